@@ -1,0 +1,1 @@
+"""Each agent's settings. Nothing here imports a numerical library."""

@@ -1,0 +1,1 @@
+"""Problems as environments: maps, models and Gymnasium."""

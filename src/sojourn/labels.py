@@ -1,0 +1,10 @@
+"""How states and actions, which may be any hashable, are spelt in files and messages."""
+
+from collections.abc import Hashable
+
+
+def label(value: Hashable) -> str:
+    """The text of a state or action. A tuple's parts are joined by commas: (3, 6) is `3,6`."""
+    if not isinstance(value, tuple):
+        return str(value)
+    return ",".join(f"({label(part)})" if isinstance(part, tuple) else str(part) for part in value)

@@ -1,0 +1,1 @@
+"""The SMDP: its stored form, and the ways to write one down."""

@@ -1,0 +1,186 @@
+"""Laws of the time T that a transition takes, and the two numbers that solvers need of each:
+
+    φ = E[exp(-αT)]        h = (1 - φ)/α, which is E[T] at α = 0
+
+Neither is computed from the other, because each loses its digits when it is the small one.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from numbers import Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.errors import InputError
+from sojourn.model.scipy_law import ScipyLaw
+
+
+class Family(IntEnum):
+    FIXED = 0  # a: the time
+    GAMMA = 1  # a: shape, b: scale; exponential and Erlang are special cases
+    UNIFORM = 2  # a: low, b: high
+    WEIBULL = 3  # a: shape, b: scale
+    LOGNORMAL = 4  # a: mu, b: sigma
+    SCIPY = 5  # a: index into Durations.scipy_laws
+
+
+class Law(NamedTuple):
+    family: Family
+    a: float
+    b: float = 0.0
+
+
+def _require_positive(family: str, **parameters: float) -> None:
+    for name, value in parameters.items():
+        if not 0 < value < math.inf:
+            raise InputError(f"{family} duration needs a finite {name} above 0, not {value}.")
+
+
+def fixed(time: float) -> Law:
+    if not 0 <= time < math.inf:
+        raise InputError(f"A duration must be finite and ≥ 0, not {time}.")
+    return Law(Family.FIXED, time)
+
+
+def exponential(*, mean: float) -> Law:
+    _require_positive("An exponential", mean=mean)
+    return Law(Family.GAMMA, 1.0, mean)
+
+
+def erlang(*, k: int, mean: float) -> Law:
+    _require_positive("An erlang", k=k, mean=mean)
+    if k != int(k):
+        raise InputError(f"An erlang duration needs a whole k, not {k}. Use gamma instead.")
+    return Law(Family.GAMMA, k, mean / k)
+
+
+def gamma(*, shape: float, scale: float) -> Law:
+    _require_positive("A gamma", shape=shape, scale=scale)
+    return Law(Family.GAMMA, shape, scale)
+
+
+def uniform(*, low: float, high: float) -> Law:
+    if not 0 <= low <= high < math.inf:
+        raise InputError(f"A uniform duration needs 0 ≤ low ≤ high, not {low} and {high}.")
+    return Law(Family.UNIFORM, low, high) if low < high else fixed(low)
+
+
+def weibull(*, shape: float, scale: float) -> Law:
+    _require_positive("A weibull", shape=shape, scale=scale)
+    if shape < 0.01:
+        raise InputError(f"A weibull duration needs a shape of at least 0.01, not {shape}.")
+    return Law(Family.WEIBULL, shape, scale)
+
+
+def lognormal(*, mu: float, sigma: float) -> Law:
+    """The law of exp(X), where X is normal with mean `mu` and standard deviation `sigma`."""
+    _require_positive("A lognormal", sigma=sigma)
+    if not (sigma <= 20 and abs(mu) <= 100):
+        raise InputError(
+            f"A lognormal duration needs |mu| ≤ 100 and sigma ≤ 20, not {mu} and {sigma}. "
+            "They are the mean and deviation of the time's logarithm."
+        )
+    return Law(Family.LOGNORMAL, mu, sigma)
+
+
+FAMILIES: dict[str, Callable[..., Law]] = {
+    law.__name__: law for law in (exponential, erlang, gamma, uniform, weibull, lognormal)
+}
+
+
+@dataclass(frozen=True)
+class Durations:
+    """Many laws, as columns."""
+
+    family: Ints
+    a: Floats
+    b: Floats
+    scipy_laws: tuple[ScipyLaw, ...] = ()
+
+    @classmethod
+    def fixed(cls, times: Floats) -> Self:
+        zeros = np.broadcast_to(0.0, len(times))
+        return cls(np.broadcast_to(np.int8(Family.FIXED), len(times)), times, zeros)
+
+    @classmethod
+    def of(cls, durations: Iterable[Any]) -> Self:
+        """From numbers, this module's laws and `scipy.stats` distributions."""
+        scipy_laws: dict[ScipyLaw, int] = {}
+
+        def encode(duration: Any) -> Law:
+            law = as_law(duration)
+            if isinstance(law, Law):
+                return law
+            return Law(Family.SCIPY, scipy_laws.setdefault(law, len(scipy_laws)))
+
+        table = np.fromiter(map(encode, durations), "i1,f8,f8")
+        return cls(table["f0"].copy(), table["f1"].copy(), table["f2"].copy(), tuple(scipy_laws))
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def __getitem__(self, index: Any) -> "Durations":
+        return Durations(self.family[index], self.a[index], self.b[index], self.scipy_laws)
+
+    def discount(self, rate: float) -> tuple[Floats, Floats]:
+        """φ and h of every law at the discount rate α."""
+        if not self.family.any():
+            return _closed_form(Family.FIXED, self.a, self.b, rate)
+        phi, time = np.empty((2, len(self)))
+        for family in map(Family, np.unique(self.family)):
+            chosen = self.family == family
+            a, b = self.a[chosen], self.b[chosen]
+            if family in (Family.FIXED, Family.GAMMA, Family.UNIFORM):
+                phi[chosen], time[chosen] = _closed_form(family, a, b, rate)
+            else:
+                distinct, which = np.unique(a + 1j * b, return_inverse=True)
+                pairs = [self._integrate(family, each.real, each.imag, rate) for each in distinct]
+                phi[chosen], time[chosen] = np.array(pairs)[which].T
+        return phi, time
+
+    def _integrate(self, family: Family, a: float, b: float, rate: float) -> tuple[float, float]:
+        if family == Family.SCIPY:
+            return self.scipy_laws[int(a)].discount(rate)
+        # In z, a standardised log T, the integrands are analytic and vanish at both ends,
+        # so the trapezoid rule is exact to rounding.
+        if family == Family.LOGNORMAL:
+            z = _grid(-12, 12 + b, 0.2 / max(b, 1))
+            log_times, density = a + b * z, np.exp(-z * z / 2)
+        else:
+            z = _grid(-60, math.log(50 + 5 / a), 0.2 * min(a, 1))
+            log_times, density = math.log(b) + z / a, np.exp(z - np.exp(z))
+        times = np.exp(np.minimum(log_times, 690))
+        phi, time = _closed_form(Family.FIXED, times, times, rate)
+        return phi @ density / density.sum(), time @ density / density.sum()
+
+
+def as_law(duration: Any) -> Law | ScipyLaw:
+    """A checked law, from a number, a law or a `scipy.stats` distribution."""
+    if isinstance(duration, Law | ScipyLaw):
+        return duration
+    if isinstance(duration, float | int | Real):
+        return fixed(float(duration))
+    return ScipyLaw.of(duration)
+
+
+def _grid(low: float, high: float, step: float) -> Floats:
+    return np.linspace(low, high, math.ceil((high - low) / step))
+
+
+def _closed_form(family: Family, a: Floats, b: Floats, rate: float) -> tuple[Floats, Floats]:
+    if rate == 0:
+        mean = a if family == Family.FIXED else a * b if family == Family.GAMMA else (a + b) / 2
+        return np.broadcast_to(1.0, len(a)), mean
+    if family == Family.FIXED:
+        log_phi = -rate * a
+    elif family == Family.GAMMA:
+        log_phi = -a * np.log1p(rate * b)
+    else:
+        width = rate * (b - a)
+        series = -width / 2 + width**2 / 24 - width**4 / 2880 + width**6 / 181440
+        log_phi = -rate * a + np.where(width < 0.03, series, np.log(-np.expm1(-width) / width))
+    return np.exp(log_phi), np.expm1(log_phi) / -rate

@@ -1,0 +1,159 @@
+"""From a model's function to its rows, by breadth-first search from the start states."""
+
+import math
+from array import array
+from collections.abc import Callable, Hashable, Iterable
+
+import numpy as np
+
+from sojourn.arrays import offsets
+from sojourn.errors import InputError
+from sojourn.labels import label
+from sojourn.model.actions import Box
+from sojourn.model.amounts import objective_of
+from sojourn.model.durations import Durations, Family, Law, as_law
+from sojourn.model.dynamics import Dynamics, Event, Outcome
+from sojourn.model.rows import Rows, Stays
+from sojourn.model.scipy_law import ScipyLaw
+from sojourn.model.smdp import SMDP
+
+MAX_OUTCOMES = 100_000_000
+
+
+def explore(dynamics: Dynamics, max_states: int) -> SMDP:
+    """List the states that the start states can reach, and build their rows."""
+    states = list(dynamics.start)
+    index = {state: i for i, state in enumerate(states)}
+
+    def locate(state: Hashable) -> int:
+        found = index.setdefault(state, len(states))
+        if found == len(states):
+            states.append(state)
+        return found
+
+    writer = _RowWriter(dynamics, locate)
+    action_codes: dict[Hashable, int] = {}
+    row_action, counts, boxes = array("i"), array("q"), {}
+    for i, state in enumerate(states):  # the list grows as states are found
+        actions = dynamics.actions(state)
+        if isinstance(actions, Box):
+            boxes[i], actions = actions, actions.scan()
+        for action in actions:
+            writer.add(state, action)
+            row_action.append(action_codes.setdefault(action, len(action_codes)))
+        counts.append(len(actions))
+        if len(states) > max_states or len(writer.target) > MAX_OUTCOMES:
+            raise InputError(
+                f"The model passes the limit of {max_states:,} states or {MAX_OUTCOMES:,} "
+                f"outcomes; the last state found is {states[-1]!r}. Bound what grows, such as "
+                "a queue's length, or raise max_states."
+            )
+    if not row_action:
+        raise InputError("No start state has an action.")
+    if len(set(map(label, states))) < len(states):
+        raise InputError("Two different states are spelt alike, as 1 and '1' are. Use one type.")
+
+    first_row, names = offsets(counts), list(action_codes)
+
+    def where(row: int) -> str:
+        state = states[np.searchsorted(first_row, row, "right") - 1]
+        return f"State {state!r}, action {names[row_action[row]]!r}"
+
+    return SMDP(
+        states,
+        first_row,
+        names,
+        np.asarray(row_action),
+        writer.rows().checked(where),
+        objective_of(writer.amounts, "The model"),
+        terminal=np.asarray(counts) == 0,
+        start=tuple(i for i in range(len(dynamics.start)) if counts[i]),
+        boxes=boxes,
+        dynamics=dynamics,
+    )
+
+
+def rows_at(model: SMDP, states: Iterable[int], actions: Iterable[Hashable]) -> Rows:
+    """See `SMDP.rows_at`."""
+    assert model.dynamics is not None
+
+    def locate(state: Hashable) -> int:
+        if (found := model.index.get(state)) is None:
+            raise InputError(
+                f"State {state!r} is reached only between the scanned actions. Add it to start."
+            )
+        return found
+
+    writer = _RowWriter(model.dynamics, locate)
+    pairs = [(model.states[i], action) for i, action in zip(states, actions, strict=True)]
+    for state, action in pairs:
+        writer.add(state, action)
+    return writer.rows().checked(lambda row: "State {!r}, action {!r}".format(*pairs[row]))
+
+
+class _RowWriter:
+    """Gathers outcomes in typed arrays, so that memory holds no Python object for each."""
+
+    def __init__(self, dynamics: Dynamics, locate: Callable[[Hashable], int]) -> None:
+        self.dynamics, self.locate = dynamics, locate
+        self.first, self.target, self.racing = array("q", [0]), array("i"), array("b")
+        self.numbers = array("d")  # probability, the law's three, and the three costs
+        self.scipy_laws: dict[ScipyLaw, int] = {}
+        self.amounts: set[str] = set()
+
+    def add(self, state: Hashable, action: Hashable) -> None:
+        outcomes = self.dynamics.outcomes(state, action)
+        racing = isinstance(outcomes[0], Event)
+        try:
+            if racing:
+                self._add_events(state, outcomes)
+            else:
+                self._add_outcomes(outcomes)
+        except (InputError, TypeError) as error:
+            raise InputError(f"State {state!r}, action {action!r}: {error}") from None
+        self.racing.append(racing)
+        self.first.append(len(self.target))
+
+    def _add_outcomes(self, outcomes: list[Outcome]) -> None:
+        for each in outcomes:
+            if each.probability == 0:  # its next state may lie outside the model
+                continue
+            law = as_law(each.duration)
+            if isinstance(law, ScipyLaw):
+                law = Law(Family.SCIPY, self.scipy_laws.setdefault(law, len(self.scipy_laws)))
+            costs = each.cost, each.cost_rate, each.end_cost
+            if any(costs):
+                self.amounts.add("cost")
+            if each.reward or each.reward_rate or each.end_reward:
+                self.amounts.add("reward")
+                costs = -each.reward, -each.reward_rate, -each.end_reward
+            self.target.append(self.locate(each.next_state))
+            self.numbers.extend((each.probability, *law, *costs))
+
+    def _add_events(self, state: Hashable, events: list[Event]) -> None:
+        running = set()
+        for each in events:
+            if not 0 <= each.rate < math.inf:
+                raise InputError(f"a rate is {each.rate}; it must be finite and ≥ 0.")
+            if each.cost or each.cost_rate:
+                self.amounts.add("cost")
+            if each.reward or each.reward_rate:
+                self.amounts.add("reward")
+            running.add(each.cost_rate - each.reward_rate)
+        running.discard(0)
+        if len(running) > 1:
+            raise InputError(
+                "its events give different amounts per unit time. State the whole amount on one "
+                "event, or the same on all."
+            )
+        cost_rate = running.pop() if running else 0.0
+        for each in [each for each in events if each.rate] or [Event(state, 1.0)]:
+            self.target.append(self.locate(each.next_state))
+            self.numbers.extend((each.rate, 0, 0, 0, each.cost - each.reward, cost_rate, 0))
+
+    def rows(self) -> Rows:
+        probability, family, a, b, *costs = np.asarray(self.numbers).reshape(-1, 7).T
+        durations = Durations(family.astype(np.int8), a, b, tuple(self.scipy_laws))
+        first, target = np.asarray(self.first), np.asarray(self.target)
+        rows = Rows(first, target, probability.copy(), Stays(durations, *costs))
+        return rows.racing(np.asarray(self.racing, bool)) if any(self.racing) else rows

@@ -1,0 +1,151 @@
+"""The numbers of a model: a sparse row of outcomes for each state and action.
+
+At the discount rate α, with φ and h from `durations`, a row comes down to
+
+    Q(j) = Σ p φ over the outcomes that lead to j
+    h    = Σ p h(outcome)
+    c    = Σ p (cost + cost_rate h(outcome) + end_cost φ)
+
+and the values of a policy solve V = c + Q V. Rewards are stored as negative costs.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats, Ints, group_sums, members, owners
+from sojourn.errors import InputError
+from sojourn.model.durations import Durations, Family
+
+ROUNDING = 1e-6
+"""How far a row's probabilities may miss 1, unless their source knows how they were rounded."""
+
+
+class Embedded(NamedTuple):
+    """Rows at one discount rate. 1 - Σ Q is α h, which stays exact where the sum would round."""
+
+    first: Ints
+    target: Ints
+    weight: Floats
+    cost: Floats
+    time: Floats
+
+
+@dataclass(frozen=True)
+class Stays:
+    """How long each stay lasts and what it costs."""
+
+    durations: Durations
+    cost: Floats
+    cost_rate: Floats
+    end_cost: Floats
+
+    def __getitem__(self, index: Ints) -> "Stays":
+        return Stays(
+            self.durations[index], self.cost[index], self.cost_rate[index], self.end_cost[index]
+        )
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Row r owns the outcomes `first[r]:first[r + 1]`. Several may share a target."""
+
+    first: Ints
+    target: Ints
+    probability: Floats
+    stays: Stays
+    """One for each outcome, or one for each row where its outcomes are alike."""
+
+    def __len__(self) -> int:
+        return len(self.first) - 1
+
+    @property
+    def stay_per_row(self) -> bool:
+        return len(self.stays.cost) == len(self)
+
+    def take(self, rows: Ints) -> "Rows":
+        first, outcomes = members(self.first, rows)
+        stays = self.stays[rows if self.stay_per_row else outcomes]
+        return Rows(first, self.target[outcomes], self.probability[outcomes], stays)
+
+    def outcome_stays(self) -> Stays:
+        return self.stays[owners(self.first)] if self.stay_per_row else self.stays
+
+    def embedded(self, rate: float) -> Embedded:
+        stays, p = self.stays, self.probability
+        phi, time = stays.durations.discount(rate)
+        cost = stays.cost + stays.cost_rate * time + stays.end_cost * phi
+        if self.stay_per_row:
+            weight = np.repeat(phi, np.diff(self.first)) if rate else p
+        else:
+            weight = phi if rate else p
+            cost, time = group_sums(p * cost, self.first), group_sums(p * time, self.first)
+        if rate:
+            weight *= p
+        return Embedded(self.first, self.target, weight, cost, np.ascontiguousarray(time))
+
+    def racing(self, among: Bools) -> "Rows":
+        """Read these rows' probabilities as the rates of competing exponential events.
+
+        An event's cost falls due when it happens. Where nothing can happen the process would
+        stay for ever, so the caller adds a free event that leads back to the state.
+        """
+        row = owners(self.first)
+        events, stays = among[row], self.outcome_stays()
+        total = np.where(events, group_sums(self.probability, self.first)[row], 1.0)
+        old = stays.durations
+        durations = replace(
+            old,
+            family=np.where(events, np.int8(Family.GAMMA), old.family),
+            a=np.where(events, 1.0, old.a),
+            b=np.where(events, 1 / total, old.b),
+        )
+        due = np.where(events, stays.cost, 0.0)
+        stays = Stays(durations, stays.cost - due, stays.cost_rate, stays.end_cost + due)
+        return Rows(self.first, self.target, self.probability / total, stays)
+
+    def checked(self, where: Callable[[int], str], rounding: float | Floats = ROUNDING) -> Self:
+        """Refuse what is not a model, naming the row by `where`; drop impossible outcomes.
+
+        Probabilities that miss 1 by no more than `rounding` are rescaled, in place.
+        """
+        self._check_entries(where)
+        counts = np.diff(self.first)
+        if not counts.all():
+            raise InputError(f"{where(int(counts.argmin()))} has no outcome. Give it at least one.")
+        total = group_sums(self.probability, self.first)
+        miss = np.abs(total - 1)
+        if (bad := miss > rounding).any():
+            row = int(bad.argmax())
+            raise InputError(
+                f"{where(row)}: the probabilities sum to {total[row]:.10g}, not 1. "
+                "Add the missing outcome or correct a probability."
+            )
+        if miss.max(initial=0) > 1e-15:
+            np.divide(self.probability, np.repeat(total, counts), out=self.probability)
+        if self.probability.all():
+            return self
+        kept = np.flatnonzero(self.probability)
+        stays = self.stays if self.stay_per_row else self.stays[kept]
+        first = np.searchsorted(kept, self.first)
+        return type(self)(first, self.target[kept], self.probability[kept], stays)
+
+    def _check_entries(self, where: Callable[[int], str]) -> None:
+        def row_of(outcome: int) -> int:
+            return int(np.searchsorted(self.first, outcome, "right")) - 1
+
+        if not self.probability.min(initial=0) >= 0:
+            outcome = int((self.probability >= 0).argmin())
+            raise InputError(
+                f"{where(row_of(outcome))}: a probability is {self.probability[outcome]}; "
+                "it must lie between 0 and 1."
+            )
+        for amounts in (self.stays.cost, self.stays.cost_rate, self.stays.end_cost):
+            if not (finite := np.isfinite(amounts)).all():
+                stay = int(finite.argmin())
+                raise InputError(
+                    f"{where(stay if self.stay_per_row else row_of(stay))}: a cost or reward is "
+                    "not a finite number. To forbid an action, leave it out."
+                )

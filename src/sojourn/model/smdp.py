@@ -1,0 +1,177 @@
+"""The one stored form of a model: labels outside, integers inside."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from sojourn.arrays import Bools, Ints, offsets, owners
+from sojourn.criterion import Criterion
+from sojourn.errors import InputError, did_you_mean
+from sojourn.labels import label
+from sojourn.model.actions import Actions, Box
+from sojourn.model.rows import Rows
+
+if TYPE_CHECKING:
+    from sojourn.model.dynamics import Dynamics
+
+MAX_STATES = 2_000_000
+Objective = Literal["cost", "reward"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SMDP:
+    """A semi-Markov decision process on finitely many states.
+
+    State i owns the rows `first_row[i]:first_row[i + 1]`, one for each action. Where its actions
+    are an interval or a box, the rows are that set's scan, and `rows_at` gives any other point.
+    """
+
+    states: Sequence[Hashable]
+    first_row: Ints
+    actions: Sequence[Hashable]
+    row_action: Ints
+    """Each row's index into `actions`."""
+    rows: Rows
+    objective: Objective
+    terminal: Bools
+    """The states where the process ends. They have no rows."""
+    start: tuple[int, ...] = (0,)
+    """The states where a simulation may begin."""
+    source: str = "The model"
+    boxes: Mapping[int, Box] = field(default_factory=dict)
+    """The action sets of the states whose actions are continuous."""
+    dynamics: "Dynamics | None" = None
+
+    @staticmethod
+    def read(path: str | PathLike[str]) -> "SMDP":
+        """Read a transition table, one row for each outcome."""
+        from sojourn.model.table import read_table
+
+        return read_table(path)
+
+    @staticmethod
+    def from_arrays(
+        transitions: Any, *, state_index: Any, duration: Any = 1.0, **columns: Any
+    ) -> "SMDP":
+        """Build from a matrix with one row for each state and action.
+
+        `state_index` says whose row each is. `duration` and the `cost`, `cost_rate` and `end_cost`
+        (or `reward`, `reward_rate` and `end_reward`) are each one value, or one for every row.
+        `states` labels the columns and `actions` the rows; both count from 0 by default.
+        """
+        from sojourn.model.matrices import from_arrays
+
+        return from_arrays(transitions, state_index, duration, **columns)
+
+    @staticmethod
+    def from_function(
+        outcomes: Callable[[Any, Any], Any],
+        *,
+        actions: Actions | Callable[[Any], Actions],
+        start: Iterable[Hashable],
+        max_states: int = MAX_STATES,
+    ) -> "SMDP":
+        """Build from `outcomes(state, action)`, listing every state that `start` can reach.
+
+        The function returns or yields `Outcome`s, or `Event`s. `actions` is a list, an `Interval`
+        or a `Box`, or a function of the state that gives one. A state without actions is terminal.
+        """
+        from sojourn.model.dynamics import Dynamics
+        from sojourn.model.explore import explore
+
+        return explore(Dynamics(outcomes, actions=actions, start=start), max_states)
+
+    @property
+    def sign(self) -> float:
+        """What turns a stored cost into the user's cost or reward."""
+        return 1.0 if self.objective == "cost" else -1.0
+
+    @cached_property
+    def row_state(self) -> Ints:
+        return owners(self.first_row)
+
+    @cached_property
+    def index(self) -> dict[Hashable, int]:
+        return {state: i for i, state in enumerate(self.states)}
+
+    @cached_property
+    def _index_by_label(self) -> dict[str, int]:
+        return {label(state): i for i, state in enumerate(self.states)}
+
+    def find(self, state: Hashable) -> int:
+        """The index of a state, given itself or its label."""
+        found = self.index.get(state)
+        if found is None and (found := self._index_by_label.get(label(state))) is None:
+            hint = did_you_mean(label(state), self._index_by_label)
+            raise InputError(f"{self.source} has no state {label(state)!r}.{hint}")
+        return found
+
+    def action_of(self, row: int) -> Hashable:
+        return self.actions[self.row_action[row]]
+
+    def where(self, row: int) -> str:
+        """A row, as messages name it."""
+        state = self.states[self.row_state[row]]
+        return f"{self.source}, state {label(state)!r}, action {label(self.action_of(row))!r}"
+
+    def rows_at(self, states: Iterable[int], actions: Iterable[Hashable]) -> Rows:
+        """A row for each pair of a state index and an action, from the model's function."""
+        from sojourn.model.explore import rows_at
+
+        return rows_at(self, states, actions)
+
+    def posed(
+        self,
+        discount_rate: float | None = None,
+        discount_factor: float | None = None,
+        terminal: Hashable | list[Hashable] | set[Hashable] = None,
+    ) -> tuple["SMDP", Criterion]:
+        """This model ending at the `terminal` states, and the criterion that the arguments ask for."""
+        model = self
+        if terminal is not None:
+            several = isinstance(terminal, list | set) or (
+                isinstance(terminal, tuple) and terminal not in self.index
+            )
+            names: Any = terminal if several else [terminal]
+            model = self._ending_at([self.find(name) for name in names])
+        criterion = Criterion.choose(discount_rate, discount_factor, ends=model.terminal.any())
+        model._refuse_dead_ends()
+        return model, criterion
+
+    def _ending_at(self, states: list[int]) -> "SMDP":
+        terminal = self.terminal.copy()
+        terminal[states] = True
+        kept = np.flatnonzero(~terminal[self.row_state])
+        if not len(kept):
+            raise InputError(f"{self.source}: every state with actions is terminal.")
+        return replace(
+            self,
+            first_row=offsets(np.diff(self.first_row) * ~terminal),
+            row_action=self.row_action[kept],
+            rows=self.rows if len(kept) == len(self.rows) else self.rows.take(kept),
+            terminal=terminal,
+            start=tuple(i for i in self.start if not terminal[i]) or (int(terminal.argmin()),),
+            boxes={i: box for i, box in self.boxes.items() if not terminal[i]},
+        )
+
+    def _refuse_dead_ends(self) -> None:
+        idle = np.diff(self.first_row) == 0
+        if not (dead := idle & ~self.terminal).any():
+            return
+        state = int(dead.argmax())
+        name, where = label(self.states[state]), self.source
+        if len(arrivals := np.flatnonzero(self.rows.target == state)):
+            where = self.where(int(np.searchsorted(self.rows.first, arrivals[0], "right")) - 1)
+        hint = did_you_mean(name, (label(self.states[i]) for i in np.flatnonzero(~idle)[:10_000]))
+        raise InputError(
+            f"{where}: the next state {name!r} has no actions.{hint} Give it rows or, if the "
+            f"process ends there, name it as terminal (--terminal {name})."
+        )
+
+    def __repr__(self) -> str:
+        size = "continuous actions" if self.boxes else f"{len(self.rows):,} state-action pairs"
+        return f"<SMDP: {len(self.states):,} states, {size}, {self.objective}>"

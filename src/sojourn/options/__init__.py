@@ -1,0 +1,1 @@
+"""Choosing how many options to use."""

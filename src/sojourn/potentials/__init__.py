@@ -1,0 +1,1 @@
+"""TD(λ) learning of performance potentials, and the actor network."""

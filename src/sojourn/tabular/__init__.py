@@ -1,0 +1,1 @@
+"""Q-learning, SARSA and Option-Critic on finitely many states."""
