@@ -1,9 +1,13 @@
 """The one place that says how kernels are compiled."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
 import numba
+
+_WORTH_A_THREAD = 30_000
 
 
 def kernel(function: Callable[..., Any], **flags: Any) -> Any:
@@ -13,3 +17,22 @@ def kernel(function: Callable[..., Any], **flags: Any) -> Any:
         return numba.njit(cache=True, **flags)(function)
     except RuntimeError:  # no writable cache folder: compile in each process instead
         return numba.njit(**flags)(function)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Compile a small function into each kernel that calls it."""
+    return numba.njit(inline="always", error_model="numpy")(function)
+
+
+def on_all_cores(compiled: Callable[..., Any], count: int, *arguments: Any) -> None:
+    """Call `compiled(low, high, *arguments)` on slices of `range(count)`, side by side.
+
+    Plain threads, because numba's own pool is unsafe under either threads or forks.
+    """
+    workers = min(numba.config.NUMBA_NUM_THREADS, 1 + count // _WORTH_A_THREAD)
+    cuts = [count * part // workers for part in range(workers + 1)]
+    with ThreadPoolExecutor(workers) as pool:
+        others = [pool.submit(compiled, *ends, *arguments) for ends in pairwise(cuts[1:])]
+        compiled(cuts[0], cuts[1], *arguments)
+        for other in others:
+            other.result()

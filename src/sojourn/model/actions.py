@@ -25,7 +25,16 @@ class Box:
 
     def action(self, point: ArrayLike) -> Hashable:
         """The action at these coordinates, as the model's function receives it."""
-        return tuple(np.clip(point, self.low, self.high).tolist())
+        return tuple(self._inside(point).tolist())
+
+    def _inside(self, point: ArrayLike) -> Floats:
+        return np.minimum(np.maximum(point, self.low), self.high)
+
+    @property
+    def scan_shape(self) -> tuple[int, ...]:
+        """The number of scanned points along each side."""
+        points = _POINTS_PER_SIDE.get(len(self.low), 3)
+        return tuple(np.where(self.low < self.high, points, 1).tolist())
 
     def scan(self) -> list[Hashable]:
         """An even grid that includes the corners, the last coordinate varying fastest."""
@@ -34,8 +43,7 @@ class Box:
                 f"A box of {len(self.low)} dimensions is too large to search; "
                 f"the limit is {MAX_DIMENSIONS_TO_SCAN}."
             )
-        points = _POINTS_PER_SIDE.get(len(self.low), 3)
-        sides = [np.unique(side) for side in np.linspace(self.low, self.high, points).T]
+        sides = map(np.linspace, self.low, self.high, self.scan_shape)
         return [self.action(point) for point in product(*sides)]
 
     def __contains__(self, action: object) -> bool:
@@ -56,7 +64,7 @@ class Interval(Box):
         super().__init__([low], [high])
 
     def action(self, point: ArrayLike) -> float:
-        return np.clip(point, self.low, self.high).item()
+        return self._inside(point).item()
 
     def __repr__(self) -> str:
         return f"Interval({self.low[0]}, {self.high[0]})"

@@ -126,6 +126,10 @@ class Durations:
     def __getitem__(self, index: Any) -> "Durations":
         return Durations(self.family[index], self.a[index], self.b[index], self.scipy_laws)
 
+    @property
+    def alike(self) -> bool:
+        return all((column == column[0]).all() for column in (self.family, self.a, self.b))
+
     def discount(self, rate: float) -> tuple[Floats, Floats]:
         """φ and h of every law at the discount rate α."""
         if not self.family.any():

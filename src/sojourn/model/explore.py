@@ -1,18 +1,18 @@
 """From a model's function to its rows, by breadth-first search from the start states."""
 
-import math
 from array import array
 from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 
-from sojourn.arrays import offsets
+from sojourn.arrays import Ints, offsets, owners
 from sojourn.errors import InputError
 from sojourn.labels import label
 from sojourn.model.actions import Box
 from sojourn.model.amounts import objective_of
 from sojourn.model.durations import Durations, Family, Law, as_law
 from sojourn.model.dynamics import Dynamics, Event, Outcome
+from sojourn.model.events import from_rates
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.scipy_law import ScipyLaw
 from sojourn.model.smdp import SMDP
@@ -64,7 +64,7 @@ def explore(dynamics: Dynamics, max_states: int) -> SMDP:
         first_row,
         names,
         np.asarray(row_action),
-        writer.rows().checked(where),
+        writer.rows(owners(first_row), where),
         objective_of(writer.amounts, "The model"),
         terminal=np.asarray(counts) == 0,
         start=tuple(i for i in range(len(dynamics.start)) if counts[i]),
@@ -85,10 +85,11 @@ def rows_at(model: SMDP, states: Iterable[int], actions: Iterable[Hashable]) -> 
         return found
 
     writer = _RowWriter(model.dynamics, locate)
-    pairs = [(model.states[i], action) for i, action in zip(states, actions, strict=True)]
+    row_state = np.fromiter(states, np.int32)
+    pairs = [(model.states[i], action) for i, action in zip(row_state, actions, strict=True)]
     for state, action in pairs:
         writer.add(state, action)
-    return writer.rows().checked(lambda row: "State {!r}, action {!r}".format(*pairs[row]))
+    return writer.rows(row_state, lambda row: "State {!r}, action {!r}".format(*pairs[row]))
 
 
 class _RowWriter:
@@ -131,29 +132,20 @@ class _RowWriter:
             self.numbers.extend((each.probability, *law, *costs))
 
     def _add_events(self, state: Hashable, events: list[Event]) -> None:
-        running = set()
         for each in events:
-            if not 0 <= each.rate < math.inf:
-                raise InputError(f"a rate is {each.rate}; it must be finite and ≥ 0.")
             if each.cost or each.cost_rate:
                 self.amounts.add("cost")
             if each.reward or each.reward_rate:
                 self.amounts.add("reward")
-            running.add(each.cost_rate - each.reward_rate)
-        running.discard(0)
-        if len(running) > 1:
-            raise InputError(
-                "its events give different amounts per unit time. State the whole amount on one "
-                "event, or the same on all."
-            )
-        cost_rate = running.pop() if running else 0.0
-        for each in [each for each in events if each.rate] or [Event(state, 1.0)]:
-            self.target.append(self.locate(each.next_state))
-            self.numbers.extend((each.rate, 0, 0, 0, each.cost - each.reward, cost_rate, 0))
+            self.target.append(self.locate(each.next_state if each.rate else state))
+            costs = each.cost - each.reward, each.cost_rate - each.reward_rate
+            self.numbers.extend((each.rate, 0, 0, 0, *costs, 0))
 
-    def rows(self) -> Rows:
+    def rows(self, row_state: Ints, where: Callable[[int], str]) -> Rows:
         probability, family, a, b, *costs = np.asarray(self.numbers).reshape(-1, 7).T
         durations = Durations(family.astype(np.int8), a, b, tuple(self.scipy_laws))
         first, target = np.asarray(self.first), np.asarray(self.target)
         rows = Rows(first, target, probability.copy(), Stays(durations, *costs))
-        return rows.racing(np.asarray(self.racing, bool)) if any(self.racing) else rows
+        if any(self.racing):
+            rows = from_rates(rows, np.asarray(self.racing, bool), row_state, where)
+        return rows.checked(where)

@@ -10,14 +10,14 @@ and the values of a policy solve V = c + Q V. Rewards are stored as negative cos
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints, group_sums, members, owners
+from sojourn.arrays import Floats, Ints, group_sums, members, owners
 from sojourn.errors import InputError
-from sojourn.model.durations import Durations, Family
+from sojourn.model.durations import Durations
 
 ROUNDING = 1e-6
 """How far a row's probabilities may miss 1, unless their source knows how they were rounded."""
@@ -41,6 +41,14 @@ class Stays:
     cost: Floats
     cost_rate: Floats
     end_cost: Floats
+
+    def amount(self, phi: Floats | float, time: Floats | float) -> Floats:
+        """The expected discounted cost of each stay, given its φ and h."""
+        amount = self.cost
+        for part, weight in ((self.cost_rate, time), (self.end_cost, phi)):
+            if part.any():
+                amount = amount + part * weight
+        return amount
 
     def __getitem__(self, index: Ints) -> "Stays":
         return Stays(
@@ -76,7 +84,7 @@ class Rows:
     def embedded(self, rate: float) -> Embedded:
         stays, p = self.stays, self.probability
         phi, time = stays.durations.discount(rate)
-        cost = stays.cost + stays.cost_rate * time + stays.end_cost * phi
+        cost = stays.amount(phi, time)
         if self.stay_per_row:
             weight = np.repeat(phi, np.diff(self.first)) if rate else p
         else:
@@ -85,26 +93,6 @@ class Rows:
         if rate:
             weight *= p
         return Embedded(self.first, self.target, weight, cost, np.ascontiguousarray(time))
-
-    def racing(self, among: Bools) -> "Rows":
-        """Read these rows' probabilities as the rates of competing exponential events.
-
-        An event's cost falls due when it happens. Where nothing can happen the process would
-        stay for ever, so the caller adds a free event that leads back to the state.
-        """
-        row = owners(self.first)
-        events, stays = among[row], self.outcome_stays()
-        total = np.where(events, group_sums(self.probability, self.first)[row], 1.0)
-        old = stays.durations
-        durations = replace(
-            old,
-            family=np.where(events, np.int8(Family.GAMMA), old.family),
-            a=np.where(events, 1.0, old.a),
-            b=np.where(events, 1 / total, old.b),
-        )
-        due = np.where(events, stays.cost, 0.0)
-        stays = Stays(durations, stays.cost - due, stays.cost_rate, stays.end_cost + due)
-        return Rows(self.first, self.target, self.probability / total, stays)
 
     def checked(self, where: Callable[[int], str], rounding: float | Floats = ROUNDING) -> Self:
         """Refuse what is not a model, naming the row by `where`; drop impossible outcomes.
@@ -123,7 +111,7 @@ class Rows:
                 f"{where(row)}: the probabilities sum to {total[row]:.10g}, not 1. "
                 "Add the missing outcome or correct a probability."
             )
-        if miss.max(initial=0) > 1e-15:
+        if miss.max(initial=0) > 2e-15:
             np.divide(self.probability, np.repeat(total, counts), out=self.probability)
         if self.probability.all():
             return self

@@ -45,6 +45,8 @@ class SMDP:
     boxes: Mapping[int, Box] = field(default_factory=dict)
     """The action sets of the states whose actions are continuous."""
     dynamics: "Dynamics | None" = None
+    notes: tuple[str, ...] = ()
+    """What the reader did that the user should know of."""
 
     @staticmethod
     def read(path: str | PathLike[str]) -> "SMDP":

@@ -1,0 +1,104 @@
+"""The best actions in intervals and boxes: from the scan's lowest dips, by line searches.
+
+All states are searched together, because a call to the model costs far less per row in a batch.
+A line is minimised by Chandrupatla's method, and a box by Powell's conjugate directions.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+
+import numpy as np
+from scipy import ndimage
+from scipy.optimize.elementwise import find_minimum
+
+from sojourn.arrays import Floats, Ints
+from sojourn.model.smdp import SMDP
+
+_DIPS = 4
+_CYCLES = 50
+_PRECISION = 1e-6  # of the scan's spacing
+
+Objective = Callable[[Ints, list[Hashable]], Floats]
+
+
+def minimise_actions(
+    model: SMDP, at_scan: Floats, objective: Objective
+) -> tuple[list[int], list[Hashable]]:
+    """Local minimisers of `objective(states, actions)`, whose value at each row is `at_scan`."""
+    starts_by_dimension = defaultdict(list)
+    for state, box in model.boxes.items():
+        first = model.first_row[state]
+        heights = at_scan[first : model.first_row[state + 1]].reshape(box.scan_shape)
+        dips = np.flatnonzero(heights <= ndimage.minimum_filter(heights, 3, mode="nearest"))
+        lowest = dips[np.argsort(heights.flat[dips], kind="stable")[:_DIPS]]
+        starts_by_dimension[len(box.low)] += list(first + lowest)
+    states: list[int] = []
+    actions: list[Hashable] = []
+    for rows in map(np.array, starts_by_dimension.values()):
+        search = _Search(model, rows, at_scan[rows], objective)
+        search.run()
+        states += search.states.tolist()
+        actions += search.actions(np.arange(len(rows)), search.points)
+    return states, actions
+
+
+class _Search:
+    def __init__(self, model: SMDP, rows: Ints, heights: Floats, objective: Objective) -> None:
+        self.objective, self.heights, self.states = objective, heights, model.row_state[rows]
+        self.boxes = [model.boxes[state] for state in self.states]
+        self.points = np.array([model.action_of(row) for row in rows]).reshape(len(rows), -1)
+        self.low = np.array([box.low for box in self.boxes])
+        self.high = np.array([box.high for box in self.boxes])
+        cells = np.array([box.scan_shape for box in self.boxes]) - 1
+        self.spacing = (self.high - self.low) / np.maximum(cells, 1)
+
+    def actions(self, which: Ints, points: Floats) -> list[Hashable]:
+        return [self.boxes[k].action(point) for k, point in zip(which, points, strict=True)]
+
+    def run(self) -> None:
+        count, dimensions = self.points.shape
+        active, drifts = np.arange(count), []  # type: ignore[var-annotated]
+        axes = [self.spacing * axis for axis in np.eye(dimensions)]
+        for _ in range(_CYCLES):
+            before = self.points.copy()
+            for direction in axes + drifts[1 - dimensions :]:
+                self._along(active, direction)
+            moved = self.points - before
+            cells = (np.abs(moved) / np.where(self.spacing, self.spacing, 1)).max(axis=1)
+            active = np.flatnonzero(cells > 10 * _PRECISION)
+            if dimensions == 1 or not len(active):
+                return
+            drifts.append(moved / np.maximum(cells, _PRECISION)[:, None])
+            self._along(active, drifts[-1])
+
+    def _along(self, which: Ints, direction: Floats) -> None:
+        """Move each point to the lowest place within one `direction` either way."""
+
+        def height(step: Floats, k: Ints) -> Floats:
+            points = self.points[k] + step[:, None] * direction[k]
+            return self.objective(self.states[k], self.actions(k, points))
+
+        with np.errstate(divide="ignore", invalid="ignore"):
+            walls = (np.stack([self.low, self.high]) - self.points) / direction
+        walls[:, direction == 0] = [[-1], [1]]
+        back = np.maximum(walls.min(axis=0).max(axis=1), -1)[which]
+        ahead = np.minimum(walls.max(axis=0).min(axis=1), 1)[which]
+        # A probe just inside each end tells a minimum at the end from one close to it.
+        inset = _PRECISION * (ahead - back)
+        steps = np.stack([0 * back, back, ahead, back + inset, ahead - inset])
+        probed = height(steps[1:].ravel(), np.tile(which, 4)).reshape(4, -1)
+        heights = np.vstack([self.heights[which], probed])
+        lowest = heights.argmin(axis=0), np.arange(len(which))
+        step, least = steps[lowest], heights[lowest]
+        if (inside := (back < step) & (step < ahead)).any():
+            found = find_minimum(
+                height,
+                (back[inside], step[inside], ahead[inside]),
+                args=(which[inside],),
+                tolerances={"xatol": _PRECISION / 1000, "xrtol": 0, "frtol": 1e-15},
+            )
+            better = found.f_x < least[inside]
+            step[inside] = np.where(better, found.x, step[inside])
+            least[inside] = np.where(better, found.f_x, least[inside])
+        self.points[which] += step[:, None] * direction[which]
+        self.heights[which] = least

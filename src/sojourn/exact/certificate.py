@@ -1,0 +1,105 @@
+"""How far an iterate can be from the truth, judged by its residuals alone.
+
+Along any path the residuals add up to the cost less what the iterate predicted. So no policy beats
+the iterate by more than the most shortfall that it can collect, where a row's shortfall is its
+rounding allowance less its residual; and the iterate's own policy misses by at most the sum of its
+absolute residuals. The quick bound on such a sum is the largest shortfall per unit time. Where that
+is too coarse, or time may stand still, the sum is maximised as a decision problem of its own.
+
+A loop whose cost is zero within rounding is taken to be free.
+"""
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats
+from sojourn.exact.bellman import residuals
+from sojourn.exact.decisions import EPSILON, STOP, Decisions, EndlessGain, Iterate
+from sojourn.exact.evaluation import Evaluator
+from sojourn.exact.graph import end_components
+from sojourn.exact.iteration import iterate_policies
+
+
+def error_bound(d: Decisions, x: Iterate, goal: float, doubt: Floats | None = None) -> float:
+    """A bound on the distance of x's gains or values from the optimum, and from its policy's own.
+
+    `doubt` is how far each of d's costs may be off. Work stops once the bound is below `goal`.
+    """
+    residual, shortfall = residuals(d, x.values, x.gains)
+    if doubt is not None:
+        shortfall += doubt
+    taken = x.policy[x.policy != STOP]
+    own = shortfall[taken] + np.abs(residual[taken])
+    if not np.isfinite(own).all():
+        return np.inf
+    shortfall -= residual
+    shortfall[taken] = own
+    if d.total:
+        return _until_the_end(d, x, shortfall)
+    if x.one_gain:
+        return _for_ever(d, x, shortfall, goal)
+    # Only rows that can recur bear on a class's gain; the others choose between classes.
+    recurring = end_components(d, np.ones(len(shortfall), bool))
+    return _for_ever(d, x, np.where(recurring, shortfall, 0), goal) + _between_classes(d, x)
+
+
+def _per_unit_time(d: Decisions, shortfall: Floats) -> float:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        worst = float(np.fmax.reduce(shortfall / d.time, initial=0.0))
+    return worst if d.average else worst / d.rate
+
+
+def _for_ever(d: Decisions, x: Iterate, shortfall: Floats, goal: float) -> float:
+    quick = _per_unit_time(d, shortfall)
+    return quick if quick <= goal else min(quick, _most_collected(d, x, shortfall))
+
+
+def _until_the_end(d: Decisions, x: Iterate, shortfall: Floats) -> float:
+    tied = shortfall >= -1e4 * shortfall.max(initial=0)
+    free = end_components(d, tied)
+    bound = _most_collected(d, x, shortfall, free) + x.values[d.may_stop].max(initial=0)
+    if free.any():  # the policy's own steps within free loops still count against it
+        taken = x.policy[x.policy != STOP]
+        own = d.only(taken)._replace(may_stop=x.policy == STOP)
+        rows = np.where(x.policy == STOP, STOP, own.first_row[:-1].astype(np.int64))
+        bound += 3 * _most_collected(own, Iterate.of(rows), shortfall[taken])
+    return bound
+
+
+def _between_classes(d: Decisions, x: Iterate) -> float:
+    """The error in the expected final gain: a total of changes in gain, which may stop anywhere."""
+    anywhere = np.ones(d.n_states, bool)
+    changes = d._replace(cost=np.zeros(len(d.cost)), average=False, may_stop=anywhere)
+    residual, rounding = residuals(changes, x.gains, 0 * x.gains)
+    shortfall = rounding - residual
+    shortfall[x.policy] = rounding[x.policy] + np.abs(residual[x.policy])
+    free = end_components(d, shortfall >= -1e4 * shortfall.max())
+    stopped = Iterate.of(np.full(d.n_states, STOP))
+    return (
+        _most_collected(changes, stopped, shortfall, free) + 1e3 * EPSILON * np.abs(x.gains).max()
+    )
+
+
+def _most_collected(
+    d: Decisions, x: Iterate, shortfall: Floats, free: Bools | None = None
+) -> float:
+    """A checked bound on the shortfall that any policy collects, `free` rows aside."""
+    counted = np.ones(len(shortfall), bool) if free is None else ~free
+    largest = shortfall[counted].max(initial=0)
+    if largest == 0:
+        return 0.0
+    # The answer to a padded problem satisfies the true one with room to spare for its own
+    # rounding, which the last residuals confirm.
+    for padding in (1e-6, 1.0):
+        padded = np.where(counted, shortfall + np.abs(shortfall) / 2 + padding * largest, 0)
+        worst = Iterate.of(x.policy)
+        try:
+            iterate_policies(d._replace(cost=-padded), worst, Evaluator())
+        except EndlessGain:
+            return np.inf
+        gains = np.full(d.n_states, worst.gains.min())
+        residual, rounding = residuals(d._replace(cost=-shortfall), worst.values, gains)
+        if not worst.one_gain:
+            counted = end_components(d, np.ones(len(shortfall), bool))
+        if (residual >= rounding)[counted].all():
+            return float(-(gains if d.average else worst.values).min())
+    return np.inf

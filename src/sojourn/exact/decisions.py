@@ -1,0 +1,130 @@
+"""A model at one discount rate, as the solver's kernels see it. Costs are minimised.
+
+With the values w, the gains g (0 unless the criterion is the average) and the discount rate α,
+the residual of row r in state i is
+
+    c(r) - (g(i) + α w(i)) h(r) + Σ_j Q(r,j) (w(j) - w(i))
+
+and one optimality equation serves every criterion: each state's least residual is 0. This form
+never subtracts Σ Q from 1, so it keeps its digits for stiff rates and for discounts near 1.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats, Ints, members, offsets, owners
+from sojourn.criterion import Criterion
+from sojourn.model.rows import Embedded
+from sojourn.model.smdp import SMDP
+
+STOP = -1
+"""In a policy, in place of a row: the process ends here, at no cost."""
+
+EPSILON = float(np.finfo(float).eps)
+
+
+class Decisions(NamedTuple):
+    # Indices are unsigned so that numba does not test each for wrapping around.
+    first_row: Ints
+    first: Ints
+    target: Ints
+    weight: Floats
+    cost: Floats
+    time: Floats
+    may_stop: Bools
+    rate: float
+    average: bool
+    unit: float = 1.0
+    """What the equation has been divided by."""
+
+    @classmethod
+    def of(cls, first_row: Ints, rows: Embedded, rate: float, average: bool) -> Self:
+        return cls(
+            first_row.astype(np.uint32),
+            rows.first.astype(np.uint32),
+            rows.target.view(np.uint32),
+            *(np.require(each, float, "CW") for each in (rows.weight, rows.cost, rows.time)),
+            may_stop=np.diff(first_row) == 0,
+            rate=float(rate),
+            average=average,
+        )
+
+    @classmethod
+    def of_model(cls, model: SMDP, criterion: Criterion) -> Self:
+        rate, average = criterion.rate, criterion.name == "average"
+        stays = model.rows.stays
+        if rate and model.rows.stay_per_row and stays.durations.alike and not model.boxes:
+            phi, time = (float(each[0]) for each in stays.durations[:1].discount(rate))
+            if phi > 0.5:  # dividing the equation by φ spares a discounted copy of the matrix
+                cost = stays.amount(phi, time) / phi
+                times = np.full(len(cost), time / phi)
+                rows = Embedded(
+                    model.rows.first, model.rows.target, model.rows.probability, cost, times
+                )
+                return cls.of(model.first_row, rows, rate, average)._replace(unit=phi)
+        return cls.of(model.first_row, model.rows.embedded(rate), rate, average)
+
+    @property
+    def n_states(self) -> int:
+        return len(self.first_row) - 1
+
+    @property
+    def total(self) -> bool:
+        return not self.average and self.rate == 0
+
+    def row_state(self) -> Ints:
+        return owners(self.first_row)
+
+    def only(self, rows: Ints) -> "Decisions":
+        """With just these rows, which are in ascending order."""
+        return self._arranged(rows, self.row_state()[rows])
+
+    def extended(self, states: Ints, rows: Embedded) -> tuple["Decisions", Ints]:
+        """With further rows for these states; and each new row's place among old, then added."""
+        joined = self._replace(
+            first=np.concatenate([self.first[:-1], rows.first + self.first[-1]]),
+            target=np.concatenate([self.target, rows.target.view(np.uint32)]),
+            weight=np.concatenate([self.weight, rows.weight]),
+            cost=np.concatenate([self.cost, rows.cost]),
+            time=np.concatenate([self.time, rows.time]),
+        )
+        owner = np.concatenate([self.row_state(), states])
+        order = np.argsort(owner, kind="stable")
+        return joined._arranged(order, owner), order
+
+    def _arranged(self, rows: Ints, owner: Ints) -> "Decisions":
+        first, entries = members(self.first, rows)
+        return self._replace(
+            first_row=offsets(np.bincount(owner, minlength=self.n_states)).astype(np.uint32),
+            first=first.astype(np.uint32),
+            target=self.target[entries],
+            weight=self.weight[entries],
+            cost=self.cost[rows],
+            time=self.time[rows],
+        )
+
+
+@dataclass
+class Iterate:
+    """A policy, as each state's row or STOP, with estimates of its values and gains."""
+
+    policy: Ints
+    values: Floats
+    gains: Floats
+
+    @classmethod
+    def of(cls, policy: Ints) -> Self:
+        return cls(policy.astype(np.int64), np.zeros(len(policy)), np.zeros(len(policy)))
+
+    @property
+    def one_gain(self) -> bool:
+        return bool(self.gains.min() == self.gains.max())
+
+
+class EndlessGain(Exception):
+    """Under the total criterion, a loop through `state` lowers the cost without limit."""
+
+    def __init__(self, state: int) -> None:
+        self.state = state

@@ -1,0 +1,106 @@
+"""Policy evaluation, one strong component at a time, each after those that it leads to."""
+
+from enum import Enum, auto
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.exact.bellman import policy_residuals
+from sojourn.exact.decisions import EPSILON, Decisions, EndlessGain, Iterate
+from sojourn.exact.elimination import evaluate_small
+from sojourn.exact.graph import components
+from sojourn.exact.linear import RecurrentSystem, System, block_of
+
+_ROUGH_REDUCTION = 0.03
+
+
+class Effort(Enum):
+    """How far the evaluation of a large component goes. Small ones are always exact."""
+
+    BRIEF = auto()  # a few iterations
+    ROUGH = auto()  # until the residual has shrunk well
+    EXACT = auto()  # to rounding
+
+
+class Evaluator:
+    """Evaluates one policy after another, keeping factors that may serve the next."""
+
+    def __init__(self, *, careful: bool = False) -> None:
+        self.careful, self.dense_limit = careful, 2500 if careful else 150
+        self.exact = True  # whether the last evaluation was carried through to rounding
+        self._factored: tuple[Ints, System] | None = None
+
+    def __call__(self, d: Decisions, x: Iterate, effort: Effort = Effort.EXACT) -> Ints:
+        """Update the values and gains in place. Returns the states, nearest the end first."""
+        order, first, component = components(d, x.policy)
+        self.exact, c = True, -1
+        while True:
+            c = evaluate_small(
+                d, order, first, component, c + 1, self.dense_limit, x.policy, x.values, x.gains
+            )
+            if c == len(first) - 1:
+                return order
+            self._large(d, x, order[first[c] : first[c + 1]], effort)
+
+    def _large(self, d: Decisions, x: Iterate, states: Ints, effort: Effort) -> None:
+        matrix, outside = block_of(d, x.policy, states)
+        recurrent = d.rate == 0 and not len(outside)
+        if recurrent and not d.average:
+            raise EndlessGain(int(states[0]))
+        if not np.isfinite(x.values[states]).all():
+            x.values[states] = x.gains[states] = 0.0
+        system: System
+        if recurrent:
+            time = d.time[x.policy[states]]
+            system = RecurrentSystem(matrix, time, self._earlier(states, RecurrentSystem))
+            x.gains[states] = x.gains[states[0]]
+            x.values[states] -= x.values[states[0]]
+        else:
+            system = System(matrix, self._earlier(states, System))
+            if d.average:
+                self._inherit_gains(d, x, states, system, x.gains[outside])
+        self._refine(d, x, states, system, effort)
+        if recurrent:
+            x.values[states] -= x.values[states[0]]
+        if system.factored:
+            self._factored = states, system
+
+    def _earlier(self, states: Ints, kind: type[System]) -> System | None:
+        if self._factored is None or self.careful:
+            return None
+        same_states, system = self._factored
+        return system if type(system) is kind and np.array_equal(states, same_states) else None
+
+    def _inherit_gains(
+        self, d: Decisions, x: Iterate, states: Ints, system: System, beyond: Floats
+    ) -> None:
+        x.gains[states] = beyond[0]
+        if beyond.min() < beyond.max():  # g = Q g: the values of a model without costs
+            free = d._replace(cost=np.zeros_like(d.cost))
+            self._refine(
+                free, Iterate(x.policy, x.gains, 0 * x.gains), states, system, Effort.EXACT
+            )
+
+    def _refine(
+        self, d: Decisions, x: Iterate, states: Ints, system: System, effort: Effort
+    ) -> None:
+        previous = np.inf
+        for _ in range(6):
+            residual = policy_residuals(d, states, x.policy, x.values, x.gains)
+            worst = np.abs(residual).max()
+            floor = 8 * EPSILON * np.abs(x.values[states]).max()
+            if not floor < worst < previous / 2:
+                return
+            previous, reduction = worst, np.clip(floor / worst / 2, 1e-11, 0.1)
+            if effort is Effort.BRIEF:
+                change = system.solve_briefly(residual, _ROUGH_REDUCTION)
+            else:
+                reduction = _ROUGH_REDUCTION if effort is Effort.ROUGH else reduction
+                change = system.solve(residual, reduction, direct=self.careful)
+            if isinstance(system, RecurrentSystem):
+                change, gain = system.values_and_gain(change)
+                x.gains[states] += gain
+            x.values[states] += change
+            if effort is not Effort.EXACT and not system.factored:
+                self.exact = False
+                return

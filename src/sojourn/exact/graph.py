@@ -1,0 +1,141 @@
+"""What can reach what: strong components, end components, and policies that surely end."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from sojourn.arrays import Bools, Ints, members, owners
+from sojourn.exact.decisions import STOP, Decisions
+from sojourn.jit import kernel
+
+
+@kernel
+def components(d: Decisions, policy: Ints) -> tuple[Ints, Ints, Ints]:
+    """The policy's strong components, each after all that it can reach (Tarjan, 1972).
+
+    Returns the states grouped by component, the groups' offsets, and each state's component.
+    """
+    n = len(policy)
+    rank, low = np.zeros(n, np.uint32), np.empty(n, np.uint32)
+    component = np.full(n, -1, np.int32)
+    path, pending = np.empty(n, np.uint32), np.empty(n, np.uint32)
+    cursor, end = np.zeros(n, np.uint32), np.zeros(n, np.uint32)
+    first = np.zeros(n + 1, np.int64)
+    seen = count = n_pending = 0
+    for root in range(n):
+        if rank[root]:
+            continue
+        depth, path[0] = 0, root
+        while depth >= 0:
+            i = path[depth]
+            if not rank[i]:
+                seen += 1
+                rank[i] = low[i] = seen
+                pending[n_pending] = i
+                n_pending += 1
+                if policy[i] != STOP:
+                    cursor[i], end[i] = d.first[policy[i]], d.first[policy[i] + 1]
+            while cursor[i] < end[i] and rank[d.target[cursor[i]]]:
+                j = d.target[cursor[i]]
+                if component[j] < 0:
+                    low[i] = min(low[i], low[j])
+                cursor[i] += 1
+            if cursor[i] < end[i]:
+                depth += 1
+                path[depth] = d.target[cursor[i]]
+                continue
+            depth -= 1
+            if low[i] == rank[i]:
+                first[count + 1] = first[count]
+                while component[i] < 0:
+                    n_pending -= 1
+                    component[pending[n_pending]] = count
+                    first[count + 1] += 1
+                count += 1
+    # Within a component the states keep their order, which incomplete factors depend on.
+    order, filled = np.empty(n, np.uint32), first[:count].copy()
+    for state in range(n):
+        order[filled[component[state]]] = state
+        filled[component[state]] += 1
+    return order, first[: count + 1], component
+
+
+def end_components(d: Decisions, among: Bools) -> Bools:
+    """The rows that a policy using only rows `among` these can take again and again for ever."""
+    rows, row_state = np.flatnonzero(among), d.row_state()
+    while len(rows):
+        first, entries = members(d.first, rows)
+        source, target = row_state[rows][owners(first)], d.target[entries].astype(np.int32)
+        edges = sparse.csr_array((np.ones(len(source)), (source, target)), (d.n_states,) * 2)
+        _, component = csgraph.connected_components(edges, connection="strong")
+        leaks = np.logical_or.reduceat(component[source] != component[target], first[:-1])
+        if not leaks.any():
+            break
+        arrivals = _arrivals(first, target, d.n_states)
+        _discard_stranded(*arrivals, row_state[rows], leaks)
+        rows = rows[~leaks]
+    kept = np.zeros(len(among), bool)
+    kept[rows] = True
+    return kept
+
+
+def _arrivals(first: Ints, target: Ints, n_states: int) -> tuple[Ints, Ints]:
+    """For each state, the rows that lead to it: offsets, and the rows."""
+    marks = np.ones(len(target), bool), target.astype(np.int32), first.astype(np.int64)
+    columns = sparse.csr_array(marks, (len(first) - 1, n_states)).tocsc()
+    return columns.indptr.astype(np.int64), columns.indices.astype(np.int64)
+
+
+@kernel
+def _discard_stranded(first: Ints, arriving: Ints, row_state: Ints, discarded: Bools) -> None:
+    """Discard every row that leads to a state with no rows left, until none does."""
+    left = np.zeros(len(first) - 1, np.int64)
+    for row in range(len(discarded)):
+        left[row_state[row]] += not discarded[row]
+    stranded = [i for i in range(len(left)) if left[i] == 0]
+    while stranded:
+        j = stranded.pop()
+        for row in arriving[first[j] : first[j + 1]]:
+            if not discarded[row]:
+                discarded[row] = True
+                left[row_state[row]] -= 1
+                if left[row_state[row]] == 0:
+                    stranded.append(np.int64(row_state[row]))
+
+
+def toward_the_end(d: Decisions) -> tuple[Ints, Bools]:
+    """A policy that heads for the states that may stop, and the states that have a way there.
+
+    If all states have a way, the policy surely ends.
+    """
+    policy, reached = np.full(d.n_states, STOP, np.int64), d.may_stop.copy()
+    _walk_back(d, *_arrivals(d.first, d.target, d.n_states), d.row_state(), policy, reached)
+    return policy, reached
+
+
+@kernel
+def _walk_back(
+    d: Decisions, first: Ints, arriving: Ints, row_state: Ints, policy: Ints, reached: Bools
+) -> None:
+    queue = [i for i in range(len(reached)) if reached[i]]
+    steps = np.where(reached, 0, len(reached))
+    head = 0
+    while head < len(queue):
+        j = queue[head]
+        head += 1
+        for row in arriving[first[j] : first[j + 1]]:
+            i = row_state[row]
+            if not reached[i]:
+                reached[i], steps[i] = True, steps[j] + 1
+                queue.append(np.int64(i))
+    # Of the rows that can get nearer, take the one that does so on average: a policy that
+    # merely can would take exponentially long, and its values would have no digits left.
+    for i in queue:
+        nearest = np.inf
+        for row in range(d.first_row[i], d.first_row[i + 1]):
+            mean, nearer = 0.0, False
+            for k in range(d.first[row], d.first[row + 1]):
+                mean += d.weight[k] * steps[d.target[k]]
+                nearer |= steps[d.target[k]] < steps[i]
+            if nearer and mean < nearest:
+                nearest, policy[i] = mean, row

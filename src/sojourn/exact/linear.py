@@ -1,0 +1,187 @@
+"""Large systems (I - Q) x = b: iterated while that is cheaper than factoring, else by SuperLU."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.sparse.linalg import LinearOperator, SuperLU, gmres, splu
+
+from sojourn.arrays import Floats, Ints
+from sojourn.exact.decisions import Decisions
+from sojourn.exact.krylov import Preconditioned, bicgstab, precondition
+from sojourn.jit import kernel
+
+_BRIEF_ITERATIONS = 10
+_STALE_ITERATIONS = 25
+_FIRST_ITERATIONS = 60
+_MOST_ITERATIONS = 5000
+_WIDEST_TO_FACTOR = 12_000
+_NONE = np.zeros(0)
+
+
+def block_of(d: Decisions, policy: Ints, states: Ints) -> tuple[sparse.csr_array, Ints]:
+    """I - Q among these states under the policy, and the outside states that they lead to."""
+    entry, column, first, outside = _block(d, policy, states)
+    matrix = sparse.csr_array((entry, column, first), (len(states),) * 2)
+    matrix.sum_duplicates()
+    return matrix, outside
+
+
+@kernel
+def _block(d: Decisions, policy: Ints, states: Ints) -> tuple[Floats, Ints, Ints, Ints]:
+    place, size = np.zeros(len(policy), np.int32), 0
+    for a, i in enumerate(states):
+        place[i] = a + 1
+        size += 1 + d.first[policy[i] + 1] - d.first[policy[i]]
+    entry, column, outside = np.empty(size), np.empty(size, np.int32), np.empty(size, np.int32)
+    first = np.zeros(len(states) + 1, np.int32)
+    filled = n_outside = 0
+    for a, i in enumerate(states):
+        row = policy[i]
+        leaving = d.rate * d.time[row]
+        for k in range(d.first[row], d.first[row + 1]):
+            j = d.target[k]
+            if j == i:
+                continue
+            leaving += d.weight[k]
+            if place[j]:
+                entry[filled], column[filled] = -d.weight[k], place[j] - 1
+                filled += 1
+            else:
+                outside[n_outside] = j
+                n_outside += 1
+        entry[filled], column[filled] = leaving, a
+        filled += 1
+        first[a + 1] = filled
+    return entry[:filled], column[:filled], first, outside[:n_outside]
+
+
+class System:
+    """(I - Q) x = b for a set of states that the process leaves.
+
+    `earlier` is the system of the same states under an earlier policy, if that was factored.
+    Its factors then precondition this one.
+    """
+
+    def __init__(self, matrix: sparse.csr_array, earlier: "System | None" = None) -> None:
+        self.matrix, self.earlier = matrix, earlier
+        self.factored = False
+        self.pinned, self.border = -1, (_NONE, _NONE)
+
+    def solve(self, b: Floats, reduction: float, *, direct: bool = False) -> Floats:
+        """An x that leaves about `reduction` of b as its residual, or less."""
+        if self.earlier is not None:
+            x, solved = self._solve_like(self.earlier, b, reduction)
+            if solved:
+                return x
+            self.earlier = None
+        elif not self.factored and not (direct and self._width <= _WIDEST_TO_FACTOR):
+            x, left = bicgstab(self._incomplete, *self.border, b, reduction, _FIRST_ITERATIONS)
+            # Factoring costs about the cube of the graph's width.
+            if left > reduction and (worth := self._width**3 // self.matrix.nnz // 4) > 100:
+                more = min(worth, _MOST_ITERATIONS)
+                x, left = bicgstab(self._incomplete, *self.border, b, reduction, more)
+            if left <= reduction or self._width > _WIDEST_TO_FACTOR:
+                return x
+        self.factored = True
+        return self._solve_directly(b)
+
+    def solve_briefly(self, b: Floats, reduction: float) -> Floats:
+        """As near as a few iterations get."""
+        return bicgstab(self._incomplete, *self.border, b, reduction, _BRIEF_ITERATIONS)[0]
+
+    def _solve_like(self, earlier: "System", b: Floats, reduction: float) -> tuple[Floats, bool]:
+        u, v = self.border
+
+        def product(y: Floats) -> Floats:
+            x = earlier._solve_directly(y)
+            return self.matrix @ x + (u * (v @ x) if len(u) else 0)
+
+        operator = LinearOperator(self.matrix.shape, product, dtype=float)
+        y, failed = gmres(operator, b, rtol=reduction, restart=_STALE_ITERATIONS, maxiter=1)
+        return earlier._solve_directly(y), not failed
+
+    def _solve_directly(self, b: Floats) -> Floats:
+        return self._factors.solve(b)
+
+    @cached_property
+    def _incomplete(self) -> Preconditioned:
+        return precondition(self.matrix, self.pinned)
+
+    @cached_property
+    def _factors(self) -> SuperLU:
+        return _factor(self.matrix)
+
+    @cached_property
+    def _width(self) -> int:
+        """The largest level of a breadth-first search, leaving out hubs that all states reach."""
+        degree = np.bincount(self.matrix.indices) + np.diff(self.matrix.indptr)
+        plain = np.flatnonzero(degree <= 10 * degree.mean())
+        graph = abs(self.matrix[plain][:, plain])
+        level = csgraph.dijkstra(graph, directed=False, indices=0, unweighted=True)
+        hubs = len(degree) - len(plain)
+        return int(np.bincount(level[np.isfinite(level)].astype(int)).max()) + hubs
+
+
+class RecurrentSystem(System):
+    """(I - Q) w + g h = b for a recurrent class, solved as x = w + g with w 0 at `pinned`."""
+
+    def __init__(
+        self, matrix: sparse.csr_array, time: Floats, earlier: System | None = None
+    ) -> None:
+        super().__init__(matrix, earlier)
+        self.scale = time.mean()
+        self.time = time / self.scale
+        self._pin(earlier.pinned if earlier else 0)
+
+    def _pin(self, state: int) -> None:
+        self.pinned, self.unit = state, np.zeros(len(self.time))
+        self.unit[state] = 1.0
+        self.border = self.time, self.unit
+
+    def values_and_gain(self, x: Floats) -> tuple[Floats, float]:
+        return x - x[self.pinned], x[self.pinned] / self.scale
+
+    def visits(self) -> Floats:
+        """The stationary law of the embedded chain, up to a factor."""
+        if self._width**3 > 1000 * self.matrix.nnz:
+            transposed = precondition(self.matrix.T.tocsr(), self.pinned)
+            x, left = bicgstab(transposed, self.unit, self.time, self.unit, 1e-12, _MOST_ITERATIONS)
+            if left <= 1e-9 or self._width > _WIDEST_TO_FACTOR:
+                return np.maximum(x, 0)
+        return np.abs(self._factors.solve(self.unit, "T"))
+
+    @cached_property
+    def _factors(self) -> SuperLU:
+        # Costs are summed until the pinned state comes round again, so it should come round often.
+        for _ in range(4):
+            factors = _factor(self.matrix + sparse.diags_array(self.unit * self.matrix.diagonal()))
+            visits = np.nan_to_num(np.abs(factors.solve(self.unit, "T")))
+            if visits[self.pinned] > 1e-4 * visits.max():
+                break
+            self._pin(int(visits.argmax()))
+        return factors
+
+    @cached_property
+    def _time_to_return(self) -> Floats:
+        return self._factors.solve(self.time)
+
+    def _solve_directly(self, b: Floats) -> Floats:
+        cost, time = self._factors.solve(b), self._time_to_return
+        gain = cost[self.pinned] / time[self.pinned]
+        return cost - gain * time + gain
+
+
+def _factor(matrix: sparse.csr_array) -> SuperLU:
+    # The nudge keeps a pivot from cancelling to exactly 0; callers refine on true residuals.
+    nudged = (matrix + sparse.diags_array(matrix.diagonal() * 1e-15)).tocsc()
+    # An M-matrix needs no pivoting, so the ordering that limits fill can be kept.
+    return splu(
+        nudged,
+        "MMD_AT_PLUS_A",
+        diag_pivot_thresh=0,
+        relax=1,
+        panel_size=4,
+        options={"SymmetricMode": True},
+    )

@@ -1,0 +1,56 @@
+"""Where a policy spends its time."""
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from sojourn.arrays import Floats, Ints, members, offsets, owners
+from sojourn.exact.decisions import STOP, Decisions
+from sojourn.exact.elimination import eliminate, stationary
+from sojourn.exact.linear import RecurrentSystem, System, block_of
+
+_DENSE_LIMIT = 1000
+
+
+def time_shares(d: Decisions, policy: Ints, start: Floats) -> Floats:
+    """The share of time in each state from the law `start`: long-run, discounted or until the end."""
+    moving = np.flatnonzero(policy != STOP)
+    _, entries = members(d.first, policy[moving])
+    counts, time = np.zeros(d.n_states, np.int64), np.zeros(d.n_states)
+    counts[moving], time[moving] = np.diff(d.first)[policy[moving]], d.time[policy[moving]]
+    first = offsets(counts)
+    chain = csr_array((d.weight[entries], d.target[entries], first), (d.n_states,) * 2)
+    distance = csgraph.dijkstra(
+        chain, indices=np.flatnonzero(start), min_only=True, unweighted=True
+    )
+    reached = np.isfinite(distance) & (policy != STOP)
+
+    _, component = csgraph.connected_components(chain, connection="strong")
+    source = component[owners(first)]
+    open_components = source[source != component[chain.indices]]
+    recurrent = reached & ~np.isin(component, open_components) & d.average
+    classes = np.flatnonzero(recurrent)
+    classes = classes[np.argsort(component[classes], kind="stable")]
+    groups = np.split(classes, np.flatnonzero(np.diff(component[classes])) + 1)
+
+    visits = np.zeros(d.n_states)
+    if (not d.average or len(groups) > 1) and len(passing := np.flatnonzero(reached & ~recurrent)):
+        system = System(block_of(d, policy, passing)[0].T.tocsr())
+        visits[passing] = np.maximum(system.solve(start[passing], 1e-11), 0)
+    if not d.average:
+        return visits * time / (visits @ time or 1)
+    arriving, shares = start + visits @ chain, np.zeros(d.n_states)
+    for states in groups:
+        spent = _class_visits(d, policy, states) * time[states]
+        shares[states] = spent / spent.sum() * (arriving[states].sum() if len(groups) > 1 else 1)
+    return shares / shares.sum()
+
+
+def _class_visits(d: Decisions, policy: Ints, states: Ints) -> Floats:
+    if len(states) == 1:
+        return np.ones(1)
+    matrix = block_of(d, policy, states)[0]
+    if len(states) > _DENSE_LIMIT:
+        return RecurrentSystem(matrix, d.time[policy[states]]).visits()
+    flow = -matrix.toarray()
+    eliminate(flow, np.zeros(len(states)))
+    return stationary(flow)

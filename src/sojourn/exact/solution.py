@@ -1,0 +1,167 @@
+"""The result of `solve` and `evaluate`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.criterion import Criterion
+from sojourn.exact.bellman import bar_worse_gains, residuals
+from sojourn.exact.decisions import STOP, Decisions, Iterate
+from sojourn.labels import json_action, label
+from sojourn.model.smdp import SMDP
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """A policy with its exact worth. Amounts are costs or rewards, as the model's are."""
+
+    model: SMDP
+    criterion: Criterion
+    error_bound: float
+    """The most by which any gain (average criterion) or value (otherwise) can be wrong."""
+    notes: tuple[str, ...]
+    _decisions: Decisions
+    _iterate: Iterate
+    _rows: Ints
+    """Each state's row of the decisions, or STOP if it is terminal."""
+    _actions: Sequence[Hashable]
+    _row_action: Ints
+
+    @property
+    def objective(self) -> str:
+        return self.model.objective
+
+    @property
+    def gain(self) -> float | None:
+        """The long-run average per unit time, if that is the criterion and all states share it."""
+        gains = self._iterate.gains
+        shared = np.ptp(gains) <= max(self.error_bound, 1e-13 * np.abs(gains).max())
+        return float(self._signed(gains[:1])[0]) if self._decisions.average and shared else None
+
+    @cached_property
+    def gains(self) -> "pd.Series | None":
+        """The long-run average per unit time from each state, if that is the criterion."""
+        if not self._decisions.average:
+            return None
+        return self._by_state("gain", self._signed(self._iterate.gains))
+
+    @cached_property
+    def values(self) -> "pd.Series":
+        """Each state's expected discounted or total amount; or under the average, its relative value."""
+        return self._by_state("value", self._values())
+
+    @cached_property
+    def policy(self) -> "pd.Series":
+        """The action in each state; None in a terminal one."""
+        actions = self._by_state("action", self._chosen())
+        return actions if (self._rows == STOP).any() else actions.infer_objects()
+
+    @property
+    def score(self) -> float:
+        """The gain, or under another criterion the value, averaged over the model's start states."""
+        answer = self._iterate.gains if self._decisions.average else self._iterate.values
+        return float(self._signed(answer[list(self.model.start)]).mean())
+
+    @cached_property
+    def time_shares(self) -> "pd.Series":
+        """The share of time in each state from the start: long-run, discounted or until the end."""
+        from sojourn.exact.occupancy import time_shares
+
+        start = np.bincount(self.model.start, minlength=len(self._rows)) / len(self.model.start)
+        return self._by_state(
+            "time_share", time_shares(self._decisions, self._iterate.policy, start)
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each state: its action, gain, value and share of time."""
+        import pandas as pd
+
+        columns = [self.policy, self.gains, self.values, self.time_shares]
+        return pd.concat([column for column in columns if column is not None], axis=1)
+
+    def regrets(self) -> "pd.DataFrame":
+        """What it loses to take each action once and then follow the policy.
+
+        It is infinite for an action that leads to a worse gain for good. A continuous set of
+        actions is listed at its scan and at the chosen action.
+        """
+        import pandas as pd
+
+        d, x = self._decisions, self._iterate
+        regret = np.maximum(residuals(d, x.values, x.gains)[0], 0) * d.unit
+        if not x.one_gain:
+            regret[np.isinf(bar_worse_gains(d, x.gains, x.policy))] = np.inf
+        state = d.row_state()
+        chosen = self._rows[state] == np.arange(len(state))
+        regret[chosen] = 0
+        place = np.arange(len(state)) - d.first_row[state]
+        listed = np.flatnonzero(chosen | (place < np.diff(self.model.first_row)[state]))
+        columns = {
+            "state": self._index[state[listed]],
+            "action": _objects(self._actions)[self._row_action[listed]],
+            "regret": regret[listed],
+            "chosen": chosen[listed],
+        }
+        return pd.DataFrame(columns).infer_objects()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        names = [label(state) for state in self.model.states]
+        gains = dict(zip(names, self._signed(self._iterate.gains).tolist(), strict=True))
+        continuous = self.model.boxes
+        actions = enumerate(zip(names, self._chosen(), self._rows.tolist(), strict=True))
+        return {
+            "criterion": self.criterion.name,
+            "discount_rate": self.criterion.rate,
+            "objective": self.objective,
+            "gain": self.gain,
+            "gains": gains if self._decisions.average else None,
+            "values": dict(zip(names, self._values().tolist(), strict=True)),
+            "policy": {
+                name: json_action(action, continuous=i in continuous)
+                for i, (name, action, row) in actions
+                if row != STOP
+            },
+            "error_bound": self.error_bound,
+            "notes": list(self.notes),
+        }
+
+    def _signed(self, costs: Floats) -> Floats:
+        return self.model.sign * costs + 0.0  # adding 0 turns -0.0 into 0.0
+
+    def _values(self) -> Floats:
+        values = self._iterate.values
+        return self._signed(values if self.gain is None else values - values[0])
+
+    def _chosen(self) -> np.ndarray:
+        chosen = _objects(self._actions)[self._row_action[self._rows]]
+        chosen[self._rows == STOP] = None
+        return chosen
+
+    @cached_property
+    def _index(self) -> "pd.Index":
+        import pandas as pd
+
+        return pd.Index(self.model.states, name="state", tupleize_cols=False)
+
+    def _by_state(self, name: str, column: np.ndarray) -> "pd.Series":
+        import pandas as pd
+
+        return pd.Series(column, self._index, column.dtype, name)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Solution: {self.objective} {self.score:.10g} ± {self.error_bound:.1g}, "
+            f"{self.criterion}, {len(self._rows):,} states>"
+        )
+
+
+def _objects(items: Sequence[Hashable]) -> np.ndarray:
+    return np.fromiter(items, object, len(items))

@@ -1,0 +1,200 @@
+"""Transition tables: one row for each outcome."""
+
+import inspect
+import re
+from difflib import get_close_matches
+from os import PathLike
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints, group_sums, offsets, owners
+from sojourn.errors import InputError, did_you_mean
+from sojourn.model.amounts import AMOUNTS, objective_of
+from sojourn.model.durations import FAMILIES, Durations, Law, fixed
+from sojourn.model.events import from_rates
+from sojourn.model.rows import ROUNDING, Rows, Stays
+from sojourn.model.smdp import SMDP, Objective
+from sojourn.sheets.numbers import NumberReader
+from sojourn.sheets.reader import key_of, read_sheet
+from sojourn.sheets.sheet import Sheet
+
+_LABELS = ("state", "action", "next_state")
+_NUMBERS = ("probability", "duration", "rate", *AMOUNTS["cost"], *AMOUNTS["reward"])
+_MOST_ROUNDING = 0.02
+_OTHER_WORDS = {
+    "cost": r"cost(?!cent|code)|price|penalt|expense",
+    "reward": r"reward|profit|revenue|payoff",
+    "duration": r"dur|sojourn|time(?!stamp)|^(tau|length|(second|minute|hour|day|week|month|year)s)$",
+    "probability": r"^(p|prob.*|chance)$",
+}
+
+
+def read_table(path: str | PathLike[str]) -> SMDP:
+    sheet = read_sheet(path, _LABELS, _NUMBERS)
+    notes = refuse_lookalikes(sheet, _NUMBERS)
+    objective = objective_of(sheet.columns, sheet.source)
+    racing = _uses_rates(sheet)
+    numbers = NumberReader(sheet, (sheet[name] for name in _NUMBERS if name in sheet))
+    state, action, next_state = map(sheet.labels, _LABELS)
+
+    index = {name: i for i, name in enumerate(state.texts)}
+    target = np.array([index.setdefault(name, len(index)) for name in next_state.texts], np.int32)
+    order, first = _grouped(state.codes, action.codes)
+    heads = order[first[:-1]]
+    row_state, row_action = state.codes[heads], action.codes[heads]
+
+    def where(row: int) -> str:
+        name, chosen = state.texts[row_state[row]], action.texts[row_action[row]]
+        return f"{sheet.where(heads[row])} (state {name!r}, action {chosen!r})"
+
+    weight = _weights(sheet, numbers, "rate" if racing else "probability")[order]
+    stays = Stays(_durations(sheet, numbers), *_costs(sheet, numbers, objective))[order]
+    rows = Rows(first, target[next_state.codes[order]], weight, stays)
+    if racing:
+        rows = from_rates(rows, np.ones(len(rows), bool), row_state, where).checked(where)
+    else:
+        miss = np.abs(group_sums(weight, first) - 1)
+        rounded = miss > ROUNDING
+        rows = rows.checked(where, _rounding(weight, first) if rounded.any() else ROUNDING)
+        if rounded.any():
+            notes.append(
+                f"Rescaled probabilities that miss 1 by rounding, in {rounded.sum():,} place(s). "
+                f"The largest miss is {miss.max():.2g}, at {where(int(miss.argmax()))}."
+            )
+    return SMDP(
+        list(index),
+        offsets(np.bincount(row_state, minlength=len(index))),
+        action.texts,
+        row_action,
+        rows,
+        objective,
+        terminal=np.zeros(len(index), bool),
+        source=sheet.source,
+        notes=tuple(notes),
+    )
+
+
+def refuse_lookalikes(sheet: Sheet, names: tuple[str, ...]) -> list[str]:
+    """Refuse a column of numbers that seems meant as one of `names`; note the others ignored."""
+    ignored = []
+    for column in sheet.others:
+        sample = [text for text in column.texts[:100] if text]
+        numeric = sum(
+            bool(re.fullmatch(r"\W*\d[\d\W_eE]*|\w+ *\(.*=.*\)", t[:200])) for t in sample
+        )
+        if 2 * numeric <= len(sample) or column.heading.startswith("#"):
+            continue
+        key, weighted = key_of(column.heading), "probability" in sheet or "rate" in sheet
+        meant = get_close_matches(key, [n for n in names if n != "rate" or not weighted], 1, 0.74)
+        for name, words in _OTHER_WORDS.items():
+            amount = name in AMOUNTS
+            if (
+                re.search(words, key)
+                and name in names
+                and (amount or not {name, "rate"} & set(sheet.columns))
+            ):
+                meant.append(name)
+        if meant:
+            raise InputError(
+                f"{sheet.source}: the column {column.heading!r} is not one that Sojourn reads. "
+                f"Did you mean {meant[0]!r}? Rename it, or start its heading with # to ignore it."
+            )
+        ignored.append(repr(column.heading))
+    return [f"Ignored the column(s) {', '.join(ignored)}."] if ignored else []
+
+
+def _uses_rates(sheet: Sheet) -> bool:
+    clash = [n for n in ("probability", "duration") if n in sheet and not sheet[n].blank().all()]
+    if "rate" in sheet and clash and not sheet["rate"].blank().all():
+        raise InputError(
+            f"{sheet.source} has both rate and {clash[0]}. Give the rates of competing events, or "
+            "probabilities and durations. A cost per unit time is called cost_rate."
+        )
+    return "rate" in sheet and not clash
+
+
+def _grouped(state: Ints, action: Ints) -> tuple[Ints, Ints]:
+    """An order that groups outcomes by state and action, each as first seen; and the offsets."""
+    pairs = state.astype(np.int64) * (action.max() + 1) + action
+    _, first_seen, pair = np.unique(pairs, return_index=True, return_inverse=True)
+    order = np.lexsort((first_seen[pair], state))
+    return order, np.flatnonzero(np.diff(pair[order], prepend=-1, append=-1))
+
+
+def _weights(sheet: Sheet, numbers: NumberReader, name: str) -> Floats:
+    if name not in sheet:
+        return np.ones(len(sheet))
+    sheet.labels(name)
+    weights = numbers.column(name)
+    wrong = (weights < 0) | (weights > (np.inf if name == "rate" else 1 + ROUNDING))
+    if wrong.any():
+        place = int(wrong.argmax())
+        rule = "be ≥ 0" if name == "rate" else "lie between 0 and 1"
+        raise InputError(f"{sheet.where(place)}: the {name} is {weights[place]:g}; it must {rule}.")
+    return weights
+
+
+def _rounding(probability: Floats, first: Ints) -> Floats:
+    """How far each row could miss 1 if it was rounded to the decimals, or the digits, it shows."""
+    decimals = np.full(len(probability), 12)
+    for places in reversed(range(12)):
+        decimals[np.abs(np.round(probability, places) - probability) < 1e-15] = places
+    zeros = -np.floor(np.log10(np.where(probability, probability, 1))) - 1
+
+    def longest(lengths: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(lengths, first[:-1])[owners(first)]
+
+    digits = np.maximum(longest(decimals - zeros), 3)
+    half_unit = 0.5 * 10.0 ** -np.minimum(longest(decimals), digits + zeros)
+    allowed = 0.999 * group_sums(np.where(longest(decimals) < 2, 0, half_unit), first)
+    return np.clip(allowed, ROUNDING, _MOST_ROUNDING)
+
+
+def _durations(sheet: Sheet, numbers: NumberReader) -> Durations:
+    if "duration" not in sheet or _uses_rates(sheet):
+        return Durations.fixed(np.ones(len(sheet)))
+    laws = sheet.parsed("duration", lambda text: _law(text, numbers))
+    return Durations.of(laws)[sheet["duration"].codes]
+
+
+def _law(text: str, numbers: NumberReader) -> Law:
+    if not text:
+        raise InputError("the cell is empty. Give a time, or 0 for an instant transition.")
+    call = re.fullmatch(r"([a-z]+)\s*\((.*)\)", text.lower()) if text.endswith(")") else None
+    if call is None:
+        return fixed(numbers.parse(text))
+    if call[1] not in FAMILIES:
+        raise InputError(
+            f"{text!r} is not a known duration.{did_you_mean(call[1], FAMILIES)} "
+            f"Use a number or one of: {', '.join(map(_usage, FAMILIES))}."
+        )
+    pairs = [part.partition("=") for part in re.split(r"[,;]\s*(?=[a-z]+\s*=)", call[2])]
+    if sorted(name.strip() for name, _, _ in pairs) != _PARAMETERS[call[1]]:
+        raise InputError(f"{text!r} must be written {_usage(call[1])}.")
+    return FAMILIES[call[1]](**{name.strip(): numbers.parse(v.strip()) for name, _, v in pairs})
+
+
+_PARAMETERS = {name: sorted(inspect.signature(law).parameters) for name, law in FAMILIES.items()}
+
+
+def _usage(family: str) -> str:
+    return f"{family}({', '.join(f'{name}=…' for name in inspect.signature(FAMILIES[family]).parameters)})"
+
+
+def _costs(sheet: Sheet, numbers: NumberReader, objective: Objective) -> list[Floats]:
+    """The three costs. A cell may be empty, for 0, only beside another that is filled."""
+    given = {name: numbers.column(name) for name in AMOUNTS[objective] if name in sheet}
+    if not given:
+        others = ", ".join(repr(column.heading) for column in sheet.others)
+        raise InputError(
+            f"{sheet.source} has no cost or reward column{f', only {others}' if others else ''}. "
+            f"Name one of: {', '.join((*AMOUNTS['cost'], *AMOUNTS['reward']))}."
+        )
+    if (silent := np.isnan(list(given.values())).all(axis=0)).any():
+        raise InputError(
+            f"{sheet.where(silent.argmax())}: {' and '.join(given)} left empty, which may mean "
+            "nothing or unknown. Write 0 if there is none."
+        )
+    sign = 1.0 if objective == "cost" else -1.0
+    zeros = np.zeros(len(sheet))
+    return [sign * np.nan_to_num(given.get(name, zeros)) for name in AMOUNTS[objective]]

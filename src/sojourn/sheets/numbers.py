@@ -1,0 +1,88 @@
+"""Numbers as people write them: 0,5 and 1/3, 25% and $1,200.50.
+
+`1,200` and `1.200` mean different things in different countries. The sheet's other numbers settle
+which; where they do not, the number is refused.
+"""
+
+import math
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from sojourn.arrays import Floats
+from sojourn.errors import InputError
+from sojourn.sheets.sheet import Column, Sheet
+
+_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'])(?:\d{2,3}\1)*\d{3}(?:(?!\1)([.,])\d*)?")
+_DIGITS = re.compile(r"\d[\d.,]*\d")
+_TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ", "$€£¥₹")
+
+
+class NumberReader:
+    def __init__(self, sheet: Sheet, evidence: Iterable[Column]) -> None:
+        self.sheet, self.evidence = sheet, list(evidence)
+
+    def column(self, name: str) -> Floats:
+        """A column's numbers, with NaN for its empty cells."""
+        distinct = self.sheet.parsed(name, lambda text: self.parse(text) if text else math.nan)
+        return np.array(distinct)[self.sheet[name].codes]
+
+    def parse(self, text: str) -> float:
+        value = self._value(text)
+        if not math.isfinite(value):
+            raise InputError(f"{text!r} is not a finite number. Write one such as 0.25 or 1/4.")
+        return value
+
+    def _value(self, text: str) -> float:
+        if _PLAIN.fullmatch(text) and not _TWO_READINGS.fullmatch(text):
+            return float(text)
+        if len(text) > 100:
+            return math.nan
+        bare = text.translate(_TYPOGRAPHY).strip()
+        if bare.endswith("%"):
+            return self._value(bare[:-1].strip()) / 100
+        if bare.startswith("(") and bare.endswith(")"):  # accountants' minus
+            return -self._value(bare[1:-1].strip())
+        if fraction := re.fullmatch(r"([-+]?)(?:(\d+) +)?([\d.,]+) */ *([\d.,]+)", bare):
+            sign, whole, above, below = fraction.groups()
+            size = int(whole or 0) + self._value(above) / (self._value(below) or math.nan)
+            return -size if sign == "-" else size
+        if doubtful := _TWO_READINGS.fullmatch(bare):
+            mark = doubtful[1]
+            bare = bare.replace(mark, "." if self._is_decimal(mark, text) else "")
+        elif grouped := _GROUPED.fullmatch(bare):
+            bare = bare.replace(grouped[1], "")
+        bare = bare.replace(",", ".")
+        return float(bare) if _PLAIN.fullmatch(bare) else math.nan
+
+    def _is_decimal(self, mark: str, text: str) -> bool:
+        marks, separator = self._decimal_marks, self.sheet.separator
+        if separator is None:  # a workbook's own numbers arrive with points, whatever its country
+            if mark in marks or mark == ".":
+                return True
+        elif len(marks) == 1:
+            return mark in marks
+        elif not marks and (separator, mark) == (",", "."):
+            return True
+        raise InputError(
+            f"{text!r} is ambiguous: {mark!r} may be a decimal mark or a thousands separator. "
+            f"Write {text.replace(mark, '')} or {text}0."
+        )
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """The decimal marks that numbers with only one reading use."""
+        marks = set()
+        for column in self.evidence:
+            for digits in _DIGITS.findall("\n".join(column.texts)):
+                if _TWO_READINGS.fullmatch(digits):
+                    continue
+                if grouped := _GROUPED.fullmatch(digits):
+                    marks.add("," if grouped[1] == "." else ".")
+                else:
+                    marks.update(mark for mark in ".," if mark in digits)
+        return marks
