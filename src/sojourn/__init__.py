@@ -8,6 +8,14 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that the command line starts at once.
 _EXPORTS = {
+    "agents.actor": ["Actor"],
+    "agents.flat": ["QLearning", "Sarsa"],
+    "agents.option_critic": ["OptionCritic"],
+    "envs.grid": ["Grid"],
+    "potentials.chain": ["uniformize"],
+    "runs.driver": ["resume", "train"],
+    "runs.loading": ["load"],
+    "runs.run": ["Run"],
     "errors": ["InputError", "SojournError", "SolveError", "TrainingError"],
     "exact.api": ["evaluate", "solve"],
     "exact.solution": ["Solution"],

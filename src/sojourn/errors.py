@@ -20,6 +20,10 @@ class TrainingError(SojournError, RuntimeError):
     """Training had to stop. The last checkpoint is intact."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during training. The message says how to go on."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no choice is close."""
     by_lowercase = {choice.lower(): choice for choice in choices}

@@ -1,6 +1,7 @@
 """How states and actions, which may be any hashable, are spelt in files and messages."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 
@@ -16,3 +17,13 @@ def json_action(action: Hashable, *, continuous: bool) -> Any:
     if not continuous:
         return label(action)
     return list(action) if isinstance(action, tuple) else action
+
+
+def coordinates(labels: Iterable[str]) -> list[list[float]] | None:
+    """The labels as points, if each is the same number of numbers, such as `3,6` or `3_6`."""
+    try:
+        points = [[float(part) for part in text.replace("_", ",").split(",")] for text in labels]
+    except ValueError:
+        return None
+    alike = len(set(map(len, points))) == 1
+    return points if alike and all(math.isfinite(sum(point)) for point in points) else None

@@ -7,6 +7,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from sojourn.errors import InputError
+
 State = dict[str, Any]
 """Nested dicts whose leaves are NumPy arrays or JSON values."""
 
@@ -22,6 +24,16 @@ class Budget:
 
     steps: int = UNLIMITED
     episodes: int = UNLIMITED
+
+    @classmethod
+    def of(cls, steps: int | None, episodes: int | None) -> "Budget":
+        for name, count in (("steps", steps), ("episodes", episodes)):
+            if count is not None and not (1 <= count <= 1e15 and count == int(count)):
+                raise InputError(f"{name} is {count}; it must be a whole number from 1 to 1e15.")
+        return cls(int(steps or UNLIMITED), int(episodes or UNLIMITED))
+
+    def share_used(self, steps: int, episodes: int) -> float:
+        return min(1.0, max(steps / self.steps, episodes / self.episodes))
 
 
 class Learner(Protocol):
@@ -48,3 +60,6 @@ class Learner(Protocol):
         """All that `restore` needs to go on from here, random state included."""
 
     def restore(self, state: State) -> None: ...
+
+    def close(self) -> None:
+        """Release environments and workers."""

@@ -5,7 +5,7 @@ A line is minimised by Chandrupatla's method, and a box by Powell's conjugate di
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 from scipy import ndimage
@@ -22,12 +22,12 @@ Objective = Callable[[Ints, list[Hashable]], Floats]
 
 
 def minimise_actions(
-    model: SMDP, at_scan: Floats, objective: Objective
+    model: SMDP, among: Iterable[int], at_scan: Floats, objective: Objective
 ) -> tuple[list[int], list[Hashable]]:
     """Local minimisers of `objective(states, actions)`, whose value at each row is `at_scan`."""
     starts_by_dimension = defaultdict(list)
-    for state, box in model.boxes.items():
-        first = model.first_row[state]
+    for state in among:
+        box, first = model.boxes[state], model.first_row[state]
         heights = at_scan[first : model.first_row[state + 1]].reshape(box.scan_shape)
         dips = np.flatnonzero(heights <= ndimage.minimum_filter(heights, 3, mode="nearest"))
         lowest = dips[np.argsort(heights.flat[dips], kind="stable")[:_DIPS]]

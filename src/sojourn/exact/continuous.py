@@ -11,9 +11,9 @@ from functools import partial
 import numpy as np
 
 from sojourn.arrays import Floats, Ints, group_sums, owners
+from sojourn.exact.action_search import minimise_actions
 from sojourn.exact.bellman import residuals
 from sojourn.exact.decisions import STOP, Decisions, Iterate
-from sojourn.exact.action_search import minimise_actions
 from sojourn.exact.optimise import Certified, certify, optimise
 from sojourn.model.smdp import SMDP
 
@@ -57,7 +57,7 @@ def _search(model: SMDP, scan: Decisions, x: Iterate) -> tuple[Ints, list[Hashab
     actions: list[Hashable] = []
     for d, values, gains, cost_weight in objectives:
         residual = partial(_residuals_at, model, d.rate, values, gains, cost_weight)
-        at, found = minimise_actions(model, residuals(d, values, gains)[0], residual)
+        at, found = minimise_actions(model, model.boxes, residuals(d, values, gains)[0], residual)
         states += at
         actions += found
     return np.array(states), actions

@@ -1,13 +1,11 @@
 """A user's policy, in any of its forms, as the model that has no other actions."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import offsets
 from sojourn.errors import InputError
 from sojourn.labels import label
 from sojourn.model.actions import Box
@@ -42,14 +40,7 @@ def following(model: SMDP, policy: Any) -> SMDP:
             )
         rows.append(matches[0])
         actions.append(model.actions[codes[matches[0]]])
-    return replace(
-        model,
-        first_row=offsets(counts > 0),
-        actions=actions,
-        row_action=np.arange(len(live)),
-        rows=model.rows_at(live, actions) if model.boxes else model.rows.take(np.array(rows)),
-        boxes={},
-    )
+    return model.taking_actions(actions) if model.boxes else model.taking(np.array(rows))
 
 
 def _point(action: Any, box: Box, source: str, state: Hashable) -> Hashable:

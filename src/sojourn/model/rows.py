@@ -78,6 +78,13 @@ class Rows:
         stays = self.stays[rows if self.stay_per_row else outcomes]
         return Rows(first, self.target[outcomes], self.probability[outcomes], stays)
 
+    def draw(self, row: int, rng: np.random.Generator) -> int:
+        """One of a row's outcomes, at random."""
+        outcome, last, left = int(self.first[row]), self.first[row + 1] - 1, rng.random()
+        while outcome < last and (left := left - self.probability[outcome]) >= 0:
+            outcome += 1
+        return outcome
+
     def outcome_stays(self) -> Stays:
         return self.stays[owners(self.first)] if self.stay_per_row else self.stays
 

@@ -1,0 +1,45 @@
+"""Settings of Option-Critic and OC-SQO."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from sojourn.agents.base import Count, NonNegative, Positive, Share
+from sojourn.agents.flat import Tabular
+
+OptionCount = Annotated[int, Field(ge=1, le=256)]
+
+
+class OptionCritic(Tabular):
+    """Option-Critic with a given number of options.
+
+    With `options="auto"` it is OC-SQO, which chooses how many.
+    """
+
+    family: ClassVar[str] = "option-critic"
+
+    options: OptionCount | Literal["auto"] = 4
+    """How many options to learn."""
+    deliberation_cost: NonNegative | None = None
+    """ξ, charged each time that an option ends."""
+    option_epsilon: Share | None = None
+    """The chance of a random option."""
+    baseline: bool | None = None
+    """Whether to subtract Q_Ω in the policy gradient."""
+    policy_rate: Positive | None = None
+    """The step size of the options' policies."""
+    termination_rate: Positive | None = None
+    """The step size of the options' terminations."""
+    temperature: Positive | None = None
+    """Of the options' softmax policies."""
+
+    max_options: OptionCount | None = None
+    """c, the largest count that OC-SQO tries."""
+    exploration_episodes: Count | None = None
+    """d, the random episodes behind OC-SQO's estimate."""
+    candidate_seeds: Annotated[int, Field(ge=1, le=100)] | None = None
+    """How many times OC-SQO trains each count."""
+
+    @property
+    def name(self) -> str:
+        return "oc-sqo" if self.options == "auto" else self.family

@@ -1,0 +1,26 @@
+"""The command line: parsing and printing. Numerical libraries load only once a command runs."""
+
+import sys
+
+import typer
+
+from sojourn.cli import exact, listing, training
+from sojourn.errors import InputError, SojournError
+
+app = typer.Typer(
+    help="Decisions that take time: solve semi-Markov decision processes, and learn options.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _command in (exact.solve, exact.evaluate, training.train, training.resume):
+    app.command()(_command)
+app.command("list")(listing.list_all)
+
+
+def main() -> None:
+    try:
+        app(prog_name="sojourn")
+    except (SojournError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,52 @@
+"""`list`."""
+
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from typer import Argument
+
+from sojourn.cli import flags
+from sojourn.cli.printing import print_json, print_table
+from sojourn.examples.catalogue import MAPS, MODELS
+
+
+def list_all(
+    agent: Annotated[
+        str | None, Argument(help="Show this agent's settings.", show_default=False)
+    ] = None,
+    json: flags.Json = False,
+) -> None:
+    """Show the built-in problems and the agents, or one agent's settings."""
+    from sojourn.agents.catalogue import AGENTS, agent_named
+
+    if agent:
+        chosen = agent_named(agent, {})
+        fields = type(chosen).model_fields.items()
+        settings = {
+            name: {"default": getattr(chosen, name), "meaning": _meaning(field)}
+            for name, field in fields
+        }
+        if json:
+            print_json({"agent": agent, "settings": settings})
+            return
+        rows = [
+            [name, "by problem" if each["default"] is None else each["default"], each["meaning"]]
+            for name, each in settings.items()
+        ]
+        print_table(["setting", "default", "meaning"], rows)
+        return
+    problems = MODELS | {name: f"A map of {name.replace('-', ' ')}" for name in MAPS}
+    agents = {
+        name: (kind.__doc__ or "").splitlines()[0].rstrip(".") for name, kind in AGENTS.items()
+    }
+    agents["oc-sqo"] = "Option-Critic that chooses its own number of options"
+    if json:
+        print_json({"problems": problems, "agents": agents})
+        return
+    print_table(["problem", ""], list(problems.items()))
+    print_table(["agent", ""], list(agents.items()))
+
+
+def _meaning(field: Any) -> str:
+    kinds = (field.annotation, *get_args(field.annotation))
+    choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
+    return field.description + (f" ({', '.join(choices)})" if choices else "")

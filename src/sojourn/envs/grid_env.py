@@ -1,0 +1,64 @@
+"""A map as a Gymnasium environment."""
+
+from os import PathLike
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from sojourn.envs.grid import MOVES, Cell, Grid
+
+_COLOURS = {"#": (55, 65, 81), "floor": (249, 250, 251), "G": (22, 163, 74), "A": (220, 38, 38)}
+_PIXELS = 16
+
+
+class GridEnv(gym.Env[int, int]):
+    """Observations index `cells`. Actions are up, down, left and right.
+
+    The goal is `goal`, or else the G cell that `goal_seed` draws, and stays through resets.
+    """
+
+    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 8}  # noqa: RUF012
+
+    def __init__(
+        self,
+        map: Grid | str | PathLike[str],
+        goal: Cell | None = None,
+        goal_seed: int = 0,
+        render_mode: str | None = None,
+    ) -> None:
+        self.grid = map if isinstance(map, Grid) else Grid.read(map)
+        self.goal = (goal[0], goal[1]) if goal else self.grid.draw_goal(goal_seed)
+        self.model = self.grid.model(self.goal)
+        self.cells: Any = self.model.states
+        self.observation_space: Any = gym.spaces.Discrete(len(self.cells))
+        self.action_space: Any = gym.spaces.Discrete(len(MOVES))
+        self.render_mode, self.time_limit = render_mode, self.grid.time_limit
+        self.state, self.steps = self.model.start[0], 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        starts = self.model.start
+        self.state, self.steps = starts[self.np_random.integers(len(starts))], 0
+        return self.state, {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if not 0 <= action < len(MOVES):
+            raise ValueError(f"The action is {action}; it must be 0, 1, 2 or 3.")
+        if self.model.terminal[self.state]:
+            return self.state, 0.0, True, False, {}
+        outcome = self.model.rows.draw(self.model.first_row[self.state] + action, self.np_random)
+        self.state, self.steps = int(self.model.rows.target[outcome]), self.steps + 1
+        arrived = bool(self.model.terminal[self.state])
+        return self.state, float(arrived), arrived, self.steps >= self.time_limit, {}
+
+    def render(self) -> Any:
+        marks = [["#" if mark == "#" else "." for mark in line] for line in self.grid.lines]
+        for (row, column), mark in ((self.goal, "G"), (self.cells[self.state], "A")):
+            marks[row][column] = mark
+        if self.render_mode != "rgb_array":
+            return "\n".join(map("".join, marks)) if self.render_mode else None
+        colours = [[_COLOURS.get(mark, _COLOURS["floor"]) for mark in line] for line in marks]
+        return np.array(colours, np.uint8).repeat(_PIXELS, 0).repeat(_PIXELS, 1)

@@ -1,0 +1,102 @@
+"""A model, map or environment together with its criterion: what an agent is trained on."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from sojourn.criterion import Criterion
+from sojourn.envs.grid import Cell, Grid
+from sojourn.envs.grid_env import GridEnv
+from sojourn.errors import InputError
+from sojourn.model.smdp import SMDP
+
+EPISODIC_FACTOR = 0.99
+_PROBE_STEPS = 1000
+
+EnvMaker = Callable[[], gym.Env[Any, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    criterion: Criterion
+    episodic: bool
+    """Whether it is judged by episodes, or by one long run."""
+    model: SMDP | None = None
+    make_env: EnvMaker | None = None
+    grid: Grid | None = None
+    goal: Cell | None = None
+
+    @cached_property
+    def spaces(self) -> tuple[gym.Space[Any], gym.Space[Any]]:
+        """Of the observations and the actions."""
+        with self.env() as env:
+            return env.observation_space, env.action_space
+
+    def env(self) -> gym.Env[Any, Any]:
+        if self.make_env is None:
+            raise InputError("This agent needs a map or a Gymnasium environment, not a model.")
+        return self.make_env()
+
+
+def pose(
+    subject: SMDP | Grid | gym.Env[Any, Any] | EnvMaker,
+    seed: int,
+    discount_rate: float | None = None,
+    discount_factor: float | None = None,
+    terminal: Any = None,
+    goal: Cell | None = None,
+) -> Problem:
+    """Settle the criterion and, on a map, draw the goal."""
+    if isinstance(subject, SMDP):
+        model, criterion = subject.posed(discount_rate, discount_factor, terminal)
+        return Problem(criterion, bool(model.terminal.any()), model)
+    if terminal:
+        raise InputError(
+            "Terminal states are for models. A map or an environment has its own ends."
+        )
+    default = EPISODIC_FACTOR if discount_rate is None and discount_factor is None else None
+    if isinstance(subject, Grid):
+        goal = goal or subject.draw_goal(seed)
+        criterion = Criterion.choose(discount_rate, default or discount_factor, ends=True)
+        make_grid_env = partial(GridEnv, subject, goal)
+        return Problem(criterion, True, subject.model(goal), make_grid_env, subject, goal)
+    make_env = partial(_copy_of, subject) if isinstance(subject, gym.Env) else subject
+    episodic = discount_rate != 0 and not _runs_for_ever(make_env, seed)
+    factor = default if default and episodic else discount_factor
+    criterion = Criterion.choose(discount_rate, factor, ends=episodic)
+    return Problem(criterion, episodic, make_env=make_env)
+
+
+def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
+    try:
+        return copy.deepcopy(env)
+    except TypeError as error:
+        raise InputError(
+            f"The environment cannot be copied ({error}). Pass a function that makes it."
+        ) from None
+
+
+def _runs_for_ever(make_env: EnvMaker, seed: int) -> bool:
+    """Whether this is a simulator: it reports durations, and random play does not end it."""
+    with make_env() as env:
+        env.action_space.seed(seed)
+        _, info = env.reset(seed=seed)
+        for _ in range(_PROBE_STEPS):
+            action = random_action(env.action_space, info)
+            _, _, terminated, truncated, info = env.step(action)
+            if terminated or "duration" not in info:
+                return False
+            if truncated:
+                _, info = env.reset()
+    return True
+
+
+def random_action(space: gym.Space[Any], info: dict[str, Any]) -> Any:
+    if "action_mask" in info and isinstance(space, gym.spaces.Discrete):
+        return space.sample(np.asarray(info["action_mask"], bool).astype(np.int8))
+    return space.sample()

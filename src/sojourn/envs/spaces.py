@@ -1,0 +1,99 @@
+"""Gymnasium spaces as JSON, and their finite ones as a range of integers."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from sojourn.errors import InputError, TrainingError
+
+Space = dict[str, Any]
+"""A space's description, which a saved policy keeps so that it can act without the environment."""
+
+
+def describe(space: spaces.Space[Any]) -> Space:
+    match space:
+        case spaces.Discrete():
+            return {"kind": "discrete", "sizes": [int(space.n)], "starts": [int(space.start)]}
+        case spaces.MultiDiscrete():
+            sizes, starts = space.nvec.ravel().tolist(), space.start.ravel().tolist()
+            return {
+                "kind": "discrete",
+                "sizes": sizes,
+                "starts": starts,
+                "shape": list(space.shape),
+            }
+        case spaces.MultiBinary():
+            count = math.prod(space.shape)
+            sizes, starts = [2] * count, [0] * count
+            return {
+                "kind": "discrete",
+                "sizes": sizes,
+                "starts": starts,
+                "shape": list(space.shape),
+            }
+        case spaces.Box():
+            return {"kind": "box", "shape": list(space.shape), "dtype": str(space.dtype)}
+        case spaces.Tuple() | spaces.Dict():
+            keyed = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+            return {"kind": "parts", "parts": [[key, describe(part)] for key, part in keyed]}
+    return {"kind": "other", "name": type(space).__name__}
+
+
+def leaves(space: Space, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Space]]:
+    """The parts that hold no others, each with the keys that lead to it."""
+    if space["kind"] != "parts":
+        yield path, space
+    for key, part in space.get("parts", ()):
+        yield from leaves(part, (*path, key))
+
+
+def part_at(value: Any, path: tuple[Any, ...]) -> Any:
+    for key in path:
+        value = value[key]
+    return value
+
+
+def is_finite(space: Space) -> bool:
+    return all(leaf["kind"] == "discrete" for _, leaf in leaves(space))
+
+
+class Numbering:
+    """Numbers the members of a finite space from 0, the last digit varying fastest."""
+
+    def __init__(self, space: Space) -> None:
+        self.space, self.leaves = space, list(leaves(space))
+        self.sizes = [size for _, leaf in self.leaves for size in leaf["sizes"]]
+        self.starts = [start for _, leaf in self.leaves for start in leaf["starts"]]
+        self.count = math.prod(self.sizes)
+        self.plain = space["kind"] == "discrete" and "shape" not in space
+
+    def number(self, member: Any) -> int:
+        """Compiled code does not check its indices, so this does."""
+        parts = (part_at(member, path) for path, _ in self.leaves)
+        digits = [member] if self.plain else [d for part in parts for d in np.ravel(part).tolist()]
+        number = 0
+        for digit, size, start in zip(digits, self.sizes, self.starts, strict=True):
+            if not start <= digit < start + size or digit != int(digit):
+                raise TrainingError(f"The observation {member!r} is outside the observation space.")
+            number = number * size + int(digit) - start
+        return number
+
+    def digits(self, number: int) -> int | tuple[int, ...]:
+        """The member with this number, flattened."""
+        if self.plain:
+            return number + self.starts[0]
+        return tuple((np.unravel_index(number, self.sizes) + np.array(self.starts)).tolist())
+
+    def action(self, number: int) -> Any:
+        digits = self.digits(number)
+        return digits if self.plain else np.reshape(digits, self.space["shape"])
+
+
+def finite_actions(space: spaces.Space[Any], agent: str) -> Numbering:
+    description = describe(space)
+    if description["kind"] != "discrete":
+        raise InputError(f"{agent} needs finitely many actions, and the environment's are {space}.")
+    return Numbering(description)

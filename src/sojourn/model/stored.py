@@ -1,0 +1,35 @@
+"""A model as arrays and labels, so that a run folder can hold its own copy."""
+
+from sojourn.labels import label
+from sojourn.learning import State
+from sojourn.model.durations import Durations
+from sojourn.model.rows import Rows, Stays
+from sojourn.model.smdp import SMDP
+
+_MODEL = ("first_row", "row_action", "objective", "terminal", "source")
+_ROWS = ("first", "target", "probability")
+_STAYS = ("cost", "cost_rate", "end_cost")
+_DURATIONS = ("family", "a", "b")
+
+
+def storable(model: SMDP) -> bool:
+    """Whether the model is all data. Continuous actions and SciPy's laws need its code."""
+    return not model.boxes and not model.rows.stays.durations.scipy_laws
+
+
+def export_model(model: SMDP) -> State:
+    rows = model.rows
+    parts = (model, _MODEL), (rows, _ROWS), (rows.stays, _STAYS), (rows.stays.durations, _DURATIONS)
+    return {name: getattr(part, name) for part, names in parts for name in names} | {
+        "states": list(map(label, model.states)),
+        "actions": list(map(label, model.actions)),
+        "start": list(model.start),
+    }
+
+
+def restore_model(state: State) -> SMDP:
+    def pick(names: tuple[str, ...]) -> State:
+        return {name: state[name] for name in names}
+
+    rows = Rows(**pick(_ROWS), stays=Stays(Durations(**pick(_DURATIONS)), **pick(_STAYS)))
+    return SMDP(**pick((*_MODEL, "states", "actions")), rows=rows, start=tuple(state["start"]))

@@ -1,0 +1,211 @@
+"""Policy iteration with learnt potentials and an actor network (Tang et al., 2007).
+
+Each iteration samples L steps of the uniformized chain for Algorithm 1, carrying g̃ and η̄ over from
+the last policy, and then improves the network by Algorithm 2 or 3. For α > 0, with evaluation error
+ε and improvement error δ in the maximum norm,
+
+    limsup ‖η_α - η_α*‖ ≤ (δ + 2βε)/(1 - β) = ((μ + α)δ + 2με)/α
+
+The paper's last form omits the 2. One departure: a share of the steps are short excursions from
+random states. They teach g̃, but not η̄, about states that the present policy never reaches.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sojourn.agents.actor import Actor
+from sojourn.arrays import Floats, Ints
+from sojourn.envs.problem import Problem
+from sojourn.envs.table_policy import NO_ACTION, stored_table
+from sojourn.errors import InputError
+from sojourn.exact.api import solve_posed
+from sojourn.learning import UNLIMITED, Budget, Metrics, State
+from sojourn.model.smdp import SMDP
+from sojourn.potentials.chain import Clock, Steps
+from sojourn.potentials.improvement import ActorNetwork, Lookahead
+from sojourn.potentials.td import Estimates, Traces, learn_potentials
+
+DEFAULT_STEPS = 2_000_000
+_EXCURSION_LENGTH = 10
+
+
+def plan(problem: Problem, agent: Actor, budget: Budget) -> tuple[Actor, Budget]:
+    """The settings and budget, with what was left open filled in."""
+    if problem.model is None:
+        raise InputError("actor needs a model. For an environment, use q-learning or sarsa.")
+    if budget.episodes != UNLIMITED:
+        raise InputError("actor has no episodes. Give steps, or the setting iterations.")
+    steps, length, iterations = budget.steps, agent.path_length, agent.iterations
+    if steps == UNLIMITED:
+        steps = length * iterations if length and iterations else DEFAULT_STEPS
+        steps = min(steps, 1000 * length) if length and not iterations else steps
+    usual = {"fit": 40, "direct-all": 400, "direct": 2000}[agent.update]
+    length = length or max(steps // (iterations or usual), 1)
+    hidden = int(np.clip(len(problem.model.states), 16, 64))
+    defaults = {"path_length": length, "iterations": -(-steps // length), "hidden": hidden}
+    return agent.with_defaults("on a model", defaults), Budget(steps)
+
+
+class ActorLearner:
+    def __init__(self, problem: Problem, agent: Actor, seed: int, budget: Budget) -> None:
+        assert problem.model and agent.path_length and agent.iterations
+        self.model, self.criterion, self.agent = problem.model, problem.criterion, agent
+        self.budget, self.path_length = Budget(budget.steps, agent.iterations), agent.path_length
+        self.rng, self.clock = (
+            np.random.default_rng([seed, 1]),
+            Clock.of(self.model, self.criterion.rate),
+        )
+        self.actor = ActorNetwork(self.model, self.clock, agent, self.rng)
+        self.live = np.flatnonzero(~self.model.terminal)
+        self.row_of = np.where(self.model.terminal, -1, np.cumsum(~self.model.terminal) - 1)
+        self.estimates = Estimates(*np.zeros((2, len(self.row_of))), np.zeros(3))
+        self.steps = self.iteration = 0
+        self.state, self.stopped = int(self.rng.choice(self.model.start)), False
+        self.evaluated = self.actor.theta  # the weights whose policy g̃ describes
+        self.fixed = self.actor.restricted()
+
+    @property
+    def progress(self) -> float:
+        return 1.0 if self.stopped else self.budget.share_used(self.steps, self.iteration)
+
+    def advance(self, steps: int) -> Metrics:
+        rows, last = [], self.steps + steps
+        while self.progress < 1 and self.steps < last:
+            self._iterate()
+            rows.append(
+                (self.steps, self.iteration, self.model.sign * self.estimates.gain, self._score())
+            )
+        return dict(
+            zip(
+                ("step", "iteration", "estimated_gain", "score"),
+                zip(*rows, strict=True),
+                strict=True,
+            )
+        )
+
+    def _iterate(self) -> None:
+        agent, estimates, before = self.agent, self.estimates, self._steps_of(self.fixed)
+        old_gain, old_potentials, first_state = (
+            estimates.gain,
+            estimates.potentials.copy(),
+            self.state,
+        )
+        visited = self._sample(before)
+
+        self.evaluated = self.actor.theta
+        lookahead = Lookahead(self.actor, estimates.potentials, estimates.gain)
+        if agent.update == "fit":
+            # Fitting a short path to the full would forget the states that it missed.
+            self.actor.fit(visited, lookahead, int(np.clip(self.path_length // 10, 2, 300)))
+        elif agent.update == "direct-all":
+            self.actor.descend(visited, lookahead)
+        else:
+            first_state = first_state if first_state in visited else visited[0]
+            self.actor.descend(np.array([first_state]), lookahead)
+        self.fixed, self.iteration = self.actor.restricted(), self.iteration + 1
+
+        if agent.stop != "iterations":
+            change = {
+                "gain": estimates.gain - old_gain,
+                "potentials": estimates.potentials - old_potentials,
+                "improvement": self._lookahead(self._steps_of(self.fixed))
+                - self._lookahead(before),
+            }[agent.stop]
+            self.stopped = bool(np.abs(change).max() < agent.tolerance)
+
+    def _sample(self, chain: Steps) -> Ints:
+        """Algorithm 1 for one path's worth of steps. Returns the states that it visited."""
+        agent, visited = self.agent, np.zeros(len(self.row_of), bool)
+        traces = Traces(
+            self.clock.beta, agent.trace_decay, agent.trace == "replacing", agent.half_life
+        )
+        last = min(self.steps + self.path_length, self.budget.steps)
+
+        def follow(starts: Ints, length: int, learn_gain: bool) -> int:
+            state, taken = learn_potentials(
+                chain,
+                self.row_of,
+                traces,
+                self.estimates,
+                starts,
+                length,
+                learn_gain,
+                visited,
+                self.rng,
+            )
+            self.steps += taken
+            return state
+
+        if len(self.live) < len(self.row_of):  # paths end, so each starts afresh
+            while left := last - self.steps:
+                length = min(left, 10 * len(self.live))
+                follow(self.rng.choice(self.live, left // length), length, False)
+            return np.flatnonzero(visited)
+        excursions = int(agent.excursions * (last - self.steps)) // _EXCURSION_LENGTH
+        length = last - self.steps - excursions * _EXCURSION_LENGTH
+        self.state = follow(np.array([self.state]), length, True)
+        follow(self.rng.choice(self.live, excursions), _EXCURSION_LENGTH, False)
+        return np.flatnonzero(visited)
+
+    def _steps_of(self, fixed: SMDP) -> Steps:
+        return self.clock.steps(fixed.rows.embedded(self.clock.alpha), self.live)
+
+    def _lookahead(self, steps: Steps) -> Floats:
+        return self.clock.lookahead(
+            steps, self.live, self.estimates.potentials, self.estimates.gain
+        )
+
+    def _score(self) -> float:
+        try:
+            return solve_posed(self.fixed, self.criterion).score
+        except InputError:  # a policy on the way may never end
+            return np.nan
+
+    def policy(self) -> State:
+        if self.model.boxes:
+            return stored_table(replace(self.fixed, boxes=self.model.boxes), self.row_of[:, None])
+        codes = np.full(len(self.row_of), NO_ACTION)
+        codes[self.live] = self.fixed.row_action
+        rows = np.full(len(self.row_of), NO_ACTION)
+        rows[self.live] = np.flatnonzero(self.model.row_action == codes[self.model.row_state])
+        return stored_table(self.model, rows[:, None])
+
+    def summary(self) -> dict[str, Any]:
+        stopped_by = self.agent.stop if self.stopped else "iterations"
+        return {"iterations": self.iteration, "stopped_by": stopped_by} | self._error_bound()
+
+    def _error_bound(self) -> dict[str, float]:
+        """The paper's bound on η_α, with the ε and δ of the last iteration."""
+        alpha, mu = self.clock.alpha, self.clock.mu
+        if not alpha:
+            return {}
+        potentials, gain = self.estimates.potentials, self.estimates.gain
+        improved = self._lookahead(self._steps_of(self.fixed))
+        delta = max((improved - Lookahead(self.actor, potentials, gain).least()).max(), 0.0)
+        values = solve_posed(
+            self.actor.restricted(self.evaluated), self.criterion
+        ).values.to_numpy()
+        # The exact g̃ is (μ + α)V less a constant, which has no effect on the improvement.
+        epsilon = np.ptp(potentials - (mu + alpha) * self.model.sign * values) / 2
+        bound = ((mu + alpha) * delta + 2 * mu * epsilon) / alpha
+        return {"evaluation_error": epsilon, "improvement_error": delta, "error_bound": bound}
+
+    def export(self) -> State:
+        return {
+            "theta": self.actor.theta,
+            "evaluated": self.evaluated,
+            "estimates": self.estimates._asdict(),
+            "place": [self.steps, self.iteration, self.state, self.stopped],
+            "rng": self.rng.bit_generator.state,
+        }
+
+    def restore(self, state: State) -> None:
+        self.actor.theta, self.evaluated = state["theta"], state["evaluated"]
+        self.estimates, self.fixed = Estimates(**state["estimates"]), self.actor.restricted()
+        self.steps, self.iteration, self.state, self.stopped = state["place"]
+        self.rng.bit_generator.state = state["rng"]
+
+    def close(self) -> None:
+        """It holds nothing."""

@@ -1,0 +1,114 @@
+"""Policies and terminations drawn on their map."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sojourn.envs.grid import MOVES
+from sojourn.report.style import INK, MUTED, WALL
+
+_MOST_ARROWS = 3000
+
+
+def option_maps(
+    title: str,
+    lines: Sequence[str],
+    goal: Sequence[int],
+    policy: dict[str, Any],
+    usage: list[float],
+) -> Figure:
+    """A panel for each option. Dark arrows mark the cells where it is the one to start."""
+    count, cells = len(usage), _cells(policy)
+    across = min(count, 4 if count > 6 or count == 4 else 3)
+    down = math.ceil(count / across)
+    side = max(2.9, min(len(lines[0]) / 9, 5))
+    figure = Figure(figsize=(max(side * across + 1, 6.5), side * down + 0.8), layout="constrained")
+    figure.suptitle(
+        f"{title}\nDark arrows: cells where this option is the one to start", color=INK, fontsize=11
+    )
+    panels = figure.subplots(down, across, squeeze=False).ravel()
+    for panel in panels:
+        panel.set_axis_off()
+    for option, panel in enumerate(panels[:count]):
+        image = draw_map(panel, lines, cells, policy["termination"][:, option], "YlOrBr", (0, 1.4))
+        _arrows(panel, cells, policy["choice"][:, option], policy["first_option"] == option)
+        _mark_ends(panel, lines, goal)
+        panel.set_title(f"option {option + 1}: {usage[option]:.0%} of steps", fontsize=10)
+    bar = figure.colorbar(
+        image, ax=panels.tolist(), shrink=0.7, label="chance that the option ends"
+    )
+    bar.ax.set_ylim(0, 1)
+    return figure
+
+
+def policy_map(
+    title: str, lines: Sequence[str], goal: Sequence[int], policy: dict[str, Any]
+) -> Figure:
+    figure, cells = Figure(figsize=(5.5, 5.5), layout="constrained"), _cells(policy)
+    axes = figure.subplots()
+    draw_map(axes, lines, cells, np.zeros(len(cells)), "Greys", (0, 1))
+    _arrows(axes, cells, policy["choice"][:, 0], np.ones(len(cells), bool))
+    _mark_ends(axes, lines, goal)
+    axes.set_title(title, color=INK, fontsize=11)
+    return figure
+
+
+def _cells(policy: dict[str, Any]) -> np.ndarray:
+    return np.array([state.split(",") for state in policy["states"]], int)
+
+
+def draw_map(
+    axes: Axes,
+    lines: Sequence[str],
+    cells: np.ndarray,
+    shades: np.ndarray,
+    palette: str,
+    span: tuple[float, float],
+) -> Any:
+    image = np.full((len(lines), len(lines[0])), np.nan)
+    image[tuple(cells.T)] = shades
+    axes.set_axis_off()
+    return axes.imshow(
+        image,
+        colormaps[palette].with_extremes(bad=WALL),
+        vmin=span[0],
+        vmax=span[1],
+        interpolation="nearest",
+    )
+
+
+def _arrows(axes: Axes, cells: np.ndarray, choice: np.ndarray, strong: np.ndarray) -> None:
+    acting = choice >= 0
+    if not 0 < acting.sum() <= _MOST_ARROWS:
+        return
+    (rows, columns), (down, right) = (
+        cells[acting].T,
+        np.array(list(MOVES.values()))[choice[acting]].T,
+    )
+    axes.quiver(
+        columns,
+        rows,
+        right,
+        down,
+        color=np.where(strong[acting], INK, MUTED).tolist(),
+        pivot="middle",
+        angles="xy",
+        scale_units="xy",
+        scale=1.5,
+        units="xy",
+        width=0.09,
+        headwidth=4,
+        headlength=4,
+        headaxislength=3.5,
+    )
+
+
+def _mark_ends(axes: Axes, lines: Sequence[str], goal: Sequence[int]) -> None:
+    starts = np.argwhere(np.array([list(line) for line in lines]) == "S")
+    axes.plot(starts[:, 1], starts[:, 0], "s", color="#2563eb", fillstyle="none", markersize=11)
+    axes.plot(goal[1], goal[0], "*", color="#16a34a", markersize=13)

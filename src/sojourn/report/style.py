@@ -1,0 +1,34 @@
+"""How every figure looks. Figures are made without pyplot, so a user's own are left alone."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+INK, MUTED, WALL = "#1f2937", "#9ca3af", "#4b5563"
+COLOURS = ("#2563eb", "#ea580c", "#16a34a", "#9333ea", "#db2777", "#0891b2", "#ca8a04", "#64748b")
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def literal(text: Any, longest: int = 60) -> str:
+    """A user's text, which Matplotlib must not read as mathematics."""
+    text = str(text)
+    return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
+
+
+def chart(title: str, x: str, y: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.set_title(title, loc="left", color=INK, fontsize=11)
+    axes.set(xlabel=x, ylabel=y, axisbelow=True)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e5e7eb")
+    return figure, axes
+
+
+def save(figure: Figure, path: Path) -> None:
+    figure.savefig(path, dpi=130)

@@ -1,0 +1,179 @@
+"""The one training loop: it owns progress, checkpoints, scoring and files."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from sojourn.agents.base import Agent
+from sojourn.agents.catalogue import agent_named
+from sojourn.envs.problem import Problem, pose
+from sojourn.errors import InputError, Interrupted, TrainingError
+from sojourn.learning import Budget, Learner
+from sojourn.runs.finishing import finish
+from sojourn.runs.folder import problem_of, start_run
+from sojourn.runs.learners import plan
+from sojourn.runs.loading import as_subject
+from sojourn.runs.metrics import MetricsFile
+from sojourn.runs.run import CHECKPOINT, METRICS, Run
+from sojourn.runs.scoring import optimum
+from sojourn.storage import read_state, refuse_if_used, write_state
+
+CHECKPOINT_SECONDS = 2.0
+_SAVING_SHARE = 0.02
+_PAUSE_SECONDS = 0.25
+
+
+def train(
+    problem: Any,
+    agent: Agent | str,
+    *,
+    steps: int | None = None,
+    episodes: int | None = None,
+    seed: int = 0,
+    out: str | PathLike[str] | None = None,
+    discount_rate: float | None = None,
+    discount_factor: float | None = None,
+    terminal: Any = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Run:
+    """Train an agent, and write a run folder: `out`, or a new one under `runs/`.
+
+    The problem is anything that `load` takes, a model, a map, a Gymnasium environment, or a function
+    that returns one. `steps` counts every environment step, those of exploration and of discarded
+    candidates included. `jobs` caps the cores that candidates use, and never changes the result.
+    """
+    if isinstance(agent, str):
+        agent = agent_named(agent, {})
+    if not isinstance(agent, Agent):
+        raise InputError(f"{agent!r} is not an agent. Give a name, or one such as sojourn.Sarsa().")
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
+        raise InputError(f"The seed is {seed!r}; it must be a whole number from 0 to 2**32 - 1.")
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs is {jobs}; it must be at least 1.")
+    budget, folder = Budget.of(steps, episodes), Path(out) if out else None
+    if folder:
+        refuse_if_used(folder)
+    posed = pose(as_subject(problem), seed, discount_rate, discount_factor, terminal)
+    planned = plan(posed, agent, budget, jobs)
+    best = optimum(posed)  # first, since this refuses a model that has no answer
+    with closing(planned.build(seed)) as learner:
+        return _drive(
+            start_run(folder, problem, posed, planned, seed), posed, learner, best, progress
+        )
+
+
+def resume(
+    run: Run | str | PathLike[str],
+    *,
+    problem: Any = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Run:
+    """Go on from a run's last checkpoint to the end of its budget.
+
+    `problem` is needed only if the run was given a Python object that is more than data.
+    """
+    run = run if isinstance(run, Run) else Run.open(run)
+    if run.finished:
+        return run
+    manifest, posed = run.manifest, problem_of(run, problem)
+    planned = plan(posed, agent_named(manifest.agent, manifest.settings), manifest.budget, jobs)
+    with closing(planned.build(manifest.seed)) as learner:
+        return _drive(run, posed, learner, optimum(posed), progress)
+
+
+def _drive(
+    run: Run, problem: Problem, learner: Learner, best: dict[str, Any], progress: bool
+) -> Run:
+    again = f"To go on from the last checkpoint: sojourn resume {run.path}"
+    try:
+        with FileLock(run.path / ".lock", timeout=0):
+            seconds = _learn(run, learner, progress)
+            finish(run, problem, learner, best | {"seconds": seconds})
+    except Timeout:
+        raise InputError(f"{run.path} is being trained by another process.") from None
+    except KeyboardInterrupt:
+        raise Interrupted(f"Stopped at step {learner.steps:,}. {again}") from None
+    except (TrainingError, OSError) as error:
+        raise TrainingError(
+            f"Stopped at step {learner.steps:,}: {str(error).rstrip('.')}. {again}"
+        ) from error
+    return run
+
+
+def _learn(run: Run, learner: Learner, show: bool) -> float:
+    """Train to the end of the budget, and return the seconds spent over all sittings."""
+    path = run.path / CHECKPOINT
+    saved = read_state(path) if path.exists() else {"metrics_length": 0, "seconds": 0.0}
+    if "learner" in saved:
+        learner.restore(saved.pop("learner"))
+    metrics = MetricsFile(run.path / METRICS, saved["metrics_length"])
+    began = time.monotonic() - saved["seconds"]
+    due, stride = time.monotonic() + CHECKPOINT_SECONDS, 64
+
+    with _progress_bar(show) as bar, _polite_interrupts() as interrupted:
+        task = bar.add_task(f"{run.manifest.agent} on {run.manifest.problem}", total=1, steps=0)
+        while learner.progress < 1:
+            before = time.monotonic()
+            metrics.append(learner.advance(stride))
+            now = time.monotonic()
+            stride = (
+                min(2 * stride, 2**24) if now - before < _PAUSE_SECONDS else max(stride // 2, 1)
+            )
+            bar.update(task, completed=learner.progress, steps=learner.steps)
+            stopping = interrupted.is_set()
+            if now >= due or stopping or learner.progress == 1:
+                state = {"metrics_length": metrics.sync(), "seconds": now - began}
+                write_state(path, state | {"learner": learner.export()})
+                due = time.monotonic() + max(
+                    CHECKPOINT_SECONDS, (time.monotonic() - now) / _SAVING_SHARE
+                )
+            if stopping:
+                raise KeyboardInterrupt
+    return time.monotonic() - began
+
+
+def _progress_bar(show: bool) -> Progress:
+    console = Console(stderr=True)
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TextColumn("{task.fields[steps]:,} steps"),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not (show and (console.is_terminal or console.is_jupyter)),
+    )
+
+
+@contextmanager
+def _polite_interrupts() -> Iterator[threading.Event]:
+    """Ctrl-C or SIGTERM sets the event, so that the learner stops between steps. A second stops now."""
+    interrupted = threading.Event()
+
+    def note(*_: object) -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        interrupted.set()
+
+    on_main = threading.current_thread() is threading.main_thread()
+    previous = {
+        each: signal.signal(each, note) for each in (signal.SIGINT, signal.SIGTERM) if on_main
+    }
+    try:
+        yield interrupted
+    finally:
+        for each, handler in previous.items():
+            signal.signal(each, handler)

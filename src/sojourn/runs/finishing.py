@@ -1,0 +1,45 @@
+"""The files of a finished run. The result comes last, as the sign that the rest are whole."""
+
+from typing import Any
+
+import pandas as pd
+
+from sojourn.envs.problem import Problem
+from sojourn.learning import Learner
+from sojourn.report.run_figures import SavedRun, run_figures
+from sojourn.report.style import save
+from sojourn.runs.run import POLICY, RESULT, Run
+from sojourn.runs.scoring import score
+from sojourn.sheets.writer import write_csv
+from sojourn.storage import plain, write_json, write_state
+
+
+def finish(run: Run, problem: Problem, learner: Learner, known: dict[str, Any]) -> None:
+    manifest, policy, metrics = run.manifest, learner.policy(), run.metrics
+    write_state(run.path / POLICY, policy)
+    result = {
+        "agent": manifest.agent,
+        "problem": manifest.problem,
+        "criterion": manifest.criterion.name,
+        "discount_rate": manifest.criterion.rate,
+        "objective": manifest.objective,
+        "seed": manifest.seed,
+        "steps": learner.steps,
+        **known,
+        **learner.summary(),
+        **score(problem, policy, manifest.seed),
+    }
+    if result["score"] is not None and result["optimal_score"] and not problem.grid:
+        result["gap"] = abs(result["score"] / result["optimal_score"] - 1)
+    if "options" in result:
+        result.setdefault("candidates", [])
+    if "policy" in result:
+        table = pd.DataFrame(
+            {"state": list(result["policy"]), "action": list(result["policy"].values())}
+        )
+        write_csv(table, run.path / "policy.csv")
+    result = plain(result)
+    (run.path / "figures").mkdir(exist_ok=True)
+    for name, figure in run_figures(SavedRun(manifest.model_dump(), result, metrics, policy)):
+        save(figure, run.path / "figures" / f"{name}.png")
+    write_json(run.path / RESULT, result)

@@ -1,0 +1,98 @@
+"""Starting a run folder, and rebuilding its problem from it."""
+
+import re
+from dataclasses import replace
+from importlib.metadata import version
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+import numpy as np
+
+from sojourn.envs.grid import Grid
+from sojourn.envs.problem import Problem, pose
+from sojourn.errors import InputError
+from sojourn.labels import label
+from sojourn.learning import UNLIMITED
+from sojourn.model.stored import export_model, restore_model, storable
+from sojourn.runs.learners import Plan
+from sojourn.runs.loading import as_subject, lasting_reference
+from sojourn.runs.run import FORMAT_VERSION, MANIFEST, MODEL, Manifest, Run
+from sojourn.storage import new_folder, read_state, write_json, write_state
+
+_LIBRARIES = ("sojourn", "numpy", "scipy", "numba", "gymnasium")
+
+
+def start_run(out: Path | None, given: Any, problem: Problem, plan: Plan, seed: int) -> Run:
+    named = isinstance(given, str | PathLike)
+    model, grid, budget = problem.model, problem.grid, plan.budget
+    name = str(given) if named else "map" if grid else "model" if model else "environment"
+    manifest = Manifest(
+        format="sojourn-run",
+        format_version=FORMAT_VERSION,
+        problem=name,
+        reference=lasting_reference(given) if named else None,
+        map=list(grid.lines) if grid else None,
+        goal=problem.goal,
+        terminal=[label(model.states[i]) for i in np.flatnonzero(model.terminal)]
+        if model and not grid
+        else [],
+        criterion=problem.criterion,
+        episodic=problem.episodic,
+        objective=model.objective if model else "reward",
+        agent=plan.agent.name,
+        settings=plan.agent.settings(),
+        seed=seed,
+        steps=None if budget.steps == UNLIMITED else budget.steps,
+        episodes=None if budget.episodes == UNLIMITED else budget.episodes,
+        versions={"python": python_version()} | {each: version(each) for each in _LIBRARIES},
+    )
+    path = new_folder(out) if out else _numbered_folder(f"{Path(name).stem}-{plan.agent.name}")
+    try:
+        (path / "figures").mkdir()  # also the claim on the folder, should two runs want it at once
+    except FileExistsError:
+        raise InputError(f"Another run has just taken {path}. Choose another --out.") from None
+    if model and not grid and storable(model):
+        write_state(path / MODEL, export_model(model))
+    write_json(path / MANIFEST, manifest.model_dump(mode="json"))
+    return Run(path, manifest)
+
+
+def _numbered_folder(name: str) -> Path:
+    stem = re.sub(r"[^\w.-]+", "-", name)
+    for number in count(1):
+        path = Path("runs", f"{stem}-{number}")
+        try:
+            path.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(f"{path} cannot be created: {error.strerror}. Give --out.") from None
+        break
+    return path
+
+
+def problem_of(run: Run, given: Any) -> Problem:
+    """From the folder's own copy if it has one; else from `given`, or the name that it recorded."""
+    manifest = run.manifest
+    if manifest.map:
+        subject: Any = Grid(tuple(manifest.map), manifest.problem)
+    elif (run.path / MODEL).exists():
+        subject = restore_model(read_state(run.path / MODEL))
+    elif given is not None or manifest.reference:
+        subject = as_subject(manifest.reference if given is None else given)
+    else:
+        raise InputError(
+            f"{run.path} was trained on a Python object, which cannot be stored. Pass it again: "
+            "sojourn.resume(run, problem=...), or --problem file.py:name."
+        )
+    problem = pose(
+        subject,
+        manifest.seed,
+        manifest.criterion.rate,
+        terminal=manifest.terminal or None,
+        goal=manifest.goal,
+    )
+    return replace(problem, criterion=manifest.criterion, episodic=manifest.episodic)

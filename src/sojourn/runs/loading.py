@@ -1,0 +1,103 @@
+"""From the name of a problem to the problem."""
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from dataclasses import replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from sojourn.errors import InputError, SojournError, did_you_mean
+from sojourn.examples.catalogue import MAPS, MODELS
+from sojourn.model.smdp import SMDP
+
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
+
+
+def load(problem: str | PathLike[str]) -> Any:
+    """A built-in name, a table, a map, a Gymnasium id, or `file.py:name`.
+
+    Returns an SMDP, a Grid, or a function that makes a Gymnasium environment.
+    """
+    name = str(problem)
+    script, _, attribute = name.rpartition(":")
+    suffix = Path(name).suffix.lower()
+    if name in MODELS:
+        module = name.replace("-", "_")
+        return getattr(importlib.import_module(f"sojourn.examples.{module}"), module)()
+    if name in MAPS or suffix == ".txt":
+        from sojourn.envs.grid import Grid
+
+        return replace(Grid.read(MAPS[name]), source=name) if name in MAPS else Grid.read(name)
+    if suffix in _TABLES:
+        return SMDP.read(name)
+    if script.endswith(".py"):
+        return _from_script(Path(script).resolve(), attribute)
+    if suffix == ".py":
+        raise InputError(f"Say what to take from {name}, as in {name}:model.")
+    if Path(name).is_file():
+        raise InputError(f"{name}: save a table as .csv or .xlsx, and a map as .txt.")
+    from sojourn.envs.registry import env_maker
+
+    return env_maker(name, hint=did_you_mean(name, [*MODELS, *MAPS]))
+
+
+def lasting_reference(problem: str | PathLike[str]) -> str:
+    """The name, made to mean the same from any folder."""
+    script, _, attribute = str(problem).rpartition(":")
+    return f"{Path(script).resolve()}:{attribute}" if script.endswith(".py") else str(problem)
+
+
+def as_subject(given: Any, source: str = "The problem") -> Any:
+    """A model, map or environment, given one or a function that returns one."""
+    import gymnasium as gym
+
+    from sojourn.envs.grid import Grid
+
+    if isinstance(given, str | PathLike):
+        return load(given)
+    made = given() if callable(given) else given
+    if not isinstance(made, SMDP | Grid | gym.Env):
+        raise InputError(
+            f"{source} is {made!r:.80}, not a model, a map or a Gymnasium environment."
+        )
+    if made is not given and isinstance(made, gym.Env):
+        made.close()
+        return given
+    return made
+
+
+def _from_script(path: Path, attribute: str) -> Any:
+    try:
+        return as_subject(_attribute_of(path, attribute), f"{path}:{attribute}")
+    except SojournError:
+        raise
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        line = f", line {frames[-1].lineno}" if frames else ""
+        raise InputError(f"{path}{line}: {type(error).__name__}: {error}") from error
+
+
+def _attribute_of(path: Path, attribute: str) -> Any:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file.")
+    names = _run_script(path, path.stat().st_mtime_ns)
+    if attribute not in names:
+        raise InputError(f"{path} defines no {attribute!r}.{did_you_mean(attribute, names)}")
+    return names[attribute]
+
+
+@cache
+def _run_script(path: Path, version: int) -> dict[str, Any]:
+    spec = importlib.util.spec_from_file_location(f"_sojourn_script_{path.stem}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    sys.path.append(str(path.parent))  # so that it can import its neighbours
+    spec.loader.exec_module(module)
+    cloudpickle.register_pickle_by_value(module)  # workers cannot import it by name
+    return vars(module)

@@ -1,0 +1,114 @@
+"""A run folder, as it is read back. `docs/formats.md` describes its files."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import BaseModel, ValidationError
+
+from sojourn.criterion import Criterion
+from sojourn.errors import InputError
+from sojourn.learning import Budget
+from sojourn.storage import read_json, read_state
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+MANIFEST = "run.json"
+METRICS = "metrics.csv"
+CHECKPOINT = "checkpoint.safetensors"
+MODEL = "model.safetensors"
+POLICY = "policy.safetensors"
+RESULT = "result.json"
+
+
+class Manifest(BaseModel):
+    """All that was asked for, with nothing left to defaults."""
+
+    format: Literal["sojourn-run"]
+    format_version: int
+    problem: str
+    reference: str | None
+    """What `load` turns into the problem, if a name was given."""
+    map: list[str] | None
+    goal: tuple[int, int] | None
+    terminal: list[str]
+    criterion: Criterion
+    episodic: bool
+    objective: Literal["cost", "reward"]
+    agent: str
+    settings: dict[str, Any]
+    seed: int
+    steps: int | None
+    episodes: int | None
+    versions: dict[str, str]
+
+    @property
+    def budget(self) -> Budget:
+        return Budget.of(self.steps, self.episodes)
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, path: str | PathLike[str]) -> Self:
+        """Read a run folder. Nothing in it is imported or executed."""
+        file = Path(path) / MANIFEST
+        if not file.is_file():
+            raise InputError(f"{path} is not a run folder: it has no {MANIFEST}.")
+        content = read_json(file)
+        version = content.get("format_version")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(
+                f"{file} has format version {version}, and this Sojourn reads up to "
+                f"{FORMAT_VERSION}. Upgrade Sojourn."
+            )
+        try:
+            return cls(Path(path), Manifest.model_validate(content))
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{file} is damaged: {first['loc'][0]}: {first['msg']}.") from None
+
+    @property
+    def finished(self) -> bool:
+        return (self.path / RESULT).is_file()
+
+    def _final(self, name: str) -> Path:
+        if not self.finished:
+            raise InputError(
+                f"{self.path} has not finished. Continue it: sojourn resume {self.path}"
+            )
+        return self.path / name
+
+    @cached_property
+    def result(self) -> dict[str, Any]:
+        """What `train --json` prints."""
+        return read_json(self._final(RESULT)) | {"run": str(self.path)}
+
+    @property
+    def score(self) -> float | None:
+        return self.result["score"]
+
+    @cached_property
+    def policy(self) -> Any:
+        """Call `reset()` at the start of an episode and `act(observation)` at each step."""
+        from sojourn.runs.policies import policy_of
+
+        return policy_of(read_state(self._final(POLICY)))
+
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """A row for each episode, or for each of the actor's iterations."""
+        from sojourn.runs.metrics import read_metrics
+
+        return read_metrics(self.path / METRICS)
+
+    def __repr__(self) -> str:
+        state = f"score {self.score}" if self.finished else "unfinished"
+        return f"<Run: {self.manifest.agent} on {self.manifest.problem}, {state}, in {self.path}>"

@@ -1,0 +1,77 @@
+"""What a trained policy is worth: exactly where there is a model, else in fresh episodes."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sojourn.criterion import Criterion
+from sojourn.envs.grid import counting_steps
+from sojourn.envs.problem import Problem
+from sojourn.envs.simulation import simulate
+from sojourn.envs.table_policy import OptionPolicy, TablePolicy
+from sojourn.errors import InputError
+from sojourn.exact.api import solve_posed
+from sojourn.learning import State
+from sojourn.model.policies import following
+from sojourn.model.smdp import SMDP
+from sojourn.options.unrolled import unrolled
+from sojourn.runs.policies import policy_of
+
+_TOTAL = Criterion("total")
+
+
+def optimum(problem: Problem) -> dict[str, float | None]:
+    model = problem.model
+    if model is None:
+        return {"optimal_score": None} | (
+            {"optimal_episode_length": None} if problem.episodic else {}
+        )
+    if problem.grid:
+        fastest = solve_posed(counting_steps(model), _TOTAL)
+        arrival, _ = _episodes(following(model, fastest.policy), problem.grid.time_limit)
+        return {"optimal_score": arrival, "optimal_episode_length": fastest.score}
+    best = solve_posed(model, problem.criterion)
+    result: dict[str, float | None] = {"optimal_score": best.score}
+    if problem.episodic:
+        result["optimal_episode_length"] = _total_steps(following(model, best.policy))
+    return result
+
+
+def score(problem: Problem, stored: State, seed: int) -> dict[str, Any]:
+    policy, model = policy_of(stored), problem.model
+    flat = {"policy": dict(policy)} if isinstance(policy, TablePolicy) else {}
+    if model is None or not isinstance(policy, TablePolicy | OptionPolicy):
+        return simulate(problem, policy, seed) | flat
+    chain = (
+        unrolled(model, policy) if isinstance(policy, OptionPolicy) else following(model, policy)
+    )
+    if problem.grid:
+        arrival, length = _episodes(chain, problem.grid.time_limit)
+        return {"score": arrival, "episode_length": length} | flat
+    lengths = {"episode_length": _total_steps(chain)} if problem.episodic else {}
+    try:
+        return {"score": solve_posed(chain, problem.criterion).score} | lengths | flat
+    except InputError:  # the policy never ends, so it has no total
+        return {"score": None} | lengths | flat
+
+
+def _total_steps(chain: SMDP) -> float | None:
+    try:
+        return solve_posed(counting_steps(chain), _TOTAL).score
+    except InputError:
+        return None
+
+
+def _episodes(chain: SMDP, limit: int) -> tuple[float, float]:
+    """The chance of ending within the time limit, and the mean length with that limit."""
+    rows, live = chain.rows, ~chain.terminal
+    moves = sparse.csr_array((rows.probability, rows.target, rows.first), (len(rows), len(live)))
+    backwards = moves[:, live].T.tocsr()
+    running = np.bincount(chain.start, minlength=len(live))[live] / len(chain.start)
+    length = 0.0
+    for _ in range(limit):
+        if (left := running.sum()) < 1e-12:
+            break
+        length, running = length + left, backwards @ running
+    return round(1 - running.sum(), 11), length

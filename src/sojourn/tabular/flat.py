@@ -1,0 +1,104 @@
+"""Q-learning (Watkins, 1989) and SARSA (Rummery and Niranjan, 1994), with durations:
+
+    Q(s,a) += step (r - g h + φ Q(s',a') - Q(s,a))
+
+a' is the best action for Q-learning, and the one taken next for SARSA. Q(s',·) is 0 at a true end,
+but not at a time limit. Where the process never ends, SARSA's exploration fades over its budget,
+since it would otherwise learn the best way to go on exploring.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.agents.flat import QLearning, Sarsa
+from sojourn.arrays import Floats
+from sojourn.envs.problem import Problem
+from sojourn.envs.table_policy import stored_table
+from sojourn.envs.world import World, begin, move
+from sojourn.jit import kernel
+from sojourn.learning import Budget, State
+from sojourn.tabular.learner import TabularLearner
+from sojourn.tabular.rules import best_value, epsilon_greedy, step_size, td_error
+from sojourn.tabular.tally import (
+    BETWEEN_EPISODES,
+    close_episode,
+    count_step,
+    open_episode,
+    track_gain,
+)
+
+
+class Tables(NamedTuple):
+    q: Floats
+    visits: Floats
+
+
+class Settings(NamedTuple):
+    learning_rate: float
+    half_life: float
+    epsilon: float
+    fading: float
+    on_policy: bool
+    continuing: bool
+
+
+@kernel
+def learn(
+    world: World,
+    tables: Tables,
+    settings: Settings,
+    tally: Any,
+    log: Floats,
+    last_step: int,
+    last_episode: int,
+    rng: np.random.Generator,
+) -> None:
+    (q, visits), allowed, first_row, now = tables, world.allowed, world.first_row, tally[0]
+    while now["steps"] < last_step and now["episodes"] < last_episode:
+        epsilon = settings.epsilon * max(1 - settings.fading * now["steps"], 0.05)
+        if now["state"] == BETWEEN_EPISODES:
+            state = begin(world, rng.random())
+            open_episode(tally, state)
+            first, last, explore = first_row[state], first_row[state + 1], rng.random() < epsilon
+            now["held"] = epsilon_greedy(q, allowed, first, last, explore, rng.random())
+        row = now["held"]
+        state, reward, discount, time, plain, duration, ended, cut = move(world, row, rng.random())
+
+        first, last, explore = first_row[state], first_row[state + 1], rng.random() < epsilon
+        chance, ahead = rng.random(), 0.0
+        if not ended and settings.on_policy:
+            now["held"] = epsilon_greedy(q, allowed, first, last, explore, chance)
+            ahead = q[now["held"]]
+        elif not ended:
+            ahead = best_value(q, allowed, first, last)
+        error = td_error(reward, now["gain"], time, discount, ahead, q[row])
+        change = step_size(settings.learning_rate, settings.half_life, visits[row]) * error
+        q[row] += change
+        visits[row] += 1
+        if settings.continuing:
+            track_gain(tally, change, time)
+
+        length = count_step(tally, state, reward, discount, plain, duration)
+        if ended or cut or length >= world.limit:
+            close_episode(tally, log)
+        elif not settings.on_policy:
+            now["held"] = epsilon_greedy(q, allowed, first, last, explore, chance)
+
+
+class FlatLearner(TabularLearner):
+    loop = learn
+
+    def __init__(
+        self, problem: Problem, agent: QLearning | Sarsa, seed: int, budget: Budget
+    ) -> None:
+        super().__init__(problem, agent.name, seed, budget)
+        self.tables = Tables(*np.zeros((2, len(self.world.allowed))))
+        on_policy, continuing = isinstance(agent, Sarsa), not problem.episodic
+        fading = 1 / budget.steps if on_policy and continuing else 0.0
+        self.settings = Settings(
+            **agent.settings(), fading=fading, on_policy=on_policy, continuing=continuing
+        )
+
+    def policy(self) -> State:
+        return stored_table(self.owner, self.best_rows(*self.tables)[:, None])

@@ -1,0 +1,88 @@
+"""What the tabular learners share: the world, the budget, the log and the stored state."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints, owners
+from sojourn.envs.problem import Problem
+from sojourn.envs.table_policy import NO_ACTION
+from sojourn.envs.world import EnvWorld, close, run_in, world_of
+from sojourn.errors import TrainingError
+from sojourn.learning import Budget, Metrics, State
+from sojourn.model.smdp import SMDP
+from sojourn.tabular.tally import BETWEEN_EPISODES, COLUMNS, TALLY, WHOLE_COLUMNS
+
+_LOG_LINES = 20_000
+
+
+class TabularLearner(ABC):
+    loop: Any
+    """A kernel of (world, tables, settings, tally, log, last step, last episode, rng)."""
+    tables: Any
+    settings: Any
+
+    def __init__(self, problem: Problem, agent: str, seed: int, budget: Budget) -> None:
+        self.world, self.budget = world_of(problem, agent), budget
+        self.owner: SMDP | EnvWorld = problem.model or self.world  # type: ignore[assignment]
+        self.rng = np.random.default_rng([seed, 1])  # apart from the stream that draws the goal
+        self.tally, self.log = np.zeros(1, TALLY), np.zeros((_LOG_LINES, len(COLUMNS)))
+        self.tally["state"] = BETWEEN_EPISODES
+
+    @property
+    def steps(self) -> int:
+        return int(self.tally["steps"][0])
+
+    @property
+    def progress(self) -> float:
+        return self.budget.share_used(self.steps, int(self.tally["episodes"][0]))
+
+    def advance(self, steps: int) -> Metrics:
+        last_step = min(self.steps + steps, self.budget.steps)
+        last_episode = min(int(self.tally["episodes"][0]) + _LOG_LINES, self.budget.episodes)
+        arguments = self.tables, self.settings, self.tally, self.log, last_step, last_episode
+        run_in(self.world, type(self).loop, *arguments, self.rng)
+        if not np.isfinite(self.tables.q.sum()):
+            raise TrainingError(
+                "The values overflowed. Lower the learning rate, or scale the rewards."
+            )
+        lines = self.log[: self.tally["logged"][0]].T
+        self.tally["logged"] = 0
+        return {
+            name: column.astype(np.int64 if name in WHOLE_COLUMNS else float)
+            for name, column in zip(COLUMNS, lines, strict=True)
+        }
+
+    @abstractmethod
+    def policy(self) -> State: ...
+
+    def best_rows(self, preference: Floats, visits: Floats) -> Ints:
+        """Each state's most preferred allowed row, of those that were tried if any was."""
+        first_row = self.world.first_row
+        keys = preference, visits > 0, self.world.allowed, owners(first_row)
+        return np.where(np.diff(first_row), np.lexsort(keys)[first_row[1:] - 1], NO_ACTION)
+
+    def summary(self) -> dict[str, Any]:
+        return {"episodes": int(self.tally["episodes"][0])}
+
+    def export(self) -> State:
+        return {
+            "tables": self.tables._asdict(),
+            "allowed": self.world.allowed,
+            "tally": dict(zip(TALLY.names or (), self.tally[0].item(), strict=True)),
+            "rng": self.rng.bit_generator.state,
+        }
+
+    def restore(self, state: State) -> None:
+        for name, table in self.tables._asdict().items():
+            table[...] = state["tables"][name]
+        self.world.allowed[...] = state["allowed"]
+        for name, value in state["tally"].items():
+            self.tally[name] = value
+        self.rng.bit_generator.state = state["rng"]
+        if isinstance(self.world, EnvWorld):  # its own state was not saved
+            self.tally["state"] = BETWEEN_EPISODES
+
+    def close(self) -> None:
+        close(self.world)

@@ -1,0 +1,196 @@
+"""Tabular Option-Critic (Bacon, Harb and Precup, 2017). After (s, o, a, r, s'):
+
+    Q_Ω(s,o) = Σ_a π_o(a|s) Q_U(s,o,a)                      V_Ω(s) = max_o Q_Ω(s,o)
+    U        = (1 - β_o(s')) Q_Ω(s',o) + β_o(s') (V_Ω(s') - ξ)    0 at a true end
+    Q_U(s,o,a) += step (r - g h + φ U - Q_U(s,o,a))
+    θ += step_θ ∇log π_o(a|s) (Q_U(s,o,a) - Q_Ω(s,o))       the baseline is a setting
+    ϑ -= step_ϑ ∇β_o(s') (Q_Ω(s',o) - V_Ω(s') + ξ)          at s', for the option that arrived
+
+Departures: the deliberation cost ξ is that of Harb et al. (2018). The TD error is that of Tang et
+al. (2007), so that durations and the average criterion need no other rule. With probability ε the
+action is uniformly random, which lets a softmax that has saturated recover.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.agents.option_critic import OptionCritic
+from sojourn.arrays import Bools, Floats
+from sojourn.envs.problem import Problem
+from sojourn.envs.table_policy import stored_table
+from sojourn.envs.world import World, begin, move
+from sojourn.errors import InputError
+from sojourn.jit import inline, kernel
+from sojourn.learning import Budget, State
+from sojourn.tabular import rules
+from sojourn.tabular.learner import TabularLearner
+from sojourn.tabular.tally import (
+    BETWEEN_EPISODES,
+    close_episode,
+    count_step,
+    open_episode,
+    track_gain,
+)
+
+MAX_ENTRIES = 100_000_000
+
+
+class Tables(NamedTuple):
+    q: Floats  # Q_U, by option and row
+    visits: Floats
+    theta: Floats
+    pi: Floats
+    q_omega: Floats  # by state and option
+    vartheta: Floats
+    available: Bools
+    usage: Floats  # steps taken under each option
+
+
+class Settings(NamedTuple):
+    learning_rate: float
+    half_life: float
+    epsilon: float
+    option_epsilon: float
+    deliberation_cost: float
+    baseline: bool
+    policy_rate: float
+    termination_rate: float
+    temperature: float
+    continuing: bool
+
+
+@inline
+def _draw_action(pi: Floats, allowed: Bools, first: int, last: int, chance: float) -> int:
+    chosen = first
+    for row in range(first, last):
+        if allowed[row] and chance >= 0:
+            chosen, chance = row, chance - pi[row]
+    return chosen
+
+
+@inline
+def _mean(pi: Floats, q: Floats, first: int, last: int) -> float:
+    total = 0.0
+    for row in range(first, last):
+        total += pi[row] * q[row]
+    return total
+
+
+@kernel
+def learn(
+    world: World,
+    tables: Tables,
+    settings: Settings,
+    tally: Any,
+    log: Floats,
+    last_step: int,
+    last_episode: int,
+    rng: np.random.Generator,
+) -> None:
+    allowed, first_row, now = world.allowed, world.first_row, tally[0]
+    count, cost, temperature = len(tables.q), settings.deliberation_cost, settings.temperature
+    q_omega, vartheta = tables.q_omega.reshape(-1), tables.vartheta.reshape(-1)
+    available = tables.available.reshape(-1)
+    while now["steps"] < last_step and now["episodes"] < last_episode:
+        if now["state"] == BETWEEN_EPISODES:
+            open_episode(tally, begin(world, rng.random()))
+            now["held"] = -1
+        state = now["state"]
+        here = state * count
+        if now["held"] < 0:
+            explore = rng.random() < settings.option_epsilon
+            chosen = rules.epsilon_greedy(
+                q_omega, available, here, here + count, explore, rng.random()
+            )
+            now["held"] = chosen - here
+            now["started"] += 1
+            now["all_started"] += 1
+        option, first, last = now["held"], first_row[state], first_row[state + 1]
+        q, visits, theta, pi = (
+            tables.q[option],
+            tables.visits[option],
+            tables.theta[option],
+            tables.pi[option],
+        )
+
+        if _mean(pi, pi, first, last) == 0:  # the first visit, when the allowed actions are known
+            rules.softmax(theta, allowed, first, last, temperature, pi)
+        if rng.random() < settings.epsilon:
+            row = rules.epsilon_greedy(q, allowed, first, last, True, rng.random())
+        else:
+            row = _draw_action(pi, allowed, first, last, rng.random())
+        arrived, reward, discount, time, plain, duration, ended, cut = move(
+            world, row, rng.random()
+        )
+
+        there = arrived * count
+        ahead = ending = 0.0
+        if not ended:
+            carry_on = q_omega[there + option]
+            best = rules.best_value(q_omega, available, there, there + count)
+            ending = rules.sigmoid(vartheta[there + option])
+            ahead = rules.value_on_arrival(ending, carry_on, best, cost)
+            gradient = rules.termination_gradient(ending, carry_on, best, cost)
+            vartheta[there + option] += settings.termination_rate * gradient
+
+        error = rules.td_error(reward, now["gain"], time, discount, ahead, q[row])
+        change = rules.step_size(settings.learning_rate, settings.half_life, visits[row]) * error
+        q[row] += change
+        visits[row] += 1
+        if settings.continuing:
+            track_gain(tally, change, time)
+
+        advantage = q[row] - (_mean(pi, q, first, last) if settings.baseline else 0.0)
+        rules.ascend_policy(
+            theta, pi, first, last, row, temperature, settings.policy_rate * advantage
+        )
+        rules.softmax(theta, allowed, first, last, temperature, pi)
+        q_omega[here + option] = _mean(pi, q, first, last)
+        tables.usage[option] += 1
+
+        length = count_step(tally, arrived, reward, discount, plain, duration)
+        if ended or cut or length >= world.limit:
+            close_episode(tally, log)
+        elif rng.random() < ending:
+            now["held"] = -1
+
+
+class OptionCriticLearner(TabularLearner):
+    loop = learn
+
+    def __init__(self, problem: Problem, agent: OptionCritic, seed: int, budget: Budget) -> None:
+        super().__init__(problem, agent.name, seed, budget)
+        count, n_rows, n_states = (
+            int(agent.options),
+            len(self.world.allowed),
+            len(self.world.first_row) - 1,
+        )
+        if count * n_rows > MAX_ENTRIES:
+            raise InputError(
+                f"{count} options on {n_rows:,} states and actions pass the limit of "
+                f"{MAX_ENTRIES:,} table entries. Use fewer options."
+            )
+        self.tables = Tables(
+            *np.zeros((4, count, n_rows)),
+            *np.zeros((2, n_states, count)),
+            available=np.ones((n_states, count), bool),
+            usage=np.zeros(count),
+        )
+        given = agent.settings() | {"continuing": not problem.episodic}
+        self.settings = Settings(*(given[name] for name in Settings._fields))
+
+    def policy(self) -> State:
+        """Each option takes its likeliest action, and the best option that was tried starts."""
+        tables = self.tables
+        rows = np.stack(list(map(self.best_rows, tables.theta, tables.visits)), axis=1)
+        tried = tables.visits[np.arange(rows.shape[1]), rows] > 0
+        first_option = np.where(tried & tables.available, tables.q_omega, -np.inf).argmax(axis=1)
+        termination = np.where(tried, (1 + np.tanh(tables.vartheta / 2)) / 2, 1.0)
+        return stored_table(self.owner, rows, termination, first_option)
+
+    def summary(self) -> dict[str, Any]:
+        usage = self.tables.usage / max(self.steps, 1)
+        length = self.steps / max(self.tally["all_started"][0], 1)
+        options = {"options": len(usage), "option_usage": usage.tolist(), "option_length": length}
+        return super().summary() | options

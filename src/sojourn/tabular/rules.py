@@ -1,0 +1,89 @@
+"""The tabular update rules, apart from the loops that apply them."""
+
+import math
+
+from sojourn.arrays import Bools, Floats
+from sojourn.jit import inline
+
+
+@inline
+def td_error(
+    reward: float, gain: float, time: float, discount: float, ahead: float, value: float
+) -> float:
+    """One error for every criterion (Tang et al., 2007). `gain` stays 0 in an episodic problem."""
+    return reward - gain * time + discount * ahead - value
+
+
+@inline
+def step_size(first: float, half_life: float, visits: float) -> float:
+    return first * half_life / (half_life + visits)
+
+
+@inline
+def best_value(values: Floats, allowed: Bools, first: int, last: int) -> float:
+    best = -math.inf
+    for row in range(first, last):
+        if allowed[row] and values[row] > best:
+            best = values[row]
+    return best
+
+
+@inline
+def epsilon_greedy(
+    values: Floats, allowed: Bools, first: int, last: int, explore: bool, chance: float
+) -> int:
+    """Any allowed index if exploring, else any of the best: ties are broken at random."""
+    floor = -math.inf if explore else best_value(values, allowed, first, last)
+    count = 0
+    for row in range(first, last):
+        count += allowed[row] and values[row] >= floor
+    skip, chosen = int(chance * count), first
+    for row in range(first, last):
+        if allowed[row] and values[row] >= floor:
+            chosen = row if skip == 0 else chosen
+            skip -= 1
+    return chosen
+
+
+@inline
+def softmax(
+    weights: Floats, allowed: Bools, first: int, last: int, temperature: float, out: Floats
+) -> None:
+    top, total = best_value(weights, allowed, first, last), 0.0
+    for row in range(first, last):
+        out[row] = math.exp(max((weights[row] - top) / temperature, -50.0)) if allowed[row] else 0.0
+        total += out[row]
+    for row in range(first, last):
+        out[row] /= total
+
+
+@inline
+def sigmoid(x: float) -> float:
+    return 1 / (1 + math.exp(min(-x, 700.0)))
+
+
+@inline
+def value_on_arrival(ending: float, carry_on: float, best: float, deliberation: float) -> float:
+    """U: go on with the option, or pay to choose again."""
+    return (1 - ending) * carry_on + ending * (best - deliberation)
+
+
+@inline
+def ascend_policy(
+    weights: Floats,
+    chances: Floats,
+    first: int,
+    last: int,
+    taken: int,
+    temperature: float,
+    step: float,
+) -> None:
+    """θ += step ∇log π(taken)."""
+    for row in range(first, last):
+        weights[row] += step * ((row == taken) - chances[row]) / temperature
+
+
+@inline
+def termination_gradient(ending: float, carry_on: float, best: float, deliberation: float) -> float:
+    """∂U/∂ϑ, where β = sigmoid(ϑ)."""
+    return -ending * (1 - ending) * (carry_on - best + deliberation)

@@ -1,0 +1,70 @@
+"""Where a tabular loop stands, and the episodes that it has finished."""
+
+from typing import Any
+
+import numpy as np
+
+from sojourn.arrays import Floats
+from sojourn.jit import inline
+
+COLUMNS = ("step", "episode", "return", "discounted_return", "length", "time", "options_started")
+WHOLE_COLUMNS = ("step", "episode", "length", "options_started")
+BETWEEN_EPISODES = -1
+
+_COUNTS = ("steps", "episodes", "logged", "state", "held", "length", "started", "all_started")
+_SUMS = ("plain", "discounted", "discount", "time", "gain", "mean_time")
+TALLY = np.dtype([(name, np.int64) for name in _COUNTS] + [(name, float) for name in _SUMS])
+"""`held` is the action or option that the loop has chosen for `state`."""
+
+_GAIN_STEP = 0.02
+
+
+@inline
+def open_episode(tally: Any, state: int) -> None:
+    now = tally[0]
+    now["state"], now["length"], now["started"] = state, 0, 0
+    now["plain"], now["discounted"], now["discount"], now["time"] = 0.0, 0.0, 1.0, 0.0
+
+
+@inline
+def count_step(
+    tally: Any, state: int, reward: float, discount: float, plain: float, duration: float
+) -> int:
+    """Returns the episode's length so far."""
+    now = tally[0]
+    now["state"] = state
+    now["steps"] += 1
+    now["length"] += 1
+    now["plain"] += plain
+    now["discounted"] += now["discount"] * reward
+    now["discount"] *= discount
+    now["time"] += duration
+    return now["length"]
+
+
+@inline
+def close_episode(tally: Any, log: Floats) -> None:
+    now = tally[0]
+    now["episodes"] += 1
+    line = log[now["logged"]]
+    line[0], line[1], line[2], line[3] = (
+        now["steps"],
+        now["episodes"],
+        now["plain"],
+        now["discounted"],
+    )
+    line[4], line[5], line[6] = now["length"], now["time"], now["started"]
+    now["logged"] += 1
+    now["state"] = BETWEEN_EPISODES
+
+
+@inline
+def track_gain(tally: Any, change: float, time: float) -> None:
+    """The gain follows the values' changes, so it is the greedy policy's (Wan et al., 2021).
+
+    Under a discount it only centres the values, which would otherwise all have far to go.
+    """
+    now = tally[0]
+    now["mean_time"] += (time - now["mean_time"]) / min(now["steps"] + 1, 10_000)
+    if now["mean_time"] > 0:
+        now["gain"] += _GAIN_STEP * change / now["mean_time"]
