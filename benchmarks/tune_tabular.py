@@ -23,9 +23,9 @@ VALUES = {
 }
 OPTIONS = {
     "option_epsilon": [0.01, 0.05, 0.2],
-    "temperature": [0.01, 0.03, 0.1, 0.3],
-    "termination_rate": [0.25, 2.5, 25],
-    "deliberation_cost": [0.0, 0.001, 0.01],
+    "policy_rate": [0.25, 0.5, 1, 2],
+    "termination_rate": [0.05, 0.25, 1],
+    "deliberation_cost": [0.0, 1e-4, 1e-3],
 }
 
 

@@ -19,6 +19,11 @@ def kernel(function: Callable[..., Any], **flags: Any) -> Any:
         return numba.njit(**flags)(function)
 
 
+def lean_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that allocates nothing, and so can skip numba's costly counting of references."""
+    return kernel(function, _nrt=False)
+
+
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a small function into each kernel that calls it."""
     return numba.njit(inline="always", error_model="numpy")(function)

@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 import pytest
-from truth import SmallModel, distance
 
 import sojourn
+from truth import SmallModel, distance
 
 KINDS = [{}, {"instants": True}, {"stiff": True}, {"stiff": True, "instants": True}]
 SEEDS = range(40)

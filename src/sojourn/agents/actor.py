@@ -22,7 +22,7 @@ class Actor(Agent):
     """L, the steps sampled under each policy."""
     iterations: Count | None = None
     """The most policies to try."""
-    excursions: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    excursions: Annotated[float, Field(ge=0, lt=1)] = 0.25
     """The share of steps spent on short paths from random states. The paper has none."""
     half_life: Positive = 50.0
     """The visits after which a state's step size has halved."""

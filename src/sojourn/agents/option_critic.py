@@ -26,6 +26,8 @@ class OptionCritic(Tabular):
     """The chance of a random option."""
     baseline: bool | None = None
     """Whether to subtract Q_Ω in the policy gradient."""
+    scale_free: bool | None = None
+    """Whether tabular gradient steps are divided by the size of the state's advantages."""
     policy_rate: Positive | None = None
     """The step size of the options' policies."""
     termination_rate: Positive | None = None

@@ -84,7 +84,9 @@ def _deliver(
 ) -> None:
     from sojourn.runs.solving import save_solution
 
-    answer = {"problem": problem} | solution.to_dict() | {"score": solution.score} | extra
+    answer: dict[str, Any] = (
+        {"problem": problem} | solution.to_dict() | {"score": solution.score} | extra
+    )
     if out:
         save_solution(solution, answer, out)
     if json:

@@ -50,7 +50,7 @@ def train(
     from sojourn.runs import driver
 
     asked = flags.criterion(discount_rate, discount_factor, terminal)
-    budget = {"steps": steps, "episodes": episodes}
+    budget: dict[str, Any] = {"steps": steps, "episodes": episodes}
     _deliver(
         lambda: driver.train(problem, chosen, **budget, **asked, seed=seed, out=out, jobs=jobs),
         json,

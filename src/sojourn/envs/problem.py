@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -34,7 +35,7 @@ class Problem:
     @cached_property
     def spaces(self) -> tuple[gym.Space[Any], gym.Space[Any]]:
         """Of the observations and the actions."""
-        with self.env() as env:
+        with closing(self.env()) as env:
             return env.observation_space, env.action_space
 
     def env(self) -> gym.Env[Any, Any]:

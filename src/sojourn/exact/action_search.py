@@ -25,7 +25,7 @@ def minimise_actions(
     model: SMDP, among: Iterable[int], at_scan: Floats, objective: Objective
 ) -> tuple[list[int], list[Hashable]]:
     """Local minimisers of `objective(states, actions)`, whose value at each row is `at_scan`."""
-    starts_by_dimension = defaultdict(list)
+    starts_by_dimension: dict[int, list[int]] = defaultdict(list)
     for state in among:
         box, first = model.boxes[state], model.first_row[state]
         heights = at_scan[first : model.first_row[state + 1]].reshape(box.scan_shape)

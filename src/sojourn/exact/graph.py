@@ -1,5 +1,7 @@
 """What can reach what: strong components, end components, and policies that surely end."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -92,7 +94,7 @@ def _discard_stranded(first: Ints, arriving: Ints, row_state: Ints, discarded: B
     left = np.zeros(len(first) - 1, np.int64)
     for row in range(len(discarded)):
         left[row_state[row]] += not discarded[row]
-    stranded = [i for i in range(len(left)) if left[i] == 0]
+    stranded: list[Any] = [i for i in range(len(left)) if left[i] == 0]
     while stranded:
         j = stranded.pop()
         for row in arriving[first[j] : first[j + 1]]:
@@ -117,7 +119,7 @@ def toward_the_end(d: Decisions) -> tuple[Ints, Bools]:
 def _walk_back(
     d: Decisions, first: Ints, arriving: Ints, row_state: Ints, policy: Ints, reached: Bools
 ) -> None:
-    queue = [i for i in range(len(reached)) if reached[i]]
+    queue: list[Any] = [i for i in range(len(reached)) if reached[i]]
     steps = np.where(reached, 0, len(reached))
     head = 0
     while head < len(queue):

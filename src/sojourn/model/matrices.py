@@ -1,6 +1,7 @@
 """Models from arrays."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -88,10 +89,10 @@ def _per_row(name: str, values: Any, n_rows: int, sign: float = 1.0) -> Floats:
 
 
 def _durations(duration: Any, n_rows: int) -> Durations:
-    if isinstance(duration, Law) or not np.iterable(duration):
+    if isinstance(duration, Law) or not isinstance(duration, Collection):
         one = Durations.of([duration])
-        family, a, b = (np.broadcast_to(column, n_rows) for column in (one.family, one.a, one.b))
-        return Durations(family, a, b, one.scipy_laws)
+        spread = partial(np.broadcast_to, shape=n_rows)
+        return Durations(spread(one.family), spread(one.a), spread(one.b), one.scipy_laws)
     if len(duration) != n_rows:
         raise InputError(f"duration must be one value, or {n_rows}: one for each row.")
     if getattr(getattr(duration, "dtype", None), "kind", "O") not in "iuf":

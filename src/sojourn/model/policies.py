@@ -1,6 +1,6 @@
 """A user's policy, in any of its forms, as the model that has no other actions."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from os import PathLike
 from typing import Any
 
@@ -60,7 +60,7 @@ def _by_state(model: SMDP, policy: Any) -> tuple[dict[int, Any], str]:
         given = {model.find(state): action for state, action in policy.items()}
     elif callable(policy):
         given = {i: policy(state) for i, state in enumerate(model.states) if not model.terminal[i]}
-    elif np.iterable(policy) and len(policy) == len(model.states):
+    elif isinstance(policy, Collection) and len(policy) == len(model.states):
         given = dict(enumerate(policy))
     else:
         raise InputError(

@@ -36,7 +36,7 @@ class ScipyLaw:
     @staticmethod
     def of(distribution: Any) -> "ScipyLaw":
         """The same law for the same distribution, so that its integrals are done once."""
-        family = getattr(distribution, "dist", None)
+        family: Any = getattr(distribution, "dist", None)
         if type(family).__name__ == f"{getattr(family, 'name', None)}_gen":
             # Model functions freeze a distribution anew at each call.
             key = (type(family), family.a, family.b, repr((distribution.args, distribution.kwds)))

@@ -155,7 +155,9 @@ class SMDP:
             )
             names: Any = terminal if several else [terminal]
             model = self._ending_at([self.find(name) for name in names])
-        criterion = Criterion.choose(discount_rate, discount_factor, ends=model.terminal.any())
+        criterion = Criterion.choose(
+            discount_rate, discount_factor, ends=bool(model.terminal.any())
+        )
         model._refuse_dead_ends()
         return model, criterion
 

@@ -29,6 +29,7 @@ from sojourn.potentials.td import Estimates, Traces, learn_potentials
 
 DEFAULT_STEPS = 2_000_000
 _EXCURSION_LENGTH = 10
+_MEMORY_STEPS = 50_000
 
 
 def plan(problem: Problem, agent: Actor, budget: Budget) -> tuple[Actor, Budget]:
@@ -60,7 +61,9 @@ class ActorLearner:
         self.actor = ActorNetwork(self.model, self.clock, agent, self.rng)
         self.live = np.flatnonzero(~self.model.terminal)
         self.row_of = np.where(self.model.terminal, -1, np.cumsum(~self.model.terminal) - 1)
-        self.estimates = Estimates(*np.zeros((2, len(self.row_of))), np.zeros(3))
+        self.estimates = Estimates(
+            np.zeros(len(self.row_of)), np.zeros(len(self.row_of)), np.zeros(3)
+        )
         self.steps = self.iteration = 0
         self.state, self.stopped = int(self.rng.choice(self.model.start)), False
         self.evaluated = self.actor.theta  # the weights whose policy g̃ describes
@@ -92,6 +95,8 @@ class ActorLearner:
             estimates.potentials.copy(),
             self.state,
         )
+        if self.progress < 0.5:  # while the policy still changes, the step sizes must not die away
+            estimates.visits[:] /= 1 + min(self.path_length / _MEMORY_STEPS, 1)
         visited = self._sample(before)
 
         self.evaluated = self.actor.theta
@@ -107,7 +112,7 @@ class ActorLearner:
         self.fixed, self.iteration = self.actor.restricted(), self.iteration + 1
 
         if agent.stop != "iterations":
-            change = {
+            change: Any = {
                 "gain": estimates.gain - old_gain,
                 "potentials": estimates.potentials - old_potentials,
                 "improvement": self._lookahead(self._steps_of(self.fixed))

@@ -83,7 +83,7 @@ def candidate_scores(title: str, result: dict[str, Any]) -> Figure:
     for candidate in result["candidates"]:
         chosen = candidate["options"] == result["options"]
         score = np.nan if candidate["score"] is None else candidate["score"]
-        style = {"color": colour(0), "label": "chosen"} if chosen else {"color": MUTED}
+        style: Any = {"color": colour(0), "label": "chosen"} if chosen else {"color": MUTED}
         axes.plot(candidate["options"], score, "o", markersize=8, **style)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return _finished(figure, axes, None)

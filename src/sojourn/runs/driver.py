@@ -18,7 +18,7 @@ from sojourn.agents.base import Agent
 from sojourn.agents.catalogue import agent_named
 from sojourn.envs.problem import Problem, pose
 from sojourn.errors import InputError, Interrupted, TrainingError
-from sojourn.learning import Budget, Learner
+from sojourn.learning import Budget, Learner, State
 from sojourn.runs.finishing import finish
 from sojourn.runs.folder import problem_of, start_run
 from sojourn.runs.learners import plan
@@ -115,7 +115,7 @@ def _drive(
 def _learn(run: Run, learner: Learner, show: bool) -> float:
     """Train to the end of the budget, and return the seconds spent over all sittings."""
     path = run.path / CHECKPOINT
-    saved = read_state(path) if path.exists() else {"metrics_length": 0, "seconds": 0.0}
+    saved: State = read_state(path) if path.exists() else {"metrics_length": 0, "seconds": 0.0}
     if "learner" in saved:
         learner.restore(saved.pop("learner"))
     metrics = MetricsFile(run.path / METRICS, saved["metrics_length"])

@@ -36,7 +36,7 @@ def start_run(out: Path | None, given: Any, problem: Problem, plan: Plan, seed: 
         reference=lasting_reference(given) if named else None,
         map=list(grid.lines) if grid else None,
         goal=problem.goal,
-        terminal=[label(model.states[i]) for i in np.flatnonzero(model.terminal)]
+        terminal=[label(model.states[i]) for i in np.flatnonzero(model.terminal).tolist()]
         if model and not grid
         else [],
         criterion=problem.criterion,

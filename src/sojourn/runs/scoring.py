@@ -24,9 +24,7 @@ _TOTAL = Criterion("total")
 def optimum(problem: Problem) -> dict[str, float | None]:
     model = problem.model
     if model is None:
-        return {"optimal_score": None} | (
-            {"optimal_episode_length": None} if problem.episodic else {}
-        )
+        return dict.fromkeys(["optimal_score", "optimal_episode_length"][: 1 + problem.episodic])
     if problem.grid:
         fastest = solve_posed(counting_steps(model), _TOTAL)
         arrival, _ = _episodes(following(model, fastest.policy), problem.grid.time_limit)

@@ -139,8 +139,8 @@ def _read_body(grid: _Grid, header_number: int, header: Cells, names: dict[str, 
                 chunk[place] = _fitted(
                     grid, cells, width, header_number + len(codes[0]) + place + 1
                 )
-        for index, coded, cells in zip(indexes, codes, zip(*chunk, strict=True), strict=True):
-            coded.extend(map(index.__getitem__, cells))
+        for index, coded, texts in zip(indexes, codes, zip(*chunk, strict=True), strict=True):
+            coded.extend(map(index.__getitem__, texts))
 
     whole = [_trimmed(*each) for each in zip(header, indexes, codes, strict=True)]
     known: dict[str, Column] = {}

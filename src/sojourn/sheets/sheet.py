@@ -46,7 +46,7 @@ class Sheet:
     def __getitem__(self, name: str) -> Column:
         return self.columns[name]
 
-    def where(self, place: int) -> str:
+    def where(self, place: int | np.integer) -> str:
         return f"{self.source}, row {self.row_numbers[place]}"
 
     def labels(self, name: str) -> Column:

@@ -16,7 +16,7 @@ from sojourn.arrays import Floats
 from sojourn.envs.problem import Problem
 from sojourn.envs.table_policy import stored_table
 from sojourn.envs.world import World, begin, move
-from sojourn.jit import kernel
+from sojourn.jit import lean_kernel
 from sojourn.learning import Budget, State
 from sojourn.tabular.learner import TabularLearner
 from sojourn.tabular.rules import best_value, epsilon_greedy, step_size, td_error
@@ -43,7 +43,7 @@ class Settings(NamedTuple):
     continuing: bool
 
 
-@kernel
+@lean_kernel
 def learn(
     world: World,
     tables: Tables,

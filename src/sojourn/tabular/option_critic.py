@@ -8,7 +8,9 @@
 
 Departures: the deliberation cost ξ is that of Harb et al. (2018). The TD error is that of Tang et
 al. (2007), so that durations and the average criterion need no other rule. With probability ε the
-action is uniformly random, which lets a softmax that has saturated recover.
+action is uniformly random, which lets a softmax that has saturated recover. With `scale_free`, each
+gradient step is divided by the size of the advantages in its state: far from a goal they are too
+small for any fixed step to move the policy.
 """
 
 from typing import Any, NamedTuple
@@ -21,7 +23,7 @@ from sojourn.envs.problem import Problem
 from sojourn.envs.table_policy import stored_table
 from sojourn.envs.world import World, begin, move
 from sojourn.errors import InputError
-from sojourn.jit import inline, kernel
+from sojourn.jit import inline, lean_kernel
 from sojourn.learning import Budget, State
 from sojourn.tabular import rules
 from sojourn.tabular.learner import TabularLearner
@@ -54,6 +56,7 @@ class Settings(NamedTuple):
     option_epsilon: float
     deliberation_cost: float
     baseline: bool
+    scale_free: bool
     policy_rate: float
     termination_rate: float
     temperature: float
@@ -77,7 +80,7 @@ def _mean(pi: Floats, q: Floats, first: int, last: int) -> float:
     return total
 
 
-@kernel
+@lean_kernel
 def learn(
     world: World,
     tables: Tables,
@@ -132,6 +135,8 @@ def learn(
             ending = rules.sigmoid(vartheta[there + option])
             ahead = rules.value_on_arrival(ending, carry_on, best, cost)
             gradient = rules.termination_gradient(ending, carry_on, best, cost)
+            if settings.scale_free and gradient:
+                gradient /= best - carry_on + cost
             vartheta[there + option] += settings.termination_rate * gradient
 
         error = rules.td_error(reward, now["gain"], time, discount, ahead, q[row])
@@ -142,6 +147,8 @@ def learn(
             track_gain(tally, change, time)
 
         advantage = q[row] - (_mean(pi, q, first, last) if settings.baseline else 0.0)
+        if settings.scale_free and advantage:
+            advantage /= max(rules.spread(q, allowed, first, last), abs(advantage))
         rules.ascend_policy(
             theta, pi, first, last, row, temperature, settings.policy_rate * advantage
         )
@@ -171,12 +178,10 @@ class OptionCriticLearner(TabularLearner):
                 f"{count} options on {n_rows:,} states and actions pass the limit of "
                 f"{MAX_ENTRIES:,} table entries. Use fewer options."
             )
-        self.tables = Tables(
-            *np.zeros((4, count, n_rows)),
-            *np.zeros((2, n_states, count)),
-            available=np.ones((n_states, count), bool),
-            usage=np.zeros(count),
-        )
+        q, visits, theta, pi = np.zeros((4, count, n_rows))
+        q_omega, vartheta = np.zeros((2, n_states, count))
+        available, usage = np.ones((n_states, count), bool), np.zeros(count)
+        self.tables = Tables(q, visits, theta, pi, q_omega, vartheta, available, usage)
         given = agent.settings() | {"continuing": not problem.episodic}
         self.settings = Settings(*(given[name] for name in Settings._fields))
 

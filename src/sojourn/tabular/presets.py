@@ -5,25 +5,31 @@ from typing import Any
 from sojourn.envs.problem import Problem
 from sojourn.learning import Budget
 
-_OPTIONS = {"option_epsilon": 0.05, "baseline": True, "policy_rate": 0.25, "termination_rate": 0.25}
-
-_MAPS: dict[str, dict[str, Any]] = {
-    "q-learning": {"learning_rate": 0.5, "half_life": 100.0, "epsilon": 0.1},
-    "sarsa": {"learning_rate": 0.5, "half_life": 100.0, "epsilon": 0.1},
-    "option-critic": {"learning_rate": 0.5, "half_life": 100.0, "epsilon": 0.1}
-    | _OPTIONS
-    | {"temperature": 0.1, "deliberation_cost": 0.001},
+_ON_MAPS: dict[str, dict[str, Any]] = {
+    "q-learning": {"learning_rate": 0.1, "half_life": 10.0, "epsilon": 0.1},
+    "sarsa": {"learning_rate": 0.5, "half_life": 3.0, "epsilon": 0.1},
+    "option-critic": {"learning_rate": 0.5, "half_life": 3.0, "epsilon": 0.03},
 }
-_OTHER_OPTIONS = _OPTIONS | {"temperature": 1.0, "deliberation_cost": 0.0}
+_OPTIONS = {
+    "option_epsilon": 0.05,
+    "baseline": True,
+    "scale_free": True,
+    "temperature": 1.0,
+    "policy_rate": 0.5,
+    "termination_rate": 0.25,
+    "deliberation_cost": 0.0,
+}
 
 
 def tabular_defaults(family: str, problem: Problem) -> dict[str, Any]:
+    options = _OPTIONS if family == "option-critic" else {}
     if problem.grid:
-        return _MAPS[family]
-    # On a model, or a process without end, only the final policy counts, so explore freely.
-    epsilon = 0.1 if problem.episodic and problem.model is None else 0.3
-    values = {"learning_rate": 0.5, "half_life": 100.0, "epsilon": epsilon}
-    return values | (_OTHER_OPTIONS if family == "option-critic" else {})
+        return _ON_MAPS[family] | options
+    values = {"learning_rate": 0.5, "half_life": 100.0, "epsilon": 0.1}
+    if problem.episodic and problem.model is None:
+        return values | options
+    # Here only the final policy counts, and close rivals must be told apart through the noise.
+    return values | {"epsilon": 0.3} | (options and options | {"policy_rate": 0.05})
 
 
 def tabular_budget(problem: Problem, searching: bool) -> Budget:

@@ -29,6 +29,15 @@ def best_value(values: Floats, allowed: Bools, first: int, last: int) -> float:
 
 
 @inline
+def spread(values: Floats, allowed: Bools, first: int, last: int) -> float:
+    low, high = math.inf, -math.inf
+    for row in range(first, last):
+        if allowed[row]:
+            low, high = min(low, values[row]), max(high, values[row])
+    return high - low
+
+
+@inline
 def epsilon_greedy(
     values: Floats, allowed: Bools, first: int, last: int, explore: bool, chance: float
 ) -> int:

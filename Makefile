@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test
+
+demo: .venv/demo.installed
+	$(BIN)/sojourn solve actor-example
+	$(BIN)/sojourn train actor-example --agent actor
+	$(BIN)/sojourn train four-rooms --agent oc-sqo
+	@echo "The figures are in runs/*/figures."
+
+test: .venv/test.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	@# numba's cache misses an edit to a kernel that another file calls.
+	find src -name '*.nb[ic]' -delete
+	$(BIN)/pytest -q -n auto
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/demo.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+.venv/test.installed: pyproject.toml constraints-dev.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c constraints-dev.txt -e '.[dev]'
+	touch $@

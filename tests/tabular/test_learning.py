@@ -1,0 +1,124 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import sojourn
+from sojourn.agents.catalogue import agent_named
+from sojourn.envs.problem import pose
+from sojourn.learning import Budget
+from sojourn.runs.learners import plan
+from sojourn.runs.scoring import optimum, score
+from toys import Echo, Endless
+from truth import CASES
+
+AGENTS = ["q-learning", "sarsa", "option-critic"]
+
+
+def trained(problem, name, budget, seed=0, **settings):
+    learner = plan(problem, agent_named(name, settings), budget).build(seed)
+    while learner.progress < 1:
+        learner.advance(10**6)
+    return learner
+
+
+@pytest.mark.parametrize("name", [*AGENTS, "oc-sqo"])
+def test_four_rooms_within_15_percent(name):
+    ratios = []
+    for seed in range(6):
+        problem = pose(sojourn.load("four-rooms"), seed)
+        policy = trained(problem, name, Budget(episodes=1000), seed).policy()
+        ratios.append(
+            score(problem, policy, seed)["episode_length"]
+            / optimum(problem)["optimal_episode_length"]
+        )
+    assert 1 <= np.mean(ratios) < 1.15
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_the_defaults_carry_over_to_a_larger_map(name):
+    problem = pose(sojourn.load("nine-rooms"), 0)
+    length = score(problem, trained(problem, name, Budget(episodes=1000)).policy(), 0)[
+        "episode_length"
+    ]
+    assert length < 1.4 * optimum(problem)["optimal_episode_length"]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("file", ["tijms_maintenance", "howard_foreman"])
+@pytest.mark.parametrize("rate", [0, 0.1])
+def test_models_with_durations(name, file, rate):
+    problem = pose(sojourn.load(CASES / "published" / f"{file}.csv"), 0, rate)
+    found = score(problem, trained(problem, name, Budget(1_000_000)).policy(), 0)["score"]
+    assert found == pytest.approx(optimum(problem)["optimal_score"], rel=0.02)
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_a_time_limit_is_not_an_end(name):
+    learner = trained(pose(Endless, 0, discount_factor=0.9), name, Budget(5000), half_life=1e6)
+    assert learner.tables.q.max() == pytest.approx(10, abs=0.01)
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_spaces_that_start_below_zero(name):
+    policy = sojourn.train(Echo(), name, steps=3000).policy
+    for shown in (-1, 0, 1):
+        policy.reset()
+        assert policy.act(shown) == shown
+
+
+def test_tuple_observations():
+    run = sojourn.train("Blackjack-v1", "q-learning", steps=30_000)
+    assert run.policy.act((20, 10, 0)) == 0
+    assert run.policy.act((8, 10, 0)) == 1
+
+
+def test_an_observation_outside_the_space_stops_the_run():
+    lying = gym.wrappers.TransformObservation(
+        Echo(), lambda shown: shown + 5, Echo.observation_space
+    )
+    with pytest.raises(sojourn.TrainingError, match="outside the observation space"):
+        sojourn.train(lying, "sarsa", steps=10)
+
+
+class Corridor(gym.Env):
+    observation_space, action_space = gym.spaces.Discrete(6), gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.place = 0
+        return 0, {}
+
+    def step(self, action):
+        self.place = max(self.place + 2 * action - 1, 0)
+        return self.place, float(self.place == 5), self.place == 5, False, {}
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_compiled_and_python_loops_give_the_same_tables(name):
+    def outcome(place, action):
+        place = max(place + 2 * action - 1, 0)
+        return sojourn.Outcome(place, reward=float(place == 5))
+
+    model = sojourn.SMDP.from_function(
+        outcome, actions=lambda place: [0, 1] * (place < 5), start=[0]
+    )
+    on_env = trained(pose(Corridor, 0), name, Budget(2000))
+    compiled = plan(
+        pose(model, 0, discount_factor=0.99), agent_named(name, {}), Budget(2000)
+    ).build(0)
+    compiled.settings, compiled.world = (
+        on_env.settings,
+        compiled.world._replace(starts=np.array([0])),
+    )
+    compiled.advance(2000)
+    assert compiled.tables.q == pytest.approx(on_env.tables.q[..., :10], abs=1e-12)
+
+
+def test_a_deliberation_cost_lengthens_options():
+    problem = pose(sojourn.load("four-rooms"), 0)
+    free, charged = (
+        trained(problem, "option-critic", Budget(episodes=1000), deliberation_cost=cost).summary()[
+            "option_length"
+        ]
+        for cost in (0, 0.02)
+    )
+    assert charged > 2 * free
