@@ -147,6 +147,7 @@ class ActorLearner:
             while left := last - self.steps:
                 length = min(left, 10 * len(self.live))
                 follow(self.rng.choice(self.live, left // length), length, False)
+            self.state = int(self.rng.choice(self.live))
             return np.flatnonzero(visited)
         excursions = int(agent.excursions * (last - self.steps)) // _EXCURSION_LENGTH
         length = last - self.steps - excursions * _EXCURSION_LENGTH

@@ -1,0 +1,34 @@
+"""The manual's examples run: its `python` blocks, and the commands in its `console` blocks."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"```(python|console|csv)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+)
+def test_examples(command, page):
+    Path("pump.csv").write_text(dict(blocks(PAGES[0]))["csv"])
+    names = {}
+    for kind, text in blocks(page):
+        if kind == "python":
+            exec(text, names)
+        elif kind == "console":
+            for line in text.splitlines():
+                assert command(*shlex.split(line, comments=True)[1:]).out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
