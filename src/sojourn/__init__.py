@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that the command line starts at once.
 _EXPORTS = {
     "agents.actor": ["Actor"],
+    "agents.deep": ["DQN", "PPO"],
     "agents.flat": ["QLearning", "Sarsa"],
     "agents.option_critic": ["OptionCritic"],
     "envs.grid": ["Grid"],

@@ -4,12 +4,13 @@ from typing import Any
 
 from sojourn.agents.actor import Actor
 from sojourn.agents.base import Agent
+from sojourn.agents.deep import DQN, PPO
 from sojourn.agents.flat import QLearning, Sarsa
 from sojourn.agents.option_critic import OptionCritic
 from sojourn.errors import InputError, did_you_mean
 
 AGENTS: dict[str, type[Agent]] = {
-    **{agent.family: agent for agent in (Actor, QLearning, Sarsa, OptionCritic)},
+    **{agent.family: agent for agent in (Actor, QLearning, Sarsa, DQN, PPO, OptionCritic)},
     "oc-sqo": OptionCritic,
 }
 

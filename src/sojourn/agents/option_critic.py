@@ -5,12 +5,13 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from sojourn.agents.base import Count, NonNegative, Positive, Share
+from sojourn.agents.deep import OnPolicy
 from sojourn.agents.flat import Tabular
 
 OptionCount = Annotated[int, Field(ge=1, le=256)]
 
 
-class OptionCritic(Tabular):
+class OptionCritic(OnPolicy, Tabular):
     """Option-Critic with a given number of options.
 
     With `options="auto"` it is OC-SQO, which chooses how many.
@@ -20,6 +21,10 @@ class OptionCritic(Tabular):
 
     options: OptionCount | Literal["auto"] = 4
     """How many options to learn."""
+    form: Literal["tabular", "deep"] | None = None
+    """By default tabular if the observations and actions are finite."""
+    update: Literal["clipped", "one-step"] | None = None
+    """The deep form's rule: PPO's, or that of the paper's Algorithm 1."""
     deliberation_cost: NonNegative | None = None
     """ξ, charged each time that an option ends."""
     option_epsilon: Share | None = None

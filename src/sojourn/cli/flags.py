@@ -24,6 +24,7 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="A new folder for the re
 Jobs = Annotated[
     int | None, Option(min=1, help="The most cores to use. It never changes a result.")
 ]
+Device = Annotated[str | None, Option(metavar="auto|cpu|cuda", help="Where a network runs.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 
 

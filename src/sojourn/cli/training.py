@@ -35,6 +35,7 @@ def train(
     discount_factor: flags.DiscountFactor = None,
     terminal: flags.Terminal = None,
     seed: flags.Seed = 0,
+    device: flags.Device = None,
     jobs: flags.Jobs = None,
     out: flags.Out = None,
     json: flags.Json = False,
@@ -52,7 +53,9 @@ def train(
     asked = flags.criterion(discount_rate, discount_factor, terminal)
     budget: dict[str, Any] = {"steps": steps, "episodes": episodes}
     _deliver(
-        lambda: driver.train(problem, chosen, **budget, **asked, seed=seed, out=out, jobs=jobs),
+        lambda: driver.train(
+            problem, chosen, **budget, **asked, seed=seed, out=out, device=device, jobs=jobs
+        ),
         json,
     )
 
@@ -62,13 +65,14 @@ def resume(
     problem: Annotated[
         str | None, Option(metavar="FILE.py:NAME", help="For a run that was given a Python object.")
     ] = None,
+    device: flags.Device = None,
     jobs: flags.Jobs = None,
     json: flags.Json = False,
 ) -> None:
     """Go on with a run from its last checkpoint."""
     from sojourn.runs import driver
 
-    _deliver(lambda: driver.resume(run, problem=problem, jobs=jobs), json)
+    _deliver(lambda: driver.resume(run, problem=problem, device=device, jobs=jobs), json)
 
 
 def _setting(pair: str) -> tuple[str, Any]:

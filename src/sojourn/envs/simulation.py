@@ -19,14 +19,17 @@ class Policy(Protocol):
     def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any: ...
 
 
-def simulate(problem: Problem, policy: Policy, seed: int) -> dict[str, float]:
+def simulate(
+    problem: Problem, policy: Policy, seed: int, enough: int = _ENOUGH_STEPS
+) -> dict[str, float]:
     """The mean raw return and length, or for a process without end the reward per unit time."""
     fresh = int(np.random.default_rng([seed, 4]).integers(2**31))
     episodes: list[tuple[float, int, float]] = []
     with problem.env() as env:
         steps = 0
         while len(episodes) < _FEWEST_EPISODES or (
-            steps < _ENOUGH_STEPS and (len(episodes) < EPISODES or not problem.episodic)
+            steps < min(enough, _ENOUGH_STEPS)
+            and (len(episodes) < EPISODES or not problem.episodic)
         ):
             observation, info = env.reset(seed=fresh + len(episodes))
             policy.reset(fresh + len(episodes))

@@ -66,7 +66,7 @@ class EnvWorld:
         if not is_finite(describe(observations)):
             raise InputError(
                 f"A table needs finitely many observations, and the environment's are "
-                f"{observations}. Use a deep agent in place of tabular {agent}."
+                f"{observations}. Use dqn, ppo or the deep option-critic."
             )
         self.states, self.actions = (
             Numbering(describe(observations)),
@@ -106,12 +106,8 @@ class EnvWorld:
     def _arrive(self, observation: Any, info: dict[str, Any], ended: bool = False) -> int:
         state = self.states.number(observation)
         if not ended and (mask := info.get("action_mask")) is not None:
-            if np.size(mask) != self.actions.count or not np.any(mask):
-                raise TrainingError(
-                    f"The action_mask at {observation!r} is {mask!r}. It needs an entry for each "
-                    "action, and must allow at least one."
-                )
-            self.allowed[self.first_row[state] : self.first_row[state + 1]] = mask
+            rows = slice(self.first_row[state], self.first_row[state + 1])
+            self.allowed[rows] = checked_mask(mask, self.actions.count)
         return state
 
 
@@ -126,6 +122,16 @@ def checked_step(reward: Any, info: dict[str, Any]) -> tuple[float, float]:
     if not 0 <= duration < math.inf:
         raise TrainingError(f"The environment gave the duration {duration}.")
     return reward, duration
+
+
+def checked_mask(mask: Any, actions: int) -> Bools:
+    allowed = np.asarray(mask, bool)
+    if allowed.shape != (actions,) or not allowed.any():
+        raise TrainingError(
+            f"The environment gave the action_mask {mask!r}. It needs an entry for each action, "
+            "and must allow at least one."
+        )
+    return allowed
 
 
 def world_of(problem: Problem, agent: str) -> World:

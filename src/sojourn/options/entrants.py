@@ -63,10 +63,14 @@ def run_leg(
 
 class Field:
     def __init__(
-        self, build: Callable[[int, int, Budget], Learner], problem: Problem, jobs: int | None
+        self,
+        build: Callable[[int, int, Budget], Learner],
+        problem: Problem,
+        jobs: int | None,
+        *,
+        compiled: bool,
     ) -> None:
         self.build, self.episodic = build, problem.episodic
-        compiled = problem.model is not None
         self.pool, self.leg = (
             local_pool(jobs, compiled=compiled),
             5_000_000 if compiled else 100_000,

@@ -17,10 +17,12 @@ from sojourn.envs.walks import random_walk
 from sojourn.envs.world import close, world_of
 from sojourn.errors import InputError
 from sojourn.learning import UNLIMITED, Budget, Learner, Metrics, State
+from sojourn.options.clustering import clustered_walk
 from sojourn.options.entrants import Entrant, Field
 from sojourn.options.estimate import counts_to_sweep, most_visited
 
 _MOST_EXPLORATION = 5_000_000
+_MOST_CLUSTERED = 100_000
 
 Build = Callable[[int, int, Budget], Learner]
 """From a number of options, a seed and a budget to an Option-Critic learner."""
@@ -48,7 +50,9 @@ class OptionSearch:
         if budget.steps < (least := 10 * self.cap * self.seeds):
             raise InputError(f"oc-sqo needs at least {least} steps, to share among its candidates.")
         build(self.cap, seed, budget).close()  # refuses now what would fail in a worker
-        self.field = Field(build, problem, jobs)
+        self.field = Field(
+            build, problem, jobs, compiled=agent.form == "tabular" and problem.model is not None
+        )
         self.survey: State = {}
 
     @property
@@ -68,12 +72,15 @@ class OptionSearch:
 
     def _explore(self) -> None:
         assert self.agent.exploration_episodes
-        world = world_of(self.problem, self.agent.name)
-        allowance = Budget(
-            min(self.budget.steps // 10, _MOST_EXPLORATION), self.agent.exploration_episodes
-        )
-        walk = random_walk(world, allowance, np.random.default_rng([self.seed, 2]))
-        close(world)
+        deep, rng = self.agent.form == "deep", np.random.default_rng([self.seed, 2])
+        most = min(self.budget.steps // 10, _MOST_CLUSTERED if deep else _MOST_EXPLORATION)
+        allowance = Budget(most, self.agent.exploration_episodes)
+        if deep:
+            walk = clustered_walk(self.problem, allowance, rng)
+        else:
+            world = world_of(self.problem, self.agent.name)
+            walk = random_walk(world, allowance, rng)
+            close(world)
         self.survey = {"steps": len(walk.state), "estimate": most_visited(walk)}
         counts = counts_to_sweep(self.survey["estimate"], self.cap)
         seeds = np.random.default_rng([self.seed, 3]).integers(2**31, size=self.seeds).tolist()

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -16,12 +17,13 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from sojourn.agents.base import Agent
 from sojourn.agents.catalogue import agent_named
+from sojourn.agents.deep import Deep
 from sojourn.envs.problem import Problem, pose
 from sojourn.errors import InputError, Interrupted, TrainingError
 from sojourn.learning import Budget, Learner, State
 from sojourn.runs.finishing import finish
 from sojourn.runs.folder import problem_of, start_run
-from sojourn.runs.learners import plan
+from sojourn.runs.learners import own_network, plan
 from sojourn.runs.loading import as_subject
 from sojourn.runs.metrics import MetricsFile
 from sojourn.runs.run import CHECKPOINT, METRICS, Run
@@ -44,6 +46,7 @@ def train(
     discount_rate: float | None = None,
     discount_factor: float | None = None,
     terminal: Any = None,
+    device: str | None = None,
     jobs: int | None = None,
     progress: bool = True,
 ) -> Run:
@@ -65,32 +68,44 @@ def train(
     if folder:
         refuse_if_used(folder)
     posed = pose(as_subject(problem), seed, discount_rate, discount_factor, terminal)
-    planned = plan(posed, agent, budget, jobs)
+    planned = plan(posed, _on_device(agent, device), budget, jobs)
     best = optimum(posed)  # first, since this refuses a model that has no answer
     with closing(planned.build(seed)) as learner:
-        return _drive(
-            start_run(folder, problem, posed, planned, seed), posed, learner, best, progress
-        )
+        run = replace(start_run(folder, problem, posed, planned, seed), network=own_network(agent))
+        return _drive(run, posed, learner, best, progress)
 
 
 def resume(
     run: Run | str | PathLike[str],
     *,
     problem: Any = None,
+    network: Any = None,
+    device: str | None = None,
     jobs: int | None = None,
     progress: bool = True,
 ) -> Run:
     """Go on from a run's last checkpoint to the end of its budget.
 
-    `problem` is needed only if the run was given a Python object that is more than data.
+    `problem` and `network` are needed only if they were Python objects that are more than data.
     """
     run = run if isinstance(run, Run) else Run.open(run)
     if run.finished:
         return run
     manifest, posed = run.manifest, problem_of(run, problem)
-    planned = plan(posed, agent_named(manifest.agent, manifest.settings), manifest.budget, jobs)
+    agent = _on_device(agent_named(manifest.agent, manifest.settings), device)
+    agent = agent if network is None else agent.changed(network=network)
+    planned, run = (
+        plan(posed, agent, manifest.budget, jobs),
+        replace(run, network=own_network(agent)),
+    )
     with closing(planned.build(manifest.seed)) as learner:
         return _drive(run, posed, learner, optimum(posed), progress)
+
+
+def _on_device(agent: Agent, device: str | None) -> Agent:
+    if device is None or (device in ("auto", "cpu") and not isinstance(agent, Deep)):
+        return agent
+    return agent.changed(device=device)
 
 
 def _drive(
@@ -100,7 +115,7 @@ def _drive(
     try:
         with FileLock(run.path / ".lock", timeout=0):
             seconds = _learn(run, learner, progress)
-            finish(run, problem, learner, best | {"seconds": seconds})
+            finish(run, problem, learner, best | {"seconds": seconds}, run.network)
     except Timeout:
         raise InputError(f"{run.path} is being trained by another process.") from None
     except KeyboardInterrupt:

@@ -14,7 +14,9 @@ from sojourn.sheets.writer import write_csv
 from sojourn.storage import plain, write_json, write_state
 
 
-def finish(run: Run, problem: Problem, learner: Learner, known: dict[str, Any]) -> None:
+def finish(
+    run: Run, problem: Problem, learner: Learner, known: dict[str, Any], network: Any
+) -> None:
     manifest, policy, metrics = run.manifest, learner.policy(), run.metrics
     write_state(run.path / POLICY, policy)
     result = {
@@ -27,7 +29,7 @@ def finish(run: Run, problem: Problem, learner: Learner, known: dict[str, Any]) 
         "steps": learner.steps,
         **known,
         **learner.summary(),
-        **score(problem, policy, manifest.seed),
+        **score(problem, policy, manifest.seed, learner.steps, network),
     }
     if result["score"] is not None and result["optimal_score"] and not problem.grid:
         result["gap"] = abs(result["score"] / result["optimal_score"] - 1)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from sojourn.envs.atari import Atari
 from sojourn.envs.grid import Grid
 from sojourn.envs.problem import Problem, pose
 from sojourn.errors import InputError
@@ -22,13 +23,18 @@ from sojourn.runs.loading import as_subject, lasting_reference
 from sojourn.runs.run import FORMAT_VERSION, MANIFEST, MODEL, Manifest, Run
 from sojourn.storage import new_folder, read_state, write_json, write_state
 
-_LIBRARIES = ("sojourn", "numpy", "scipy", "numba", "gymnasium")
+_LIBRARIES: tuple[str, ...] = ("sojourn", "numpy", "scipy", "numba", "gymnasium")
 
 
 def start_run(out: Path | None, given: Any, problem: Problem, plan: Plan, seed: int) -> Run:
     named = isinstance(given, str | PathLike)
     model, grid, budget = problem.model, problem.grid, plan.budget
     name = str(given) if named else "map" if grid else "model" if model else "environment"
+    settings, libraries = plan.agent.settings(), _LIBRARIES
+    if "device" in settings:
+        libraries += ("torch", "ale-py") if isinstance(problem.make_env, Atari) else ("torch",)
+    if "network" in settings:
+        settings["network"] = lasting_reference(settings["network"])
     manifest = Manifest(
         format="sojourn-run",
         format_version=FORMAT_VERSION,
@@ -43,11 +49,11 @@ def start_run(out: Path | None, given: Any, problem: Problem, plan: Plan, seed: 
         episodic=problem.episodic,
         objective=model.objective if model else "reward",
         agent=plan.agent.name,
-        settings=plan.agent.settings(),
+        settings=settings,
         seed=seed,
         steps=None if budget.steps == UNLIMITED else budget.steps,
         episodes=None if budget.episodes == UNLIMITED else budget.episodes,
-        versions={"python": python_version()} | {each: version(each) for each in _LIBRARIES},
+        versions={"python": python_version()} | {each: version(each) for each in libraries},
     )
     path = new_folder(out) if out else _numbered_folder(f"{Path(name).stem}-{plan.agent.name}")
     try:

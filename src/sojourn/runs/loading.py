@@ -83,6 +83,14 @@ def _from_script(path: Path, attribute: str) -> Any:
         raise InputError(f"{path}{line}: {type(error).__name__}: {error}") from error
 
 
+def attribute_named(reference: str) -> Any:
+    """What `file.py:name` names."""
+    script, _, attribute = reference.rpartition(":")
+    if not script.endswith(".py"):
+        raise InputError(f"{reference!r} must have the form file.py:name.")
+    return _attribute_of(Path(script).resolve(), attribute)
+
+
 def _attribute_of(path: Path, attribute: str) -> Any:
     if not path.is_file():
         raise InputError(f"{path}: there is no such file.")

@@ -55,6 +55,8 @@ class Manifest(BaseModel):
 class Run:
     path: Path
     manifest: Manifest
+    network: Any = None
+    """The user's own network, known only in the process that trained it."""
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
@@ -98,9 +100,13 @@ class Run:
     @cached_property
     def policy(self) -> Any:
         """Call `reset()` at the start of an episode and `act(observation)` at each step."""
+        return self.policy_with(self.network)
+
+    def policy_with(self, network: Any) -> Any:
+        """The policy of a run that used your own network: the module, or the function that makes it."""
         from sojourn.runs.policies import policy_of
 
-        return policy_of(read_state(self._final(POLICY)))
+        return policy_of(read_state(self._final(POLICY)), network)
 
     @property
     def metrics(self) -> "pd.DataFrame":

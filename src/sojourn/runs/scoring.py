@@ -12,7 +12,7 @@ from sojourn.envs.simulation import simulate
 from sojourn.envs.table_policy import OptionPolicy, TablePolicy
 from sojourn.errors import InputError
 from sojourn.exact.api import solve_posed
-from sojourn.learning import State
+from sojourn.learning import UNLIMITED, State
 from sojourn.model.policies import following
 from sojourn.model.smdp import SMDP
 from sojourn.options.unrolled import unrolled
@@ -36,11 +36,14 @@ def optimum(problem: Problem) -> dict[str, float | None]:
     return result
 
 
-def score(problem: Problem, stored: State, seed: int) -> dict[str, Any]:
-    policy, model = policy_of(stored), problem.model
+def score(
+    problem: Problem, stored: State, seed: int, steps: int = UNLIMITED, network: Any = None
+) -> dict[str, Any]:
+    """`steps` is how many went into training, which simulation does not outdo by much."""
+    policy, model = policy_of(stored, network), problem.model
     flat = {"policy": dict(policy)} if isinstance(policy, TablePolicy) else {}
     if model is None or not isinstance(policy, TablePolicy | OptionPolicy):
-        return simulate(problem, policy, seed) | flat
+        return simulate(problem, policy, seed, steps // 5) | flat
     chain = (
         unrolled(model, policy) if isinstance(policy, OptionPolicy) else following(model, policy)
     )

@@ -1,0 +1,1 @@
+"""DQN, PPO and Option-Critic with networks. PyTorch is imported here alone."""

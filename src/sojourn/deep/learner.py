@@ -1,0 +1,149 @@
+"""What the deep learners share: environments, episodes, the schedule and the stored state."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sojourn.arrays import Floats
+from sojourn.deep.hardware import computing, device_named, has_bfloat16
+from sojourn.deep.networks import load_weights, weights_of
+from sojourn.deep.optimiser import Optimiser
+from sojourn.envs.atari import Atari
+from sojourn.envs.batch import Step, batch_of
+from sojourn.envs.problem import Problem
+from sojourn.learning import Budget, Metrics, State
+
+COLUMNS = ("step", "episode", "return", "length", "time", "options_started")
+_SEEDING = threading.Lock()
+
+
+class DeepLearner(ABC):
+    def __init__(
+        self, problem: Problem, agent: Any, seed: int, budget: Budget, build: Callable[..., Any]
+    ) -> None:
+        """`agent` has every setting filled in. `build` makes the network, as QNetwork does."""
+        self.problem, self.agent, self.budget = problem, agent, budget
+        self.device, self.rng = device_named(agent.device), np.random.default_rng([seed, 1])
+        self.batch = batch_of(problem, agent.envs, agent.threads)
+        with _SEEDING, computing(1), torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.network = build(
+                self.batch.encoder, self.batch.decoder, agent.hidden, agent.network
+            )
+        self.network.to(self.device).eval()
+        suits = (
+            self.network.trunk.kind == "image"
+            and agent.network is None
+            and has_bfloat16(self.device)
+        )
+        self.network.trunk.autocast = agent.precision == "bfloat16" or (
+            agent.precision == "auto" and suits
+        )
+        self.optimiser = Optimiser(self.network, agent.max_gradient)
+        self.steps = self.episodes = 0
+        self.running = np.zeros(
+            (4, agent.envs)
+        )  # each copy's return, length, time and options started
+        self.finished: list[tuple[float, ...]] = []
+        self.under_way = False
+
+    @property
+    def steps_left(self) -> int:
+        """For each copy of the environment."""
+        return (self.budget.steps - self.steps) // self.batch.count
+
+    @property
+    def progress(self) -> float:
+        return self.budget.share_used(self.steps, self.episodes) if self.steps_left else 1.0
+
+    @property
+    def elapsed(self) -> float:
+        """How far the schedules have run."""
+        return self.progress
+
+    @property
+    def learning_rate(self) -> float:
+        return self.agent.learning_rate * max(1 - self.elapsed, 0.01)
+
+    def advance(self, steps: int) -> Metrics:
+        last = self.steps + steps
+        with computing(self.agent.threads):
+            if not self.under_way:
+                self.batch.reset(self.rng)
+                self.begin()
+                self.under_way = True
+            while self.steps < last and self.progress < 1:
+                self.cycle()
+        rows, self.finished = np.reshape(self.finished, (-1, len(COLUMNS))), []
+        return dict(zip(COLUMNS, rows.T, strict=True))
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Every environment has just been reset: at the start, or on resuming."""
+
+    @abstractmethod
+    def cycle(self) -> None:
+        """Collect some steps and learn from them."""
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device, non_blocking=True)
+
+    def outputs(self, rows: Tensor) -> np.ndarray:
+        with torch.inference_mode():
+            return self.network(rows).cpu().numpy()
+
+    def take(self, actions: np.ndarray) -> tuple[Step, Floats, Floats]:
+        """Step and keep the score. Returns also the reward to learn from, and the step's discount."""
+        step = self.batch.step(actions)
+        self.steps += self.batch.count
+        self.running[0] += step.reward
+        self.running[1] += 1
+        self.running[2] += step.duration
+        for copy in step.last:
+            self.episodes += 1
+            self.finished.append((self.steps, self.episodes, *self.running[:, copy]))
+            self.running[:, copy] = 0
+        reward = np.sign(step.reward) if self.agent.clip_rewards else step.reward
+        return step, reward, np.exp(-self.problem.criterion.rate * step.duration) * ~step.terminated
+
+    def stored_policy(self, kind: str, **settings: Any) -> State:
+        return settings | {
+            "kind": kind,
+            "observation_space": self.batch.encoder.space,
+            "action_space": self.batch.decoder.space,
+            "hidden": self.agent.hidden,
+            "own_network": self.agent.network is not None,
+            "weights": weights_of(self.network),
+        }
+
+    def summary(self) -> dict[str, Any]:
+        precision = "bfloat16" if self.network.trunk.autocast else "float32"
+        result = {"episodes": self.episodes, "device": self.device.type, "precision": precision}
+        if isinstance(game := self.problem.make_env, Atari):
+            learning = {
+                "learns_from_clipped_rewards": self.agent.clip_rewards,
+                "learns_life_by_life": True,
+            }
+            return result | {"protocol": game.protocol() | learning}
+        return result
+
+    def export(self) -> State:
+        return {
+            "weights": weights_of(self.network),
+            "optimiser": self.optimiser.export(),
+            "counts": [self.steps, self.episodes],
+            "rng": self.rng.bit_generator.state,
+        }
+
+    def restore(self, state: State) -> None:
+        load_weights(self.network, state["weights"])
+        self.optimiser.restore(state["optimiser"])
+        (self.steps, self.episodes), self.rng.bit_generator.state = state["counts"], state["rng"]
+
+    def close(self) -> None:
+        self.batch.close()

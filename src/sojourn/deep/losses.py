@@ -1,0 +1,65 @@
+"""The loss of Option-Critic with PPO's clipped objective (Schulman et al., 2017):
+
+    policy       -min(ρ A, clip(ρ, 1 ± c) A) - w H(π_o(·|s))      ρ = π_o(a|s) / π_o,old(a|s)
+    critic       (Q_Ω(s,o) - return)² / 2
+    termination  β_o'(s) (Q_Ω(s,o') - V(s) + ξ)                   o' is the option that arrived in s
+
+With one option and ξ = 0 the last term vanishes, and the rest is PPO's loss.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from sojourn.deep.acting import FORBIDDEN
+from sojourn.deep.networks import Heads
+
+
+class Samples(NamedTuple):
+    option: Tensor
+    action: Tensor
+    log_probability: Tensor
+    """Of the action, when it was taken."""
+    advantage: Tensor
+    target: Tensor
+    """For Q_Ω, in the network's units."""
+    arriving: Tensor
+    staying: Tensor
+    """The worth of keeping the `arriving` option; 0 at an episode's start, where none arrives."""
+    mask: Tensor | None
+
+
+def likelihood(
+    heads: Heads, log_spread: Tensor | None, option: Tensor, action: Tensor, mask: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """Each action's log-probability under its option, and the mean entropy of those policies."""
+    policies = heads.policies
+    if policies.shape[1] > 1:
+        policies = policies.gather(1, option[:, None, None].expand(-1, 1, policies.shape[2]))
+    policies = policies.squeeze(1)
+    if log_spread is not None:
+        log_spread = log_spread[option]
+        constant = log_spread.sum(1) + policies.shape[1] * math.log(2 * math.pi) / 2
+        distance = ((action - policies) / log_spread.exp()).square().sum(1)
+        return -distance / 2 - constant, constant.mean() + policies.shape[1] / 2
+    logs = (policies if mask is None else policies.masked_fill(~mask, FORBIDDEN)).log_softmax(1)
+    return logs.gather(1, action[:, None]).squeeze(1), (logs.exp() * logs).sum() / -len(logs)
+
+
+def option_critic_loss(
+    heads: Heads, log_spread: Tensor | None, samples: Samples, agent: Any
+) -> Tensor:
+    log_probability, entropy = likelihood(
+        heads, log_spread, samples.option, samples.action, samples.mask
+    )
+    ratio, advantage = (log_probability - samples.log_probability).exp(), samples.advantage
+    gain = torch.minimum(ratio * advantage, ratio.clamp(1 - agent.clip, 1 + agent.clip) * advantage)
+    value = heads.values.gather(1, samples.option[:, None]).squeeze(1)
+    critic = torch.nn.functional.mse_loss(value, samples.target)
+    loss = agent.value_weight / 2 * critic - gain.mean() - agent.entropy * entropy
+    if heads.values.shape[1] == 1:
+        return loss
+    ending = heads.terminations.gather(1, samples.arriving[:, None]).squeeze(1).sigmoid()
+    return loss + (ending * samples.staying).mean()

@@ -1,0 +1,100 @@
+"""The heads: action values for DQN; and for Option-Critic, of which PPO is the case of one option."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sojourn.deep.trunks import Trunk, initialise
+from sojourn.envs.encoding import Decoder, Encoder
+
+_FIRST_TERMINATION_LOGIT = -2.0
+_SCALE_MEMORY = 0.9
+
+
+class QNetwork(nn.Module):
+    def __init__(self, encoder: Encoder, decoder: Decoder, hidden: int, own: Any = None) -> None:
+        super().__init__()
+        self.trunk = Trunk(encoder, hidden, own, smooth=False)
+        self.head = nn.Linear(self.trunk.width, decoder.size)
+        initialise(self.head, 0.1)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.head(self.trunk(rows))
+
+
+class Heads(NamedTuple):
+    """By sample and option, as tensors or as arrays."""
+
+    values: Any
+    """Q_Ω, in the network's own units: see `OptionNetwork.in_rewards`."""
+    terminations: Any
+    """The logits of β."""
+    policies: Any
+    """The logits of the actions, or the means of continuous ones."""
+
+
+class OptionNetwork(nn.Module):
+    """One layer holds all three heads, so that acting takes one product and one transfer.
+
+    The values are learnt in standard units that follow the returns, and the layer is rescaled with
+    them so that its predictions do not change (van Hasselt et al., 2016). That keeps large returns
+    from swamping the policy's gradient in the shared trunk.
+    """
+
+    def __init__(
+        self, encoder: Encoder, decoder: Decoder, hidden: int, own: Any = None, options: int = 1
+    ) -> None:
+        super().__init__()
+        self.trunk, self.options, self.size = Trunk(encoder, hidden, own), options, decoder.size
+        self.head = nn.Linear(self.trunk.width, options * (2 + decoder.size))
+        self.log_spread = (
+            nn.Parameter(torch.zeros(options, decoder.size)) if decoder.continuous else None
+        )
+        self.centre, self.unit = 0.0, 1.0
+        initialise(self.head, 0.01)
+        with torch.no_grad():
+            # The options start with one value, so that none is favoured before any has been tried.
+            self.head.weight[:options] = nn.init.orthogonal_(torch.empty(1, self.trunk.width))
+            self.head.bias[options : 2 * options] = _FIRST_TERMINATION_LOGIT
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self.head(self.trunk(rows))
+
+    def split(self, outputs: Any) -> Heads:
+        count = self.options
+        policies = outputs[..., 2 * count :].reshape(*outputs.shape[:-1], count, self.size)
+        return Heads(outputs[..., :count], outputs[..., count : 2 * count], policies)
+
+    def in_rewards(self, values: np.ndarray) -> np.ndarray:
+        return self.centre + self.unit * values.astype(float)
+
+    def spreads(self) -> np.ndarray | None:
+        return None if self.log_spread is None else self.log_spread.detach().exp().cpu().numpy()
+
+    @torch.no_grad()
+    def follow(self, returns: np.ndarray) -> None:
+        """Move the values' units towards these returns. They never magnify: the unit is at least 1."""
+        centre = _SCALE_MEMORY * self.centre + (1 - _SCALE_MEMORY) * float(returns.mean())
+        variance = _SCALE_MEMORY * self.unit**2 + (1 - _SCALE_MEMORY) * np.mean(
+            (returns - centre) ** 2
+        )
+        unit = max(float(variance) ** 0.5, 1.0)
+        self.head.weight[: self.options] *= self.unit / unit
+        self.head.bias[: self.options].mul_(self.unit / unit).add_((self.centre - centre) / unit)
+        self.centre, self.unit = centre, unit
+
+    def get_extra_state(self) -> Tensor:
+        return torch.tensor([self.centre, self.unit], dtype=torch.float64)
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self.centre, self.unit = state.tolist()
+
+
+def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+
+
+def load_weights(network: nn.Module, weights: dict[str, np.ndarray]) -> None:
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})

@@ -1,0 +1,185 @@
+"""Deep Option-Critic, and PPO as its case of one option. `returns` and `losses` have the equations.
+
+Departures from Liu et al. (2021), whose Algorithm 1 updates after every step: by default, rollouts of
+many copies of the environment are learnt from for several epochs, with PPO's clipped loss and
+standardised advantages. `update="one-step"` restores the paper's rule. The critic learns Q_Ω
+directly, and the sampled return stands for Q_U. The deliberation cost is that of Harb et al. (2018).
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from scipy.special import expit
+from torch import Tensor
+
+from sojourn.deep import returns
+from sojourn.deep.acting import NO_OPTION, choose_actions, choose_options
+from sojourn.deep.hardware import require_memory
+from sojourn.deep.learner import DeepLearner
+from sojourn.deep.losses import Samples, likelihood, option_critic_loss
+from sojourn.deep.networks import OptionNetwork
+from sojourn.envs.problem import Problem
+from sojourn.learning import Budget, State
+
+_RECENT_STEPS = 100_000
+
+
+class Rollout(NamedTuple):
+    """By step and copy."""
+
+    outputs: np.ndarray
+    arriving: np.ndarray
+    option: np.ndarray
+    action: np.ndarray
+    reward: np.ndarray
+    discount: np.ndarray
+    over: np.ndarray
+    fresh: np.ndarray
+    mask: np.ndarray | None
+    next_outputs: np.ndarray
+
+
+class OptionCriticLearner(DeepLearner):
+    def __init__(self, problem: Problem, agent: Any, seed: int, budget: Budget) -> None:
+        self.count = getattr(agent, "options", 1)
+        super().__init__(problem, agent, seed, budget, partial(OptionNetwork, options=self.count))
+        self.epsilon = getattr(agent, "option_epsilon", 0.0)
+        self.deliberation = agent.deliberation_cost if self.count > 1 else 0.0
+        self.standardise = getattr(agent, "update", "clipped") == "clipped"
+        encoder = self.batch.encoder
+        shape = min(agent.rollout, self.steps_left), agent.envs, encoder.width
+        require_memory(
+            int(np.prod(shape)) * encoder.dtype.itemsize, "A rollout", "Lower rollout or envs."
+        )
+        self.observations = torch.empty(
+            shape, dtype=getattr(torch, encoder.dtype.name), device=self.device
+        )
+        self.recent = np.zeros(
+            self.count + 1
+        )  # fading counts of each option's steps, then of starts
+
+    def begin(self) -> None:
+        self.option = np.full(self.batch.count, NO_OPTION)
+
+    def cycle(self) -> None:
+        rate, rollout = self.learning_rate, self.collect(min(self.agent.rollout, self.steps_left))
+        rows = self.observations[: len(rollout.reward)].flatten(0, 1)
+        samples = self.samples(rollout)
+        self.network.train()
+        orders = self.tensor(
+            np.array([self.rng.permutation(len(rows)) for _ in range(self.agent.epochs)])
+        )
+        for order in orders:
+            for chosen in order.tensor_split(max(len(rows) // self.agent.batch_size, 1)):
+                part = Samples(
+                    *(each if each is None else each.index_select(0, chosen) for each in samples)
+                )
+                heads = self.network.split(self.network(rows.index_select(0, chosen)))
+                self.optimiser.descend(
+                    option_critic_loss(heads, self.network.log_spread, part, self.agent), rate
+                )
+        self.optimiser.check()
+        self.network.eval().trunk.observe(rows)
+
+        self.recent *= np.exp(-len(rows) / min(_RECENT_STEPS, self.steps / 5))
+        self.recent += [
+            *np.bincount(rollout.option.ravel(), minlength=self.count),
+            rollout.fresh.sum(),
+        ]
+
+    def collect(self, length: int) -> Rollout:
+        batch, copies, spreads = self.batch, np.arange(self.batch.count), self.network.spreads()
+        steps, cut = [], {}
+        for t in range(length):
+            self.observations[t].copy_(torch.from_numpy(batch.observations), non_blocking=True)
+            outputs, arriving, mask = self.outputs(self.observations[t]), self.option, batch.masks
+            heads = self.network.split(outputs)
+            option, fresh = choose_options(heads, arriving, self.epsilon, self.rng)
+            spread = None if spreads is None else spreads[option]
+            action = choose_actions(heads.policies[copies, option], spread, mask, self.rng)
+            self.running[3] += fresh
+            step, reward, discount = self.take(action)
+            self.option = np.where(step.over, NO_OPTION, option)
+            cut |= {(t, k): row for k, (row, _) in step.last.items() if not step.terminated[k]}
+            steps.append(
+                (outputs, arriving, option, action, reward, discount, step.over, fresh, mask)
+            )
+
+        *columns, masks = zip(*steps, strict=True)
+        arrays = list(map(np.array, columns))
+        ahead = self.outputs(self.tensor(np.vstack([batch.observations, *cut.values()])))
+        next_outputs = np.concatenate([arrays[0][1:], ahead[None, : batch.count]])
+        for place, outputs in zip(cut, ahead[batch.count :], strict=True):
+            next_outputs[place] = outputs
+        return Rollout._make(
+            [*arrays, None if batch.masks is None else np.array(masks), next_outputs]
+        )
+
+    def samples(self, rollout: Rollout) -> Samples:
+        network, choosing = self.network, (self.epsilon, self.deliberation)
+        here, ahead = network.split(rollout.outputs), network.split(rollout.next_outputs)
+        values = network.in_rewards(here.values)
+        arrival = returns.value_on_arrival(
+            network.in_rewards(ahead.values), expit(ahead.terminations), rollout.option, *choosing
+        )
+        taken = returns.of_option(values, rollout.option)
+        errors = rollout.reward + rollout.discount * arrival - taken
+        advantage = returns.advantages(
+            errors, rollout.discount, rollout.over, self.agent.trace_decay
+        )
+        target = taken + advantage
+        arrived = rollout.arriving != NO_OPTION
+        staying = returns.worth_of_staying(values, rollout.arriving, *choosing) * arrived
+
+        network.follow(target)
+        scale = network.unit
+        if self.standardise and advantage.size > 1:
+            advantage, scale = advantage - advantage.mean(), advantage.std() + 1e-8
+
+        def flat(array: np.ndarray) -> Tensor:
+            kind = np.float32 if array.dtype.kind == "f" else array.dtype
+            return self.tensor(array.reshape(-1, *array.shape[2:]).astype(kind))
+
+        option, action = flat(rollout.option), flat(rollout.action)
+        mask = None if rollout.mask is None else flat(rollout.mask)
+        with torch.no_grad():
+            before, _ = likelihood(
+                network.split(flat(rollout.outputs)), network.log_spread, option, action, mask
+            )
+        return Samples(
+            option,
+            action,
+            before,
+            flat(advantage / scale),
+            flat((target - network.centre) / network.unit),
+            flat(rollout.arriving * arrived),
+            flat(staying / scale),
+            mask,
+        )
+
+    def policy(self) -> State:
+        return self.stored_policy(
+            "option-network",
+            options=self.count,
+            greedy=self.agent.greedy,
+            option_epsilon=self.epsilon,
+        )
+
+    def summary(self) -> dict[str, Any]:
+        if self.agent.family == "ppo":
+            return super().summary()
+        usage, starts = self.recent[:-1], self.recent[-1]
+        return super().summary() | {
+            "options": self.count,
+            "option_usage": (usage / usage.sum()).tolist(),
+            "option_length": min(usage.sum() / max(starts, 1e-9), self.steps / self.batch.count),
+        }
+
+    def export(self) -> State:
+        return super().export() | {"recent": self.recent}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.recent = state["recent"].copy()

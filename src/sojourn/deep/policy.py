@@ -1,0 +1,81 @@
+"""Trained networks that act, on the CPU, one observation at a time."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from sojourn.deep.acting import NO_OPTION, choose_actions, choose_options
+from sojourn.deep.hardware import computing
+from sojourn.deep.networks import OptionNetwork, QNetwork, load_weights
+from sojourn.envs.encoding import Decoder, Encoder
+from sojourn.errors import InputError
+from sojourn.learning import State
+
+
+class NetworkPolicy:
+    """`option` is the one in force, or 0 for an agent without options."""
+
+    def __init__(self, stored: State, network: Any = None) -> None:
+        if stored["own_network"] and network is None:
+            raise InputError(
+                "This policy uses your own network, whose code a run does not store. "
+                "Pass it again: run.policy_with(network)."
+            )
+        self.stored, self.option = stored, NO_OPTION
+        self.encoder, self.decoder = (
+            Encoder(stored["observation_space"]),
+            Decoder(stored["action_space"]),
+        )
+        parts = self.encoder, self.decoder, stored["hidden"], network
+        with torch.random.fork_rng(
+            devices=[]
+        ):  # loading must not disturb the user's random numbers
+            self.network: Any = (
+                OptionNetwork(*parts, stored["options"])
+                if "options" in stored
+                else QNetwork(*parts)
+            )
+        try:
+            load_weights(self.network.eval(), stored["weights"])
+        except RuntimeError as error:
+            raise InputError(f"The stored weights do not fit this network: {error}") from None
+        self._rng = np.random.default_rng(0)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Call at the start of each episode."""
+        self.option = NO_OPTION
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+
+    def _outputs(self, observation: Any) -> np.ndarray:
+        with computing(1), torch.inference_mode():
+            return self.network(torch.from_numpy(self.encoder.rows([observation]))).numpy()
+
+    def values(self, observation: Any) -> np.ndarray:
+        """The discounted return to expect: of each action for DQN, else of each option."""
+        outputs = self._outputs(observation)
+        if isinstance(self.network, QNetwork):
+            return outputs[0]
+        return self.network.in_rewards(self.network.split(outputs).values[0])
+
+    def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
+        """Pass `info` if the environment gives an action mask."""
+        outputs, mask = self._outputs(observation), (info or {}).get("action_mask")
+        if isinstance(self.network, QNetwork):
+            self.option, noisy = 0, self._rng.random() < self.stored["epsilon"]
+            chosen = choose_actions(outputs * (not noisy), None, mask, self._rng if noisy else None)
+        else:
+            heads, spreads = self.network.split(outputs), self.network.spreads()
+            greedy = self.stored["greedy"]
+            epsilon = 0.0 if greedy else self.stored["option_epsilon"]
+            self.option = int(
+                choose_options(heads, np.array([self.option]), epsilon, self._rng)[0][0]
+            )
+            spread = None if spreads is None else spreads[self.option]
+            chosen = choose_actions(
+                heads.policies[:, self.option], spread, mask, None if greedy else self._rng
+            )
+        return self.decoder.actions(chosen)[0]
+
+    __call__ = act

@@ -1,0 +1,154 @@
+"""The shared part of a network: from encoded observations to features."""
+
+import copy
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from sojourn.deep.presets import kind_of
+from sojourn.envs.encoding import Encoder
+from sojourn.errors import InputError
+
+_SPREADS = 10.0
+
+
+class Trunk(nn.Module):
+    """Convolutions for an image, dense layers for features, or the user's own module for both.
+
+    Features are standardised by their running mean and spread. A small grid is divided by the
+    largest value seen in each channel, since its declared bound is often far above any that occurs.
+    """
+
+    mean: Tensor
+    variance: Tensor
+    seen: Tensor
+    peak: Tensor
+
+    def __init__(
+        self, encoder: Encoder, hidden: int, own: Any = None, *, smooth: bool = True
+    ) -> None:
+        super().__init__()
+        self.encoder, self.kind, self.autocast = encoder, kind_of(encoder), False
+        shape = encoder.image_shape
+        channels = 1 if len(shape) < 3 else shape[0 if encoder.channels_first else 2]
+        large_bytes = (
+            self.kind == "image" and encoder.image and encoder.image[1]["dtype"] == "uint8"
+        )
+        self.register_buffer("mean", torch.zeros(encoder.features))
+        self.register_buffer("variance", torch.ones(encoder.features))
+        self.register_buffer("seen", torch.zeros(()))
+        self.register_buffer("peak", torch.full((channels, 1, 1), 255.0 if large_bytes else 1.0))
+        self.own = None if own is None else _module(own)
+        blank = torch.zeros(2, encoder.width, dtype=getattr(torch, encoder.dtype.name))
+        if self.own is not None:
+            self.width = self._own_width(blank)
+            return
+        self.width, inputs = hidden, encoder.features
+        if self.kind == "vector":
+            activation = nn.Tanh if smooth else nn.ReLU
+            self.dense = nn.Sequential(
+                nn.Linear(inputs, hidden), activation(), nn.Linear(hidden, hidden), activation()
+            )
+        else:
+            self.convolutions = _convolutions(channels, large=self.kind == "image")
+            inputs += self.convolutions(self._image(blank))[0].numel()
+            self.dense = nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(inplace=True))
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear | nn.Conv2d):
+                initialise(layer, 2**0.5)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _own_width(self, blank: Tensor) -> int:
+        try:
+            with torch.no_grad():
+                _, width = self.eval()(blank).shape
+        except (RuntimeError, ValueError, AttributeError) as error:
+            raise InputError(
+                f"The network must turn a batch of shape {tuple(self._natural(blank).shape)} into "
+                f"one row of features each: {error}"
+            ) from None
+        return width
+
+    def _image(self, rows: Tensor) -> Tensor:
+        """As batch, channel, height and width, but stored with the channels last, which is faster."""
+        encoder = self.encoder
+        image = rows[:, : encoder.pixels].reshape(-1, *encoder.image_shape)
+        if image.ndim == 3:
+            image = image.unsqueeze(3)
+        image = image if encoder.channels_first else image.permute(0, 3, 1, 2)
+        kind = torch.bfloat16 if self.autocast else torch.float32
+        return image.to(kind, memory_format=torch.channels_last, copy=True).div_(self.peak.to(kind))
+
+    def _features(self, rows: Tensor) -> Tensor:
+        if self.encoder.image is None:
+            return rows
+        return (
+            rows[:, self.encoder.pixels :]
+            .clone(memory_format=torch.contiguous_format)
+            .view(torch.float32)
+        )
+
+    def _natural(self, rows: Tensor) -> Tensor:
+        """What an own module gets: a Box in its own shape and units, or else all parts in a row."""
+        encoder = self.encoder
+        if encoder.plain:
+            return rows.float().reshape(-1, *encoder.space["shape"])
+        return torch.cat([rows[:, : encoder.pixels].float(), self._features(rows)], dim=1)
+
+    def _standard(self, rows: Tensor) -> Tensor:
+        return ((self._features(rows) - self.mean) * self.variance.rsqrt()).clamp_(
+            -_SPREADS, _SPREADS
+        )
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if not self.autocast:
+            return self._forward(rows)
+        with torch.autocast(rows.device.type, torch.bfloat16):
+            return self._forward(rows).float()
+
+    def _forward(self, rows: Tensor) -> Tensor:
+        if self.own is not None:
+            return self.own(self._natural(rows))
+        if self.kind == "vector":
+            return self.dense(self._standard(rows))
+        features = self.convolutions(self._image(rows)).permute(0, 2, 3, 1).flatten(1)
+        if self.encoder.features:
+            features = torch.cat([features, self._standard(rows)], dim=1)
+        return self.dense(features)
+
+    @torch.no_grad()
+    def observe(self, rows: Tensor) -> None:
+        """Take these observations into the running scales."""
+        if self.kind == "grid":
+            self.peak *= self._image(rows).float().abs().amax((0, 2, 3)).clamp(min=1)[:, None, None]
+        if self.encoder.features:
+            variance, mean = torch.var_mean(self._features(rows), dim=0, correction=0)
+            self.seen += len(rows)
+            share, shift = len(rows) / self.seen, mean - self.mean
+            self.variance.lerp_(variance + (1 - share) * shift**2, share).clamp_(min=1e-8)
+            self.mean += share * shift
+
+
+def _convolutions(channels: int, *, large: bool) -> nn.Sequential:
+    """The network of Liu et al. (2021) for Atari, and that of Young and Tian (2019) for MinAtar."""
+    layers: list[nn.Module] = []
+    for filters, size, stride in [(32, 8, 4), (64, 3, 2), (64, 3, 1)] if large else [(16, 3, 1)]:
+        layers += [nn.Conv2d(channels, filters, size, stride), nn.ReLU(inplace=True)]
+        channels = filters
+    return nn.Sequential(*layers)
+
+
+def _module(own: Any) -> nn.Module:
+    module = copy.deepcopy(own) if isinstance(own, nn.Module) else own() if callable(own) else own
+    if not isinstance(module, nn.Module):
+        raise InputError(
+            f"The network is {module!r:.80}, not a torch module or a function that makes one."
+        )
+    return module
+
+
+def initialise(layer: nn.Linear | nn.Conv2d, gain: float) -> None:
+    nn.init.orthogonal_(layer.weight, gain)
+    if layer.bias is not None:
+        nn.init.zeros_(layer.bias)

@@ -1,0 +1,134 @@
+"""Copies of an environment that step together.
+
+One that ends starts again within the same step, and its last observation is handed over apart, so
+every step that a learner sees is a real transition.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats
+from sojourn.envs.atari import Atari
+from sojourn.envs.encoding import Decoder, Encoder, describe_actions
+from sojourn.envs.problem import Problem
+from sojourn.envs.spaces import describe
+from sojourn.envs.world import checked_mask, checked_step
+
+
+class Step(NamedTuple):
+    reward: Floats
+    duration: Floats
+    terminated: Bools
+    """Nothing more is to come. On Atari that includes a lost life, though the game goes on."""
+    over: Bools
+    """The episode ended, by terminating or at a time limit, and a new one began."""
+    last: dict[int, tuple[np.ndarray, Bools | None]]
+    """The last observation and action mask of each copy whose episode is over."""
+
+
+class Batch(ABC):
+    """`observations` has a row for each copy. `masks` is None unless the environment gives them."""
+
+    observations: np.ndarray
+    masks: Bools | None = None
+    frames = 1
+    """The frames in a row, of which each step replaces the oldest."""
+
+    def __init__(self, problem: Problem, count: int) -> None:
+        observations, actions = problem.spaces
+        self.encoder, self.decoder = (
+            Encoder(describe(observations)),
+            Decoder(describe_actions(actions)),
+        )
+        self.count = count
+
+    @abstractmethod
+    def reset(self, rng: np.random.Generator) -> None: ...
+
+    @abstractmethod
+    def step(self, chosen: np.ndarray) -> Step:
+        """Take actions in the form that `Decoder` reads. `observations` becomes a new array."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def random_actions(self, rng: np.random.Generator) -> np.ndarray:
+        if self.decoder.continuous:
+            return rng.uniform(-1, 1, (self.count, self.decoder.size))
+        draws = 1 - rng.random((self.count, self.decoder.size))
+        return (draws if self.masks is None else draws * self.masks).argmax(axis=1)
+
+
+def batch_of(problem: Problem, count: int, threads: int = 1) -> Batch:
+    if isinstance(problem.make_env, Atari):
+        return _AtariBatch(problem, problem.make_env, count, threads)
+    return _EnvBatch(problem, count)
+
+
+class _EnvBatch(Batch):
+    def __init__(self, problem: Problem, count: int) -> None:
+        super().__init__(problem, count)
+        self.envs = [problem.env() for _ in range(count)]
+
+    def reset(self, rng: np.random.Generator) -> None:
+        seeds = rng.integers(2**31, size=self.count).tolist()
+        observations, infos = zip(
+            *(env.reset(seed=seed) for env, seed in zip(self.envs, seeds, strict=True)), strict=True
+        )
+        self.observations = self.encoder.rows(list(observations))
+        if "action_mask" in infos[0] and not self.decoder.continuous:
+            self.masks = np.array(list(map(self._mask, infos)))
+
+    def _mask(self, info: dict[str, Any]) -> Bools:
+        return checked_mask(info.get("action_mask", np.ones(self.decoder.size)), self.decoder.size)
+
+    def step(self, chosen: np.ndarray) -> Step:
+        observations, numbers, last = [], [], {}
+        masks = None if self.masks is None else self.masks.copy()
+        for k, (env, action) in enumerate(
+            zip(self.envs, self.decoder.actions(chosen), strict=True)
+        ):
+            observation, reward, terminated, truncated, info = env.step(action)
+            numbers.append((*checked_step(reward, info), terminated, terminated or truncated))
+            if terminated or truncated:
+                mask = (
+                    None if masks is None else masks[k].copy() if terminated else self._mask(info)
+                )
+                last[k] = self.encoder.rows([observation])[0], mask
+                observation, info = env.reset()
+            observations.append(observation)
+            if masks is not None:
+                masks[k] = self._mask(info)
+        self.observations, self.masks = self.encoder.rows(observations), masks
+        reward, duration, terminated, over = np.array(numbers).T
+        return Step(reward, duration, terminated > 0, over > 0, last)
+
+    def close(self) -> None:
+        for env in self.envs:
+            env.close()
+
+
+class _AtariBatch(Batch):
+    frames = 4
+
+    def __init__(self, problem: Problem, game: Atari, count: int, threads: int) -> None:
+        super().__init__(problem, count)
+        self.games, self.durations = game.vector(count, threads), np.ones(count)
+
+    def reset(self, rng: np.random.Generator) -> None:
+        frames, info = self.games.reset(seed=rng.integers(2**31, size=self.count))
+        self.observations, self.lives = frames.reshape(self.count, -1), info["lives"]
+
+    def step(self, chosen: np.ndarray) -> Step:
+        frames, reward, terminated, truncated, info = self.games.step(chosen)
+        over = terminated | truncated
+        # `final_obs` has no mask: it is meaningless for the copies that go on.
+        last: Any = {k: (info["final_obs"][k].ravel(), None) for k in np.flatnonzero(over).tolist()}
+        terminated = terminated | ((info["lives"] < self.lives) & ~over)
+        self.observations, self.lives = frames.reshape(self.count, -1), info["lives"]
+        return Step(reward.astype(float), self.durations, terminated, over, last)
+
+    def close(self) -> None:
+        self.games.close()

@@ -1,0 +1,130 @@
+"""Observations as one array each, and a network's outputs as actions."""
+
+import math
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from sojourn.envs.spaces import Numbering, Space, describe, leaves, part_at
+from sojourn.errors import InputError, TrainingError
+
+MAX_FEATURES = 1_000_000
+_TEXT = ("Text", "MissionSpace")
+_SMALLEST_IMAGE = 5
+
+
+def _is_image(leaf: Space) -> bool:
+    shape = leaf.get("shape", ())
+    if leaf["kind"] != "box" or len(shape) not in (2, 3):
+        return False
+    pixels = len(shape) == 3 or leaf["dtype"] in ("uint8", "bool")
+    return pixels and sorted(shape)[-2] >= _SMALLEST_IMAGE
+
+
+class Encoder:
+    """A row holds the first image, if there is one, then every other part as float32 features.
+
+    Discrete parts become one-hot. An image of bytes stays bytes, and the features after it are
+    then packed as their own bytes. Text parts, such as MiniGrid's mission, are left out.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        parts = [(path, leaf) for path, leaf in leaves(space) if leaf.get("name") not in _TEXT]
+        if not parts or any(leaf["kind"] == "other" for _, leaf in parts):
+            names = [leaf["name"] for _, leaf in leaves(space) if leaf["kind"] == "other"]
+            raise InputError(
+                f"Observations of the kind {', '.join(names)} are not supported. Use Box, Discrete, "
+                "MultiDiscrete or MultiBinary, or a Tuple or Dict of those."
+            )
+        self.image = next((part for part in parts if _is_image(part[1])), None)
+        self.others = [part for part in parts if part is not self.image]
+        self.image_shape: tuple[int, ...] = tuple(self.image[1]["shape"]) if self.image else ()
+        self.pixels = math.prod(self.image_shape) if self.image else 0
+        self.features = sum(
+            sum(leaf.get("sizes") or [math.prod(leaf["shape"])]) for _, leaf in self.others
+        )
+        if self.features > MAX_FEATURES:
+            raise InputError(
+                f"An observation has more than the limit of {MAX_FEATURES:,} features."
+            )
+        packed = self.image is not None and self.image[1]["dtype"] in ("uint8", "bool")
+        self.dtype = np.dtype(np.uint8 if packed else np.float32)
+        self.width = self.pixels + self.features * 4 // self.dtype.itemsize
+        self.plain = space["kind"] == "box"
+
+    @property
+    def channels_first(self) -> bool:
+        shape = self.image_shape
+        return (
+            len(shape) == 3
+            and shape[0] != shape[1]
+            and (shape[1] == shape[2] or shape[0] < shape[2])
+        )
+
+    def write(self, observation: Any, row: np.ndarray) -> None:
+        if self.plain:
+            row[:] = np.ravel(observation)
+            return
+        if self.image:
+            row[: self.pixels] = np.ravel(part_at(observation, self.image[0]))
+        features, place = np.zeros(self.features, np.float32), 0
+        for path, leaf in self.others:
+            values = np.ravel(part_at(observation, path))
+            if leaf["kind"] == "box":
+                features[place : (place := place + len(values))] = values
+                continue
+            for value, size, start in zip(values, leaf["sizes"], leaf["starts"], strict=True):
+                if not start <= value < start + size:
+                    raise TrainingError(
+                        f"The observation {observation!r} is outside the observation space."
+                    )
+                features[place + int(value) - start], place = 1, place + size
+        row[self.pixels :] = features.view(self.dtype)
+
+    def rows(self, observations: list[Any]) -> np.ndarray:
+        rows = np.empty((len(observations), self.width), self.dtype)
+        for observation, row in zip(observations, rows, strict=True):
+            self.write(observation, row)
+        return rows
+
+    def as_floats(self, rows: np.ndarray) -> np.ndarray:
+        features = np.ascontiguousarray(rows[:, self.pixels :]).view(np.float32)
+        return np.hstack([rows[:, : self.pixels], features], dtype=np.float32)
+
+
+def describe_actions(space: spaces.Space[Any]) -> Space:
+    description = describe(space)
+    if isinstance(space, spaces.Box) and space.dtype is not None and space.dtype.kind == "f":
+        return description | {"low": space.low.ravel(), "high": space.high.ravel()}
+    if description["kind"] != "discrete" or math.prod(description["sizes"]) > 100_000:
+        raise InputError(
+            f"The actions {space} are not supported. Use a Box of floats, or a Discrete or "
+            "MultiDiscrete space of at most 100,000 actions."
+        )
+    return description
+
+
+class Decoder:
+    """A discrete action is a number from 0. A continuous one spans -1 to 1 where it is bounded."""
+
+    def __init__(self, space: Space) -> None:
+        self.space, self.continuous = space, space["kind"] == "box"
+        if not self.continuous:
+            self.numbering = Numbering(space)
+            self.size = self.numbering.count
+            return
+        self.size, bounded = (
+            len(space["low"]),
+            np.isfinite(space["low"]) & np.isfinite(space["high"]),
+        )
+        low, high = np.where(bounded, space["low"], -1.0), np.where(bounded, space["high"], 1.0)
+        self.middle, self.reach = (low + high) / 2, (high - low) / 2
+
+    def actions(self, chosen: np.ndarray) -> Any:
+        space = self.space
+        if self.continuous:
+            points = np.clip(self.middle + self.reach * chosen, space["low"], space["high"])
+            return points.astype(space["dtype"]).reshape(-1, *space["shape"])
+        return [self.numbering.action(number) for number in chosen.tolist()]
