@@ -14,7 +14,9 @@ def trial(problem, steps, settings, pair):
     name, seed = pair
     with TemporaryDirectory() as out:
         agent = agent_named(name, settings)
-        return sojourn.train(problem, agent, steps=steps, seed=int(seed), out=out, jobs=1, progress=False).result
+        return sojourn.train(
+            problem, agent, steps=steps, seed=int(seed), out=out, jobs=1, progress=False
+        ).result
 
 
 def main(problem, agents, steps, seeds, *settings):

@@ -45,6 +45,14 @@ def test_a_narrow_valley_in_a_box():
     assert solution.policy[0] == pytest.approx((0.305, 0.305, 1), abs=1e-4)
 
 
+@pytest.mark.parametrize("slope", [1, 1.7])
+def test_a_crease_that_no_axis_descends(slope):
+    def cost(action):
+        return 1 + 3 * abs(action[0] - slope * action[1]) + abs(sum(action) - 0.6)
+
+    assert sojourn.solve(one_state(cost, Box([0, 0], [1, 1]))).gain == pytest.approx(1, abs=1e-7)
+
+
 def test_a_continuous_choice_between_recurrent_classes():
     def outcomes(state, action):
         if state != "start":

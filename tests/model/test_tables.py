@@ -81,6 +81,8 @@ def test_a_misspelt_column_never_drops_a_cost(heading):
     [
         ("duration", "durration", "Did you mean 'duration'"),
         ("duration", "hours", "Did you mean 'duration'"),
+        ("cost", "cost (per day)", "cost_rate"),
+        ("duration;cost", "duration [h];cost_rate ($/day)", "different units"),
         ("next_state", "nxt_state", "next_state"),
         ("duration", "reward", "both cost and reward"),
         ("duration", "Cost", "two cost columns"),
@@ -119,6 +121,16 @@ def test_only_a_miss_within_rounding_is_rescaled(third, accepted):
     else:
         with pytest.raises(sojourn.InputError, match="sum to"):
             gain_of(table)
+
+
+def test_a_label_spelt_two_ways_does_not_split_its_events():
+    with pytest.raises(sojourn.InputError, match="row 3: the action 'Run'"):
+        gain_of("state,action,next_state,rate,cost\na,run,a,1,1\na,Run,a,1,5\n")
+
+
+def test_a_misspelt_column_that_is_mostly_dashes():
+    with pytest.raises(sojourn.InputError, match="cost_rte"):
+        gain_of("state,action,next_state,cost,cost_rte\na,go,b,1,-\nb,go,c,1,n/a\nc,go,a,1,5\n")
 
 
 def test_an_events_cost_is_paid_when_it_happens():

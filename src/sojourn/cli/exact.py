@@ -31,11 +31,11 @@ def solve(
 
     _check(out)
     with quiet_stdout():
-        model, asked = model_named(
+        model, asked, about = model_named(
             problem, seed, flags.criterion(discount_rate, discount_factor, terminal)
         )
         solution = api.solve(model, **asked, tolerance=tolerance)
-    _deliver(problem, solution, {}, [], out, json)
+    _deliver(solution, about, [], out, json)
 
 
 def evaluate(
@@ -55,7 +55,7 @@ def evaluate(
 
     _check(out)
     with quiet_stdout():
-        model, asked = model_named(
+        model, asked, about = model_named(
             problem, seed, flags.criterion(discount_rate, discount_factor, terminal)
         )
         solution = api.evaluate(model, policy, **asked, tolerance=tolerance)
@@ -64,7 +64,7 @@ def evaluate(
     loss = loss if loss > solution.error_bound + best.error_bound else 0.0
     share = f" ({loss / abs(best.score):.2%} of the best)" if best.score else ""
     facts = [("Best policy", f"{best.score:.9g}"), ("Loss", f"{loss:.6g}{share}")]
-    _deliver(problem, solution, {"optimal_score": best.score, "loss": loss}, facts, out, json)
+    _deliver(solution, about | {"optimal_score": best.score, "loss": loss}, facts, out, json)
 
 
 def _check(out: Path | None) -> None:
@@ -75,7 +75,6 @@ def _check(out: Path | None) -> None:
 
 
 def _deliver(
-    problem: str,
     solution: "Solution",
     extra: dict[str, Any],
     facts: list[tuple[str, str]],
@@ -84,9 +83,7 @@ def _deliver(
 ) -> None:
     from sojourn.runs.solving import save_solution
 
-    answer: dict[str, Any] = (
-        {"problem": problem} | solution.to_dict() | {"score": solution.score} | extra
-    )
+    answer: dict[str, Any] = extra | solution.to_dict() | {"score": solution.score}
     if out:
         save_solution(solution, answer, out)
     if json:
@@ -94,7 +91,7 @@ def _deliver(
         return
     print_facts(
         [
-            ("Problem", f"{problem}, {len(answer['values']):,} states"),
+            ("Problem", f"{answer['problem']}, {len(answer['values']):,} states"),
             ("Criterion", f"{solution.objective}, {solution.criterion}"),
             _headline(solution),
             *facts,

@@ -4,7 +4,9 @@
     critic       (Q_Ω(s,o) - return)² / 2
     termination  β_o'(s) (Q_Ω(s,o') - V(s) + ξ)                   o' is the option that arrived in s
 
-With one option and ξ = 0 the last term vanishes, and the rest is PPO's loss.
+With one option and ξ = 0 the last term vanishes, and the rest is PPO's loss. With several, each
+return also pulls a little on every option's value. Else an idle option's value would lag behind
+the rising returns, and it would never be chosen again.
 """
 
 import math
@@ -15,6 +17,9 @@ from torch import Tensor
 
 from sojourn.deep.acting import FORBIDDEN
 from sojourn.deep.networks import Heads
+
+
+_POOLING = 0.25
 
 
 class Samples(NamedTuple):
@@ -61,5 +66,7 @@ def option_critic_loss(
     loss = agent.value_weight / 2 * critic - gain.mean() - agent.entropy * entropy
     if heads.values.shape[1] == 1:
         return loss
+    pooled = (heads.values - samples.target[:, None]).square().mean()
+    loss = loss + agent.value_weight / 2 * _POOLING * pooled
     ending = heads.terminations.gather(1, samples.arriving[:, None]).squeeze(1).sigmoid()
     return loss + (ending * samples.staying).mean()

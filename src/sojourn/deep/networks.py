@@ -10,6 +10,7 @@ from sojourn.deep.trunks import Trunk, initialise
 from sojourn.envs.encoding import Decoder, Encoder
 
 _FIRST_TERMINATION_LOGIT = -2.0
+_OWN_SHARE = 0.5
 _SCALE_MEMORY = 0.9
 
 
@@ -38,6 +39,9 @@ class Heads(NamedTuple):
 class OptionNetwork(nn.Module):
     """One layer holds all three heads, so that acting takes one product and one transfer.
 
+    An option's outputs are a part that all options share plus a part of its own. Without the shared
+    part, the option that is tried most learns fastest, and soon no other is chosen.
+
     The values are learnt in standard units that follow the returns, and the layer is rescaled with
     them so that its predictions do not change (van Hasselt et al., 2016). That keeps large returns
     from swamping the policy's gradient in the shared trunk.
@@ -47,25 +51,32 @@ class OptionNetwork(nn.Module):
         self, encoder: Encoder, decoder: Decoder, hidden: int, own: Any = None, options: int = 1
     ) -> None:
         super().__init__()
-        self.trunk, self.options, self.size = Trunk(encoder, hidden, own), options, decoder.size
-        self.head = nn.Linear(self.trunk.width, options * (2 + decoder.size))
+        self.trunk, self.options, self.width = (
+            Trunk(encoder, hidden, own),
+            options,
+            2 + decoder.size,
+        )
+        self.head = nn.Linear(self.trunk.width, (options + (options > 1)) * self.width)
         self.log_spread = (
             nn.Parameter(torch.zeros(options, decoder.size)) if decoder.continuous else None
         )
         self.centre, self.unit = 0.0, 1.0
         initialise(self.head, 0.01)
         with torch.no_grad():
-            # The options start with one value, so that none is favoured before any has been tried.
-            self.head.weight[:options] = nn.init.orthogonal_(torch.empty(1, self.trunk.width))
-            self.head.bias[options : 2 * options] = _FIRST_TERMINATION_LOGIT
+            self.head.weight[0] = nn.init.orthogonal_(torch.empty(1, self.trunk.width))
+            self.head.bias[1] = _FIRST_TERMINATION_LOGIT
 
     def forward(self, rows: Tensor) -> Tensor:
-        return self.head(self.trunk(rows))
+        """By sample and option: the value, the termination's logit, then the policy."""
+        parts = self.head(self.trunk(rows)).view(len(rows), -1, self.width)
+        if self.options == 1:
+            return parts
+        shared, own = parts.split([1, self.options], dim=1)
+        return shared.add(own, alpha=_OWN_SHARE)
 
-    def split(self, outputs: Any) -> Heads:
-        count = self.options
-        policies = outputs[..., 2 * count :].reshape(*outputs.shape[:-1], count, self.size)
-        return Heads(outputs[..., :count], outputs[..., count : 2 * count], policies)
+    @staticmethod
+    def split(outputs: Any) -> Heads:
+        return Heads(outputs[..., 0], outputs[..., 1], outputs[..., 2:])
 
     def in_rewards(self, values: np.ndarray) -> np.ndarray:
         return self.centre + self.unit * values.astype(float)
@@ -81,8 +92,9 @@ class OptionNetwork(nn.Module):
             (returns - centre) ** 2
         )
         unit = max(float(variance) ** 0.5, 1.0)
-        self.head.weight[: self.options] *= self.unit / unit
-        self.head.bias[: self.options].mul_(self.unit / unit).add_((self.centre - centre) / unit)
+        self.head.weight[:: self.width] *= self.unit / unit
+        self.head.bias[:: self.width] *= self.unit / unit
+        self.head.bias[0] += (self.centre - centre) / unit
         self.centre, self.unit = centre, unit
 
     def get_extra_state(self) -> Tensor:

@@ -1,7 +1,8 @@
 """The best actions in intervals and boxes: from the scan's lowest dips, by line searches.
 
 All states are searched together, because a call to the model costs far less per row in a batch.
-A line is minimised by Chandrupatla's method, and a box by Powell's conjugate directions.
+A line is minimised by Chandrupatla's method, and a box by Powell's conjugate directions, with
+Nelder and Mead's simplex where those stall on a crease.
 """
 
 from collections import defaultdict
@@ -9,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 from scipy import ndimage
+from scipy.optimize import minimize
 from scipy.optimize.elementwise import find_minimum
 
 from sojourn.arrays import Floats, Ints
@@ -66,17 +68,59 @@ class _Search:
             moved = self.points - before
             cells = (np.abs(moved) / np.where(self.spacing, self.spacing, 1)).max(axis=1)
             active = np.flatnonzero(cells > 10 * _PRECISION)
-            if dimensions == 1 or not len(active):
+            if dimensions == 1:
                 return
+            if not len(active):
+                break
             drifts.append(moved / np.maximum(cells, _PRECISION)[:, None])
             self._along(active, drifts[-1])
+        for k in np.union1d(active, self._on_creases(axes)):
+            self._simplex(k)
+
+    def _heights(self, which: Ints, points: Floats) -> Floats:
+        return self.objective(self.states[which], self.actions(which, points))
+
+    def _on_creases(self, axes: list[Floats]) -> Ints:
+        """The points at which the objective bends in proportion to the step, not to its square."""
+        every, creased = np.arange(len(self.points)), np.zeros(len(self.points), bool)
+        for axis in axes:
+            wide, narrow = (
+                self._heights(every, self.points + step * axis)
+                + self._heights(every, self.points - step * axis)
+                - 2 * self.heights
+                for step in (1e-2, 1e-3)
+            )
+            inside = (self.low <= self.points - axis / 100) & (
+                self.points + axis / 100 <= self.high
+            )
+            creased |= inside.all(axis=1) & (wide > 0) & (narrow > wide / 50)
+        return every[creased]
+
+    def _simplex(self, k: int) -> None:
+        """Nelder and Mead's method, which can follow a crease that no line search leaves."""
+        for size in (0.5, -0.05, 0.005):
+            corners = self.points[k] + size * np.vstack(
+                [0 * self.spacing[k], np.diag(self.spacing[k])]
+            )
+            found = minimize(
+                lambda point: self._heights(np.array([k]), point[None])[0],
+                self.points[k],
+                method="Nelder-Mead",
+                options={
+                    "initial_simplex": corners,
+                    "xatol": 1e-9 * self.spacing[k].max(),
+                    "fatol": np.inf,
+                },
+            )
+            if not found.fun < self.heights[k]:
+                return
+            self.points[k], self.heights[k] = np.clip(found.x, self.low[k], self.high[k]), found.fun
 
     def _along(self, which: Ints, direction: Floats) -> None:
         """Move each point to the lowest place within one `direction` either way."""
 
         def height(step: Floats, k: Ints) -> Floats:
-            points = self.points[k] + step[:, None] * direction[k]
-            return self.objective(self.states[k], self.actions(k, points))
+            return self._heights(k, self.points[k] + step[:, None] * direction[k])
 
         with np.errstate(divide="ignore", invalid="ignore"):
             walls = (np.stack([self.low, self.high]) - self.points) / direction

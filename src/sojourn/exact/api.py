@@ -81,8 +81,8 @@ def solve_posed(model: SMDP, criterion: Criterion, tolerance: float = TOLERANCE)
     if not meets(d, best, tolerance):
         raise SolveError(
             f"{model.source}: the error could only be bounded by {bound:.3g}, on an answer of size "
-            f"{best.scale:.3g}, which misses the tolerance {tolerance:g}. Raise the tolerance to "
-            "accept it, or remove events too rare to matter."
+            f"{best.scale:.3g}, which misses the tolerance {tolerance:g}. Remove events too rare "
+            "to matter, give a small discount such as the rate 1e-9, or raise the tolerance."
         )
     notes += note_on_waiting(model, d, x.values, bound)
     policy = resting_rows(d, x.policy)

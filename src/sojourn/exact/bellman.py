@@ -4,7 +4,7 @@ import numpy as np
 
 from sojourn.arrays import Floats, Ints
 from sojourn.exact.decisions import EPSILON, STOP, Decisions
-from sojourn.jit import inline, kernel, on_all_cores
+from sojourn.jit import inline, kernel, lean_kernel, on_all_cores
 
 _GAIN_NOISE = 1e-13
 
@@ -33,7 +33,7 @@ def residuals(d: Decisions, values: Floats, gains: Floats) -> tuple[Floats, Floa
     return residual, rounding
 
 
-@kernel
+@lean_kernel
 def _all_residuals(
     low: int, high: int, d: Decisions, values: Floats, gains: Floats, out: Floats, rounding: Floats
 ) -> None:
@@ -61,27 +61,40 @@ def policy_residuals(
     return out
 
 
-@kernel
-def back_up(
+@lean_kernel
+def back_up(low: int, high: int, d: Decisions, values: Floats, gain: float, out: Floats) -> None:
+    """The residuals of decisions that have one row in each state."""
+    for i in range(low, high):
+        out[i] = _residual(d, i, values[i], gain, values)
+
+
+@lean_kernel
+def back_up_greedily(
     low: int,
     high: int,
     d: Decisions,
     values: Floats,
     gain: float,
-    greedy: bool,
-    policy: Ints,
     out: Floats,
+    policy: Ints,
+    taken: Decisions,
 ) -> None:
-    """Each state's residual under the policy, which is first made greedy if so asked."""
+    """Each state's least residual and its row, which is copied to `taken` while it is at hand."""
     for i in range(low, high):
-        if not greedy:
-            out[i] = _residual(d, policy[i], values[i], gain, values)
-            continue
-        out[i] = np.inf
+        least, best = np.inf, policy[i]
         for row in range(d.first_row[i], d.first_row[i + 1]):
             residual = _residual(d, row, values[i], gain, values)
-            if residual < out[i]:
-                out[i], policy[i] = residual, row
+            if residual < least:
+                least, best = residual, np.int64(row)
+        out[i] = least
+        if best != policy[i]:
+            policy[i], taken.cost[i], taken.time[i] = best, d.cost[best], d.time[best]
+            k = np.int64(d.first[best])
+            for place in range(taken.first[i], taken.first[i + 1]):
+                real = k < d.first[best + 1]
+                taken.weight[place] = d.weight[k] if real else 0.0
+                taken.target[place] = d.target[k] if real else 0
+                k += 1
 
 
 @inline
@@ -96,7 +109,7 @@ def _gain_change(d: Decisions, row: int, here: float, gains: Floats) -> tuple[fl
     return change, noise
 
 
-@kernel
+@lean_kernel
 def improve_gains(d: Decisions, gains: Floats, policy: Ints) -> int:
     """Switch to rows that lead to a lower gain, and count the switches."""
     switches = 0
@@ -122,7 +135,7 @@ def bar_worse_gains(d: Decisions, gains: Floats, policy: Ints) -> Floats:
     return cost
 
 
-@kernel
+@lean_kernel
 def sweep(
     d: Decisions,
     order: Ints,
@@ -169,7 +182,7 @@ def sweep(
     return switches, largest
 
 
-@kernel
+@lean_kernel
 def first_sweep(d: Decisions, values: Floats, policy: Ints) -> None:
     """A Gauss-Seidel pass that takes the row of least value, with its self-loop solved."""
     for i in range(len(policy)):

@@ -19,7 +19,7 @@ from sojourn.model.smdp import SMDP
 
 ASSUMPTION = (
     "The error bound assumes that the search found each state's best action: no better one hides "
-    "in a dip narrower than the scan's spacing."
+    "in a dip narrower than the scan's spacing, or along a crease of a box that it cannot follow."
 )
 _ROUNDS = 40
 

@@ -83,6 +83,17 @@ class Decisions(NamedTuple):
         """With just these rows, which are in ascending order."""
         return self._arranged(rows, self.row_state()[rows])
 
+    def within(self, states: Ints) -> "Decisions":
+        """With just these states, in ascending order. A move to any other stays put instead."""
+        first_row, rows = members(self.first_row.astype(np.int64), states)
+        first, entries = members(self.first, rows)
+        place = np.full(self.n_states, -1, np.int32)
+        place[states] = np.arange(len(states))
+        target = place[self.target[entries]]
+        target = np.where(target < 0, owners(first_row)[owners(first)], target)
+        kept = Embedded(first, target, self.weight[entries], self.cost[rows], self.time[rows])
+        return self.of(first_row, kept, self.rate, self.average)._replace(unit=self.unit)
+
     def extended(self, states: Ints, rows: Embedded) -> tuple["Decisions", Ints]:
         """With further rows for these states; and each new row's place among old, then added."""
         joined = self._replace(

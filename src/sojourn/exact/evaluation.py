@@ -1,7 +1,5 @@
 """Policy evaluation, one strong component at a time, each after those that it leads to."""
 
-from enum import Enum, auto
-
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
@@ -14,14 +12,6 @@ from sojourn.exact.linear import RecurrentSystem, System, block_of
 _ROUGH_REDUCTION = 0.03
 
 
-class Effort(Enum):
-    """How far the evaluation of a large component goes. Small ones are always exact."""
-
-    BRIEF = auto()  # a few iterations
-    ROUGH = auto()  # until the residual has shrunk well
-    EXACT = auto()  # to rounding
-
-
 class Evaluator:
     """Evaluates one policy after another, keeping factors that may serve the next."""
 
@@ -30,8 +20,11 @@ class Evaluator:
         self.exact = True  # whether the last evaluation was carried through to rounding
         self._factored: tuple[Ints, System] | None = None
 
-    def __call__(self, d: Decisions, x: Iterate, effort: Effort = Effort.EXACT) -> Ints:
-        """Update the values and gains in place. Returns the states, nearest the end first."""
+    def __call__(self, d: Decisions, x: Iterate, *, rough: bool = False) -> Ints:
+        """Update the values and gains in place. Returns the states, nearest the end first.
+
+        If `rough`, large components are only iterated until their residual has shrunk well.
+        """
         order, first, component = components(d, x.policy)
         self.exact, c = True, -1
         while True:
@@ -40,9 +33,9 @@ class Evaluator:
             )
             if c == len(first) - 1:
                 return order
-            self._large(d, x, order[first[c] : first[c + 1]], effort)
+            self._large(d, x, order[first[c] : first[c + 1]], rough)
 
-    def _large(self, d: Decisions, x: Iterate, states: Ints, effort: Effort) -> None:
+    def _large(self, d: Decisions, x: Iterate, states: Ints, rough: bool) -> None:
         matrix, outside = block_of(d, x.policy, states)
         recurrent = d.rate == 0 and not len(outside)
         if recurrent and not d.average:
@@ -59,7 +52,7 @@ class Evaluator:
             system = System(matrix, self._earlier(states, System))
             if d.average:
                 self._inherit_gains(d, x, states, system, x.gains[outside])
-        self._refine(d, x, states, system, effort)
+        self._refine(d, x, states, system, rough)
         if recurrent:
             x.values[states] -= x.values[states[0]]
         if system.factored:
@@ -77,13 +70,9 @@ class Evaluator:
         x.gains[states] = beyond[0]
         if beyond.min() < beyond.max():  # g = Q g: the values of a model without costs
             free = d._replace(cost=np.zeros_like(d.cost))
-            self._refine(
-                free, Iterate(x.policy, x.gains, 0 * x.gains), states, system, Effort.EXACT
-            )
+            self._refine(free, Iterate(x.policy, x.gains, 0 * x.gains), states, system, False)
 
-    def _refine(
-        self, d: Decisions, x: Iterate, states: Ints, system: System, effort: Effort
-    ) -> None:
+    def _refine(self, d: Decisions, x: Iterate, states: Ints, system: System, rough: bool) -> None:
         previous = np.inf
         for _ in range(6):
             residual = policy_residuals(d, states, x.policy, x.values, x.gains)
@@ -92,15 +81,13 @@ class Evaluator:
             if not floor < worst < previous / 2:
                 return
             previous, reduction = worst, np.clip(floor / worst / 2, 1e-11, 0.1)
-            if effort is Effort.BRIEF:
-                change = system.solve_briefly(residual, _ROUGH_REDUCTION)
-            else:
-                reduction = _ROUGH_REDUCTION if effort is Effort.ROUGH else reduction
-                change = system.solve(residual, reduction, direct=self.careful)
+            change = system.solve(
+                residual, _ROUGH_REDUCTION if rough else reduction, direct=self.careful
+            )
             if isinstance(system, RecurrentSystem):
                 change, gain = system.values_and_gain(change)
                 x.gains[states] += gain
             x.values[states] += change
-            if effort is not Effort.EXACT and not system.factored:
+            if rough and not system.factored:
                 self.exact = False
                 return

@@ -1,8 +1,9 @@
 """Policy iteration for every criterion (Howard, 1960; multichain form: Puterman, 1994, 9.2).
 
 It departs from the books in three ways, none of which changes the answer: the improvement step is
-a few Gauss-Seidel sweeps; large components are evaluated roughly until the policy settles; and the
-average criterion starts from a discounted optimum, which avoids policies that barely recur.
+a few Gauss-Seidel sweeps; large components are evaluated roughly until the policy settles; and it
+starts well, from the optimum of a smaller or a discounted model, which avoids policies that barely
+recur.
 """
 
 import numpy as np
@@ -10,12 +11,12 @@ import numpy as np
 from sojourn.arrays import Floats, Ints
 from sojourn.exact.bellman import bar_worse_gains, first_sweep, improve_gains, sweep
 from sojourn.exact.decisions import STOP, Decisions, Iterate
-from sojourn.exact.evaluation import Effort, Evaluator
-from sojourn.exact.graph import toward_the_end
+from sojourn.exact.evaluation import Evaluator
+from sojourn.exact.graph import components, toward_the_end
 
 _NO_DOUBT = np.zeros(0)
 _MARGIN = 2e-15
-_BRIEF_ITERATIONS = 20
+_FEWEST_TO_FOCUS = 8000
 _ROUGH_ITERATIONS = 40
 _SWEEPS = 2
 
@@ -31,17 +32,41 @@ def first_iterate(d: Decisions) -> Iterate:
     worst_rate = np.abs(d.cost).max() / d.time.mean()
     x.values[~d.may_stop] = 2 * worst_rate / discounted.rate
     first_sweep(discounted, x.values, x.policy)
-    _approach(discounted, x)
+    if d.n_states > _FEWEST_TO_FOCUS and d.time.all():
+        if d.average and np.diff(components(d, x.policy)[1]).max() > d.n_states / 4:
+            # Each average evaluation will be dear, so settle what a short horizon can, cheaply.
+            _improve_roughly(discounted._replace(rate=RATE * discounted.rate), x)
+        _solve_the_heart(d, x)
+    elif d.average:
+        iterate_policies(discounted, x, Evaluator())
     return x
 
 
-def _approach(d: Decisions, x: Iterate) -> None:
-    """Cheap steps towards a discounted optimum, until few states switch."""
+RATE = float(__import__("os").environ.get("R", 10))
+
+
+def _improve_roughly(d: Decisions, x: Iterate) -> None:
     evaluate = Evaluator()
-    for _ in range(_BRIEF_ITERATIONS):
-        order = evaluate(d, x, Effort.BRIEF)
-        if _improve(d, x, order, _MARGIN, _NO_DOUBT)[0] <= d.n_states // 500:
+    for _ in range(_ROUGH_ITERATIONS):
+        if _improve(d, x, evaluate(d, x, rough=True), _MARGIN, _NO_DOUBT)[0] <= d.n_states // 100:
             return
+
+
+def _solve_the_heart(d: Decisions, x: Iterate) -> None:
+    """Take the policy of the best states from the model cut down to them.
+
+    A good policy spends its time there, so this is where most switches would happen, and each would
+    cost an evaluation of the whole model. Near the cut the small model misleads, so that is left out.
+    """
+    count = d.n_states // 16
+    inner, outer = np.partition(x.values, [count // 2, count])[[count // 2, count]]
+    if not len(states := np.flatnonzero(x.values < outer)):
+        return
+    heart = d.within(states)
+    found = first_iterate(heart)
+    iterate_policies(heart, found, Evaluator())
+    trusted = (x.values[states] < inner) & (found.policy != STOP)
+    x.policy[states[trusted]] = (found.policy - heart.first_row[:-1] + d.first_row[states])[trusted]
 
 
 def iterate_policies(
@@ -49,16 +74,16 @@ def iterate_policies(
 ) -> None:
     """Improve x in place until no state switches. Only the certificate says whether it is done."""
     margin = _MARGIN
-    effort = Effort.EXACT if d.total else Effort.ROUGH  # a rough total could favour an endless loop
+    rough = not d.total  # a rough total could favour an endless loop
     for iteration in range(1000 + 2 * d.n_states):
-        order = evaluate(d, x, effort)
+        order = evaluate(d, x, rough=rough)
         if not np.isfinite(x.values).all():
             return
         switches, largest = _improve(d, x, order, margin, doubt)
         if not switches and evaluate.exact:
             return
         if switches <= d.n_states // 5000 or iteration >= _ROUGH_ITERATIONS:
-            effort = Effort.EXACT
+            rough = False
         if evaluate.exact and (largest < 1e-9 or iteration > 200 + d.n_states):
             margin *= 4  # what still switches may be rounding noise, which would never stop
         if margin > 1e-3:

@@ -12,7 +12,6 @@ from sojourn.exact.decisions import Decisions
 from sojourn.exact.krylov import Preconditioned, bicgstab, precondition
 from sojourn.jit import kernel
 
-_BRIEF_ITERATIONS = 10
 _STALE_ITERATIONS = 25
 _FIRST_ITERATIONS = 60
 _MOST_ITERATIONS = 5000
@@ -87,12 +86,10 @@ class System:
         self.factored = True
         return self._solve_directly(b)
 
-    def solve_briefly(self, b: Floats, reduction: float) -> Floats:
-        """As near as a few iterations get."""
-        return bicgstab(self._incomplete, *self.border, b, reduction, _BRIEF_ITERATIONS)[0]
-
     def _solve_like(self, earlier: "System", b: Floats, reduction: float) -> tuple[Floats, bool]:
         u, v = self.border
+        if (self.matrix != earlier.matrix).nnz > self.matrix.nnz / 100:
+            return b, False
 
         def product(y: Floats) -> Floats:
             x = earlier._solve_directly(y)

@@ -6,10 +6,11 @@ that all states share is taken out. That part moves the gain, or all discounted 
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.exact.bellman import back_up
-from sojourn.exact.decisions import Decisions, Iterate
+from sojourn.arrays import offsets
+from sojourn.exact.bellman import back_up, back_up_greedily
+from sojourn.exact.decisions import STOP, Decisions, Iterate
 from sojourn.jit import on_all_cores
+from sojourn.model.rows import Embedded
 
 _FEWEST_STATES = 1000
 _SLOWEST_CONTRACTION = 0.8
@@ -19,32 +20,48 @@ def solve_if_mixing(d: Decisions, tolerance: float) -> Iterate | None:
     """A near-optimal iterate, or None after the few sweeps that show the model to mix slowly."""
     if d.n_states < _FEWEST_STATES or d.may_stop.any() or not d.time.all():
         return None
-    x, residual = Iterate.of(d.first_row[:-1]), np.empty(d.n_states)
-    gain = 0.0
+    x, residual = Iterate.of(np.full(d.n_states, STOP)), np.empty(d.n_states)
+    taken, gain = _room_for_a_policy(d), 0.0
 
-    def step(greedy: bool, time: Floats) -> tuple[float, Floats]:
+    def step() -> float:
+        """Apply the residuals, and return the largest per unit time."""
         nonlocal gain
-        on_all_cores(back_up, d.n_states, d, x.values, gain, greedy, x.policy, residual)
-        time = d.time[x.policy] if greedy else time
-        shared = residual.sum() / time.sum()
-        np.subtract(residual, shared * time, out=residual)
+        shared = residual.sum() / taken.time.sum()
+        np.subtract(residual, shared * taken.time, out=residual)
         x.values += d.unit * residual
         if d.average:
             gain += shared
         else:
             x.values += shared / d.rate
-        return np.abs(residual / time).max(), time
+        return np.abs(residual / taken.time).max()
 
     for _ in range(40):
-        error, time = step(True, residual)
-        goal = tolerance / 8 * (abs(gain) if d.average else d.rate * np.abs(x.values).min())
-        goal = max(goal, 1e-14 * np.abs(x.values).max() / time.min())
-        if error <= goal:
-            x.gains[:] = gain
-            return x
+        before = x.policy.copy()
+        on_all_cores(back_up_greedily, d.n_states, d, x.values, gain, residual, x.policy, taken)
+        error, switched = step(), np.mean(x.policy != before)
+        goal = tolerance / 4 * (abs(gain) if d.average else d.rate * np.abs(x.values).min())
+        goal = max(goal, 1e-14 * np.abs(x.values).max() / taken.time.min())
+        # The fewer states switch, the likelier this policy is the last, and worth finishing.
         left, sweeps = error, 0
-        while left > max(goal / 2, error * min(0.05, (error / goal * tolerance) ** 2)):
-            left, sweeps = step(False, time)[0], sweeps + 1
+        while left > max(goal, error * min(0.03, 10 * switched**2)):
+            on_all_cores(back_up, d.n_states, taken, x.values, gain, residual)
+            left, sweeps = step(), sweeps + 1
             if not left <= 2 * error * _SLOWEST_CONTRACTION**sweeps:
                 return None
+        if left <= goal and (switched == 0 or error <= goal):
+            x.gains[:] = gain
+            return x
     return None
+
+
+def _room_for_a_policy(d: Decisions) -> Decisions:
+    """One row for each state, as long as its longest. Sweeps over these miss the cache far less."""
+    first = offsets(np.maximum.reduceat(np.diff(d.first), d.first_row[:-1].astype(np.int64)))
+    rows = Embedded(
+        first,
+        np.zeros(first[-1], np.int32),
+        np.zeros(first[-1]),
+        np.zeros(d.n_states),
+        np.zeros(d.n_states),
+    )
+    return Decisions.of(np.arange(d.n_states + 1), rows, d.rate, d.average)

@@ -19,13 +19,14 @@ def time_shares(d: Decisions, policy: Ints, start: Floats) -> Floats:
     counts[moving], time[moving] = np.diff(d.first)[policy[moving]], d.time[policy[moving]]
     first = offsets(counts)
     chain = csr_array((d.weight[entries], d.target[entries], first), (d.n_states,) * 2)
+    chain.sum_duplicates()  # SciPy's search for components crashes on repeated entries
     distance = csgraph.dijkstra(
         chain, indices=np.flatnonzero(start), min_only=True, unweighted=True
     )
     reached = np.isfinite(distance) & (policy != STOP)
 
     _, component = csgraph.connected_components(chain, connection="strong")
-    source = component[owners(first)]
+    source = component[owners(chain.indptr)]
     open_components = source[source != component[chain.indices]]
     recurrent = reached & ~np.isin(component, open_components) & d.average
     classes = np.flatnonzero(recurrent)

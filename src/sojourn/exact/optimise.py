@@ -7,7 +7,7 @@ import numpy as np
 from sojourn.arrays import Floats
 from sojourn.exact.bellman import residuals
 from sojourn.exact.certificate import error_bound
-from sojourn.exact.decisions import EPSILON, STOP, Decisions, Iterate
+from sojourn.exact.decisions import EPSILON, STOP, Decisions, EndlessGain, Iterate
 from sojourn.exact.evaluation import Evaluator
 from sojourn.exact.iteration import first_iterate, iterate_policies
 from sojourn.exact.mixing import solve_if_mixing
@@ -43,7 +43,10 @@ def optimise(d: Decisions, tolerance: float, start: Iterate | None = None) -> Ce
             cost, rounding = residuals(shaped, x.values, 0 * x.gains)
             shaped, doubt = shaped._replace(cost=cost), rounding + (doubt if len(doubt) else 0)
         x = Iterate(x.policy.copy(), np.zeros(d.n_states), np.nan_to_num(x.gains))
-        iterate_policies(shaped, x, evaluate, doubt)
+        try:
+            iterate_policies(shaped, x, evaluate, doubt)
+        except EndlessGain:  # on rounding noise: the model's own costs showed no such loop
+            break
         values = np.nan_to_num(values) + x.values
         refined = Iterate(x.policy, values, x.gains)
         scale = _scale(d, refined)

@@ -9,5 +9,9 @@ MAPS = {
 
 MODELS = {
     "actor-example": "The SMDP of Tang et al. (2007): 31 states and a continuous action",
+    "age-replacement": "When to replace a part with a Weibull life and a lognormal repair",
+    "service-rate": "How fast to serve a queue of 20 places",
+    "tandem": "Admission to two stations in a row, and where a third server works",
+    "criss-cross": "Which class to serve in a network of two stations: 46,656 states",
 }
 """Each is built by the function of the same name, in the module of the same name."""

@@ -106,7 +106,8 @@ class Rows:
 
         Probabilities that miss 1 by no more than `rounding` are rescaled, in place.
         """
-        self._check_entries(where)
+        least = self.probability.min(initial=1)
+        self._check_entries(where, least)
         counts = np.diff(self.first)
         if not counts.all():
             raise InputError(f"{where(int(counts.argmin()))} has no outcome. Give it at least one.")
@@ -120,18 +121,18 @@ class Rows:
             )
         if miss.max(initial=0) > 2e-15:
             np.divide(self.probability, np.repeat(total, counts), out=self.probability)
-        if self.probability.all():
+        if least > 0:
             return self
         kept = np.flatnonzero(self.probability)
         stays = self.stays if self.stay_per_row else self.stays[kept]
         first = np.searchsorted(kept, self.first)
         return type(self)(first, self.target[kept], self.probability[kept], stays)
 
-    def _check_entries(self, where: Callable[[int], str]) -> None:
+    def _check_entries(self, where: Callable[[int], str], least: float) -> None:
         def row_of(outcome: int) -> int:
             return int(np.searchsorted(self.first, outcome, "right")) - 1
 
-        if not self.probability.min(initial=0) >= 0:
+        if not least >= 0:
             outcome = int((self.probability >= 0).argmin())
             raise InputError(
                 f"{where(row_of(outcome))}: a probability is {self.probability[outcome]}; "

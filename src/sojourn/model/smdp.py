@@ -70,6 +70,25 @@ class SMDP:
         return from_arrays(transitions, state_index, duration, **columns)
 
     @staticmethod
+    def from_quantecon(
+        R: Any, Q: Any = None, s_indices: Any = None, a_indices: Any = None
+    ) -> "SMDP":
+        """Build from a QuantEcon `DiscreteDP`, or from its arrays in either form.
+
+        A reward of -∞ forbids the action. Give β to `solve`, as `discount_factor`.
+        """
+        from sojourn.model.toolboxes import from_quantecon
+
+        return from_quantecon(R, Q, s_indices, a_indices)
+
+    @staticmethod
+    def from_mdptoolbox(P: Any, R: Any) -> "SMDP":
+        """Build from pymdptoolbox's arrays: P of shape (A, S, S), R of (S,), (S, A) or (A, S, S)."""
+        from sojourn.model.toolboxes import from_mdptoolbox
+
+        return from_mdptoolbox(P, R)
+
+    @staticmethod
     def from_function(
         outcomes: Callable[[Any, Any], Any],
         *,

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from difflib import get_close_matches
+import unicodedata
 from os import PathLike
 
 import numpy as np
@@ -14,24 +14,20 @@ from sojourn.model.durations import FAMILIES, Durations, Law, fixed
 from sojourn.model.events import from_rates
 from sojourn.model.rows import ROUNDING, Rows, Stays
 from sojourn.model.smdp import SMDP, Objective
+from sojourn.sheets.headings import refuse_clashing_units, refuse_lookalikes
 from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.reader import key_of, read_sheet
+from sojourn.sheets.reader import read_sheet
 from sojourn.sheets.sheet import Sheet
 
 _LABELS = ("state", "action", "next_state")
 _NUMBERS = ("probability", "duration", "rate", *AMOUNTS["cost"], *AMOUNTS["reward"])
 _MOST_ROUNDING = 0.02
-_OTHER_WORDS = {
-    "cost": r"cost(?!cent|code)|price|penalt|expense",
-    "reward": r"reward|profit|revenue|payoff",
-    "duration": r"dur|sojourn|time(?!stamp)|^(tau|length|(second|minute|hour|day|week|month|year)s)$",
-    "probability": r"^(p|prob.*|chance)$",
-}
 
 
 def read_table(path: str | PathLike[str]) -> SMDP:
     sheet = read_sheet(path, _LABELS, _NUMBERS)
     notes = refuse_lookalikes(sheet, _NUMBERS)
+    refuse_clashing_units(sheet)
     objective = objective_of(sheet.columns, sheet.source)
     racing = _uses_rates(sheet)
     numbers = NumberReader(sheet, (sheet[name] for name in _NUMBERS if name in sheet))
@@ -51,6 +47,8 @@ def read_table(path: str | PathLike[str]) -> SMDP:
     stays = Stays(_durations(sheet, numbers), *_costs(sheet, numbers, objective))[order]
     rows = Rows(first, target[next_state.codes[order]], weight, stays)
     if racing:
+        _refuse_twins(sheet, "state", 0 * state.codes)
+        _refuse_twins(sheet, "action", state.codes)
         rows = from_rates(rows, np.ones(len(rows), bool), row_state, where).checked(where)
     else:
         miss = np.abs(group_sums(weight, first) - 1)
@@ -74,33 +72,19 @@ def read_table(path: str | PathLike[str]) -> SMDP:
     )
 
 
-def refuse_lookalikes(sheet: Sheet, names: tuple[str, ...]) -> list[str]:
-    """Refuse a column of numbers that seems meant as one of `names`; note the others ignored."""
-    ignored = []
-    for column in sheet.others:
-        sample = [text for text in column.texts[:100] if text]
-        numeric = sum(
-            bool(re.fullmatch(r"\W*\d[\d\W_eE]*|\w+ *\(.*=.*\)", t[:200])) for t in sample
-        )
-        if 2 * numeric <= len(sample) or column.heading.startswith("#"):
-            continue
-        key, weighted = key_of(column.heading), "probability" in sheet or "rate" in sheet
-        meant = get_close_matches(key, [n for n in names if n != "rate" or not weighted], 1, 0.74)
-        for name, words in _OTHER_WORDS.items():
-            amount = name in AMOUNTS
-            if (
-                re.search(words, key)
-                and name in names
-                and (amount or not {name, "rate"} & set(sheet.columns))
-            ):
-                meant.append(name)
-        if meant:
+def _refuse_twins(sheet: Sheet, name: str, owner: Ints) -> None:
+    """Rates have no sum to check, so a label spelt two ways would split its events unnoticed."""
+    column = sheet[name]
+    folded = [unicodedata.normalize("NFKC", text).casefold().rstrip(".") for text in column.texts]
+    if len(set(folded)) == len(folded):
+        return
+    spelling: dict[tuple[int, str], int] = {}
+    for place, (state, code) in enumerate(zip(owner.tolist(), column.codes.tolist(), strict=True)):
+        if (first := spelling.setdefault((state, folded[code]), code)) != code:
             raise InputError(
-                f"{sheet.source}: the column {column.heading!r} is not one that Sojourn reads. "
-                f"Did you mean {meant[0]!r}? Rename it, or start its heading with # to ignore it."
+                f"{sheet.where(place)}: the {name} {column.texts[code]!r} is spelt almost like "
+                f"{column.texts[first]!r}. Spell them alike, or more differently."
             )
-        ignored.append(repr(column.heading))
-    return [f"Ignored the column(s) {', '.join(ignored)}."] if ignored else []
 
 
 def _uses_rates(sheet: Sheet) -> bool:

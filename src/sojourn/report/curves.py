@@ -92,5 +92,5 @@ def candidate_scores(title: str, result: dict[str, Any]) -> Figure:
 def _finished(figure: Figure, axes: Axes, best: float | None) -> Figure:
     if best is not None:
         axes.axhline(best, color=INK, linestyle="--", linewidth=1, label=f"optimum, {best:.5g}")
-    axes.legend(frameon=False)
+    axes.legend(framealpha=0.9, edgecolor="none")
     return figure

@@ -1,7 +1,7 @@
 """Policies and terminations drawn on their map."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,20 +23,25 @@ def option_maps(
     usage: list[float],
 ) -> Figure:
     """A panel for each option. Dark arrows mark the cells where it is the one to start."""
-    count, cells = len(usage), _cells(policy)
+    count, cells = len(usage), cells_of(policy["states"])
     across = min(count, 4 if count > 6 or count == 4 else 3)
     down = math.ceil(count / across)
     side = max(2.9, min(len(lines[0]) / 9, 5))
     figure = Figure(figsize=(max(side * across + 1, 6.5), side * down + 0.8), layout="constrained")
     figure.suptitle(
-        f"{title}\nDark arrows: cells where this option is the one to start", color=INK, fontsize=11
+        f"{title}\nDark arrows: where it is the option to start. White: where it is never used",
+        color=INK,
+        fontsize=11,
     )
     panels = figure.subplots(down, across, squeeze=False).ravel()
     for panel in panels:
         panel.set_axis_off()
     for option, panel in enumerate(panels[:count]):
-        image = draw_map(panel, lines, cells, policy["termination"][:, option], "YlOrBr", (0, 1.4))
-        _arrows(panel, cells, policy["choice"][:, option], policy["first_option"] == option)
+        ending = policy["termination"][:, option]
+        unused = ending == 1  # only where the option is unavailable, or was never tried
+        image = draw_map(panel, lines, cells, np.where(unused, -1, ending), "YlOrBr", (0, 1.4))
+        moves = np.where(unused, -1, policy["choice"][:, option])
+        _arrows(panel, cells, moves, policy["first_option"] == option)
         _mark_ends(panel, lines, goal)
         panel.set_title(f"option {option + 1}: {usage[option]:.0%} of steps", fontsize=10)
     bar = figure.colorbar(
@@ -47,19 +52,20 @@ def option_maps(
 
 
 def policy_map(
-    title: str, lines: Sequence[str], goal: Sequence[int], policy: dict[str, Any]
+    title: str, lines: Sequence[str], goal: Sequence[int], policy: Mapping[str, Any]
 ) -> Figure:
-    figure, cells = Figure(figsize=(5.5, 5.5), layout="constrained"), _cells(policy)
-    axes = figure.subplots()
-    draw_map(axes, lines, cells, np.zeros(len(cells)), "Greys", (0, 1))
-    _arrows(axes, cells, policy["choice"][:, 0], np.ones(len(cells), bool))
+    figure, cells = Figure(figsize=(5.5, 5.5), layout="constrained"), cells_of(policy)
+    axes, floor = figure.subplots(), np.vstack([cells, goal])
+    draw_map(axes, lines, floor, np.zeros(len(floor)), "Greys", (0, 1))
+    choice = np.array([list(MOVES).index(move) for move in policy.values()])
+    _arrows(axes, cells, choice, np.ones(len(cells), bool))
     _mark_ends(axes, lines, goal)
     axes.set_title(title, color=INK, fontsize=11)
     return figure
 
 
-def _cells(policy: dict[str, Any]) -> np.ndarray:
-    return np.array([state.split(",") for state in policy["states"]], int)
+def cells_of(states: Iterable[str]) -> np.ndarray:
+    return np.array([state.split(",") for state in states], int)
 
 
 def draw_map(
@@ -75,7 +81,7 @@ def draw_map(
     axes.set_axis_off()
     return axes.imshow(
         image,
-        colormaps[palette].with_extremes(bad=WALL),
+        colormaps[palette].with_extremes(bad=WALL, under="white"),
         vmin=span[0],
         vmax=span[1],
         interpolation="nearest",

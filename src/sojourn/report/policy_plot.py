@@ -1,4 +1,4 @@
-"""A flat policy, drawn over states that are one or two numbers, or a short list of names."""
+"""A flat policy, drawn on its map, over states that are one or two numbers, or a short list of names."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,14 +11,18 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from sojourn.labels import coordinates
+from sojourn.report.maps import policy_map
 from sojourn.report.style import COLOURS, chart, colour, literal
 
 _MOST_NAMES = 40
 _MOST_PIXELS = 10_000_000
 
 
-def policy_plot(title: str, policy: Mapping[str, Any]) -> Figure | None:
+def policy_figure(name: str, about: Mapping[str, Any], policy: Mapping[str, Any]) -> Figure | None:
     """None if the states cannot be laid out. Actions are labels, numbers or lists of numbers."""
+    title = f"{name}: the policy"
+    if about.get("map"):
+        return policy_map(title, about["map"], about["goal"], policy)
     actions = list(policy.values())
     numeric = len({np.shape(a) for a in actions}) == 1 and not any(
         isinstance(a, str) for a in actions
@@ -74,6 +78,8 @@ def _over_a_plane(
         image = np.full((len(ys), len(xs)), np.nan)
         image[y, x] = values[:, side]
         axes.set(xlabel="first coordinate of the state", ylabel="second coordinate")
+        for axis, places in ((axes.xaxis, xs), (axes.yaxis, ys)):
+            axis.set_major_locator(MaxNLocator(integer=bool((places % 1 == 0).all())))
         if 0 < len(names) <= len(COLOURS):
             palette = ListedColormap(COLOURS[: len(names)])
             axes.pcolormesh(

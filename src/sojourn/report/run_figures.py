@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from sojourn.report.curves import candidate_scores, episode_curve, iteration_curve
-from sojourn.report.maps import option_maps, policy_map
-from sojourn.report.policy_plot import policy_plot
+from sojourn.report.maps import option_maps
+from sojourn.report.policy_plot import policy_figure
 from sojourn.report.style import literal
 
 _MOST_OPTION_MAPS = 32
@@ -33,7 +33,5 @@ def run_figures(run: SavedRun) -> Iterator[tuple[str, Figure]]:
     place = manifest["map"], manifest["goal"]
     if manifest["map"] and policy["kind"] == "options" and result["options"] <= _MOST_OPTION_MAPS:
         yield "options", option_maps(title, *place, policy, result["option_usage"])
-    elif manifest["map"] and policy["kind"] == "table":
-        yield "policy", policy_map(title, *place, policy)
-    elif "policy" in result and (figure := policy_plot(f"{title}: the policy", result["policy"])):
+    elif "policy" in result and (figure := policy_figure(title, manifest, result["policy"])):
         yield "policy", figure

@@ -1,7 +1,7 @@
 """Solving a problem by name, and saving the solution."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sojourn.errors import InputError
 from sojourn.exact.solution import Solution
@@ -12,11 +12,19 @@ FORMAT_VERSION = 1
 SOLUTION = "solution.json"
 
 
-def model_named(problem: str, seed: int, criterion: dict[str, Any]) -> tuple[SMDP, dict[str, Any]]:
-    """The model behind a name, and the arguments for `solve`. A map has the criterion of `train`."""
+class Named(NamedTuple):
+    model: SMDP
+    arguments: dict[str, Any]
+    """For `solve`."""
+    facts: dict[str, Any]
+    """For the answer: the name, and on a map its lines and the goal."""
+
+
+def model_named(problem: str, seed: int, criterion: dict[str, Any]) -> Named:
+    """The model behind a name. A map has the criterion of `train`."""
     subject = load(problem)
     if isinstance(subject, SMDP):
-        return subject, criterion
+        return Named(subject, criterion, {"problem": problem})
     from sojourn.envs.grid import Grid
     from sojourn.envs.problem import pose
 
@@ -24,11 +32,12 @@ def model_named(problem: str, seed: int, criterion: dict[str, Any]) -> tuple[SMD
         raise InputError(f"{problem} is an environment, with no model to solve. Use sojourn train.")
     posed = pose(subject, seed, **criterion)
     assert posed.model
-    return posed.model, {"discount_rate": posed.criterion.rate}
+    facts = {"problem": problem, "map": subject.lines, "goal": posed.goal}
+    return Named(posed.model, {"discount_rate": posed.criterion.rate}, facts)
 
 
 def save_solution(solution: Solution, answer: dict[str, Any], path: Path) -> None:
-    from sojourn.report.policy_plot import policy_plot
+    from sojourn.report.policy_plot import policy_figure
     from sojourn.report.style import literal, save
     from sojourn.sheets.writer import write_csv
     from sojourn.storage import new_folder, write_json
@@ -36,7 +45,7 @@ def save_solution(solution: Solution, answer: dict[str, Any], path: Path) -> Non
     new_folder(path)
     write_csv(solution.to_frame().reset_index(), path / "policy.csv")
     write_csv(solution.regrets(), path / "regrets.csv")
-    if figure := policy_plot(f"{literal(answer['problem'])}: the policy", answer["policy"]):
+    if figure := policy_figure(literal(answer["problem"]), answer, answer["policy"]):
         save(figure, path / "policy.png")
     write_json(
         path / SOLUTION, {"format": "sojourn-solution", "format_version": FORMAT_VERSION} | answer

@@ -11,6 +11,7 @@ from itertools import count, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -183,7 +184,9 @@ def _fitted(grid: _Grid, cells: Cells, width: int, number: int) -> Cells:
 
 def _trimmed(heading: str, index: dict[str, int], codes: "array[int]") -> Column:
     texts: dict[str, int] = defaultdict(count().__next__)
-    merged = np.array([texts[_unguarded(text.strip())] for text in index], np.int32)
+    merged = np.array(
+        [texts[_unguarded(normalize("NFC", text.strip()))] for text in index], np.int32
+    )
     return Column(heading.strip(), list(texts), merged[np.asarray(codes)])
 
 

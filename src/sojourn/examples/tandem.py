@@ -1,0 +1,29 @@
+"""Admission to two stations in a row: states that are pairs, and two choices in one action.
+
+Jobs arrive at rate 1, and a refused one costs 200. Each station has a server of rate 0.7, and a
+third can help at either. Waiting costs 1 per unit time at the first, and 1.5 at the second.
+"""
+
+from collections.abc import Iterator
+
+from sojourn.model.dynamics import Event
+from sojourn.model.smdp import SMDP
+
+SPEED = 0.7
+ACTIONS = [(gate, helped) for gate in ("admit", "refuse") for helped in ("first", "second")]
+
+
+def tandem(places: int = 40) -> SMDP:
+    def events(state: tuple[int, int], action: tuple[str, str]) -> Iterator[Event]:
+        (first, second), (gate, helped) = state, action
+        waiting = first + 1.5 * second
+        if gate == "admit" and first < places:
+            yield Event((first + 1, second), 1.0, cost_rate=waiting)
+        else:
+            yield Event(state, 1.0, cost=200, cost_rate=waiting)
+        if first and second < places:
+            yield Event((first - 1, second + 1), SPEED * (1 + (helped == "first")))
+        if second:
+            yield Event((first, second - 1), SPEED * (1 + (helped == "second")))
+
+    return SMDP.from_function(events, actions=ACTIONS, start=[(0, 0)])

@@ -1,0 +1,65 @@
+"""Models from the arrays of QuantEcon and pymdptoolbox. Both maximise rewards, in steps of 1."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sojourn.errors import InputError
+from sojourn.model.smdp import SMDP
+
+
+def from_quantecon(rewards: Any, transitions: Any, s_indices: Any, a_indices: Any) -> SMDP:
+    """See `SMDP.from_quantecon`."""
+    if transitions is None:
+        ddp = rewards
+        if not all(hasattr(ddp, name) for name in ("R", "Q", "s_indices", "a_indices")):
+            raise InputError("from_quantecon takes a DiscreteDP, or its arrays R and Q.")
+        return from_quantecon(ddp.R, ddp.Q, ddp.s_indices, ddp.a_indices)
+    rewards = np.asarray(rewards, float)
+    if s_indices is None and a_indices is None:
+        transitions = np.asarray(transitions)
+        if rewards.ndim != 2 or transitions.shape != (*rewards.shape, len(rewards)):
+            raise InputError(
+                f"R has shape {rewards.shape} and Q {transitions.shape}. They must be (n, m) and "
+                "(n, m, n), unless s_indices and a_indices are given."
+            )
+        s_indices, a_indices = np.indices(rewards.shape).reshape(2, -1)
+        rewards, transitions = rewards.ravel(), transitions.reshape(-1, len(rewards))
+    if not rewards.shape == np.shape(s_indices) == np.shape(a_indices) == np.shape(transitions)[:1]:
+        raise InputError("R, Q, s_indices and a_indices each need one row for each pair.")
+    feasible = np.flatnonzero(rewards != -np.inf)
+    return SMDP.from_arrays(
+        sparse.csr_array(transitions)[feasible],
+        state_index=np.asarray(s_indices)[feasible],
+        actions=np.asarray(a_indices)[feasible],
+        reward=rewards[feasible],
+    )
+
+
+def from_mdptoolbox(transitions: Any, rewards: Any) -> SMDP:
+    """See `SMDP.from_mdptoolbox`."""
+    try:
+        matrix = _stacked(transitions)
+    except (TypeError, ValueError):
+        raise InputError("P must hold a square matrix for each action.") from None
+    n_actions, n_states = len(transitions), matrix.shape[1]
+    if matrix.shape[0] != n_actions * n_states:
+        raise InputError("P must hold a square matrix for each action.")
+    if sparse.issparse(rewards):
+        rewards = rewards.toarray()
+    if len(rewards) == n_actions and np.shape(rewards[0]) == (n_states, n_states):
+        expected = matrix.multiply(_stacked(rewards)).sum(axis=1)
+    elif np.shape(rewards) in ((n_states,), (n_states, n_actions)):
+        expected = np.broadcast_to(np.asarray(rewards, float).T, (n_actions, n_states)).ravel()
+    else:
+        raise InputError(
+            f"With {n_states} states and {n_actions} actions, R must have the shape (S,), (S, A) "
+            "or (A, S, S)."
+        )
+    states = np.tile(np.arange(n_states), n_actions)
+    return SMDP.from_arrays(matrix, state_index=states, reward=expected)
+
+
+def _stacked(matrices: Any) -> sparse.csr_array:
+    return sparse.vstack([sparse.csr_array(each, dtype=float) for each in matrices], "csr")
