@@ -23,7 +23,8 @@ def main(problem, agents, steps, seeds, *settings):
     run = partial(trial, problem, int(steps) or None, dict(pair.split("=") for pair in settings))
     with local_pool(None) as pool:
         for result in pool.map(run, product(agents.split(","), seeds.split(","))):
-            line = "{problem} {agent} seed {seed}: {score:.1f} ± {score_error:.1f}, {steps:,} steps, {seconds:.0f} s"
+            line = "{problem} {agent} seed {seed}: {score:.1f} ± {score_error:.1f}, "
+            line += "{steps:,} steps, {seconds:.0f} s"
             if "options" in result:
                 usage = " ".join(f"{share:.0%}" for share in result["option_usage"])
                 line += f"; options last {{option_length:.1f}} steps, used {usage}"

@@ -20,7 +20,7 @@ PUBLISHED = {"direct": 3.85850132, "direct-all": 3.84019099, "fit": 3.87109698}
 def trial(name, agent, rate, seed):
     """What `train` does, without the files."""
     problem = pose(sojourn.load(name), seed, rate)
-    with closing(plan(problem, agent, Budget(), jobs=1).build(seed)) as learner:
+    with closing(plan(problem, agent, Budget(), workers=1).build(seed)) as learner:
         while learner.progress < 1:
             learner.advance(10**7)
         return (

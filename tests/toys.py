@@ -45,3 +45,28 @@ class GoesWrong(Echo):
         observation, reward, *rest = super().step(action)
         self.left -= 1
         return observation, reward if self.left > 0 else np.nan, *rest
+
+
+class Counter(gym.Env):
+    """Counts from 0 to 4 and pays the number that it leaves. Then it ends, or is cut off."""
+
+    observation_space, action_space = spaces.Discrete(5), spaces.Discrete(2)
+
+    def __init__(self, terminates=True):
+        self.terminates = terminates
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.count = 0
+        return 0, {}
+
+    def step(self, action):
+        self.count += 1
+        over = self.count == 4
+        return (
+            self.count,
+            self.count - 1.0,
+            over and self.terminates,
+            over and not self.terminates,
+            {},
+        )

@@ -4,7 +4,12 @@ from importlib.util import find_spec
 
 from sojourn.errors import InputError
 
-_MODULE_OF = {"deep": "torch", "atari": "ale_py"}
+_MODULE_OF = {
+    "deep": "torch",
+    "atari": "ale_py",
+    "cluster": "distributed",
+    "tensorboard": "tensorboard",
+}
 
 
 def require(extra: str, purpose: str) -> None:

@@ -1,6 +1,7 @@
 """How states and actions, which may be any hashable, are spelt in files and messages."""
 
 import math
+import re
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -10,6 +11,12 @@ def label(value: Hashable) -> str:
     if not isinstance(value, tuple):
         return str(value)
     return ",".join(f"({label(part)})" if isinstance(part, tuple) else str(part) for part in value)
+
+
+def natural_key(text: str) -> tuple[list[Any], str]:
+    """Sorts `25k` before `100k`."""
+    parts = re.split(r"(\d{1,18})", text)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], text
 
 
 def json_action(action: Hashable, *, continuous: bool) -> Any:

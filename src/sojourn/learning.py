@@ -24,6 +24,8 @@ class Budget:
 
     steps: int = UNLIMITED
     episodes: int = UNLIMITED
+    share: float = 1.0
+    """Where this is the first part of a longer training, how much of it. Schedules run that far."""
 
     @classmethod
     def of(cls, steps: int | None, episodes: int | None) -> "Budget":

@@ -4,12 +4,19 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+from weakref import WeakSet
 
 import loky
 import numba
 import psutil
+
+from sojourn.errors import InputError, TrainingError
+from sojourn.extras import require
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -19,6 +26,10 @@ _THREAD_VARIABLES = (
 )
 
 
+Workers = int | Executor | None
+"""A number of local cores, or None for all of them; or the user's own executor, such as Dask's."""
+
+
 def cores() -> int:
     return min(loky.cpu_count(), numba.config.NUMBA_NUM_THREADS)
 
@@ -26,23 +37,90 @@ def cores() -> int:
 def local_pool(jobs: int | None, *, compiled: bool = False) -> Executor:
     """Threads for compiled work, which needs no GIL; else processes of one thread each."""
     jobs = jobs or cores()
-    if compiled or jobs == 1:
-        return ThreadPoolExecutor(jobs)
-    # Unlike the standard pool, loky needs no `__main__` guard and can send lambdas.
-    return loky.ProcessPoolExecutor(
-        jobs,
-        initializer=_become_worker,
-        initargs=(os.getpid(),),
-        env=dict.fromkeys(_THREAD_VARIABLES, "1"),
-    )
+    return ThreadPoolExecutor(jobs) if compiled or jobs == 1 else _Processes(jobs)
 
 
-def abandon(pool: Executor) -> None:
-    """Shut a local pool down without waiting for its work."""
-    if isinstance(pool, loky.ProcessPoolExecutor):
-        pool.shutdown(kill_workers=True)
-    else:
-        pool.shutdown(wait=False, cancel_futures=True)
+class _Processes(ThreadPoolExecutor):
+    """Each thread has a process of its own. If that dies, only its own work is lost, and is tried again."""
+
+    def __init__(self, jobs: int) -> None:
+        super().__init__(jobs)
+        self.processes: dict[int, loky.ProcessPoolExecutor] = {}
+        self.starting, self.closed = threading.Lock(), False
+
+    def submit(self, work: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
+        return super().submit(self._run, partial(work, *arguments, **named))
+
+    def _run(self, work: Callable[[], Any]) -> Any:
+        try:
+            return self._start(work).result()
+        except loky.BrokenProcessPool:
+            del self.processes[threading.get_ident()]
+        try:
+            return self._start(work).result()
+        except loky.BrokenProcessPool:
+            del self.processes[threading.get_ident()]
+            raise TrainingError(
+                "Its worker process died twice. It may have run out of memory."
+            ) from None
+
+    def _start(self, work: Callable[[], Any]) -> Future[Any]:
+        with self.starting:
+            if self.closed:
+                raise CancelledError
+            if (thread := threading.get_ident()) not in self.processes:
+                # Unlike the standard pool, loky needs no `__main__` guard and can send lambdas.
+                one_thread = dict.fromkeys(_THREAD_VARIABLES, "1")
+                self.processes[thread] = loky.ProcessPoolExecutor(
+                    1, initializer=_become_worker, initargs=(os.getpid(),), env=one_thread
+                )
+            return self.processes[thread].submit(work)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        super().shutdown(wait, cancel_futures=cancel_futures)
+        with self.starting:
+            self.closed = True
+        for process in list(self.processes.values()):
+            process.shutdown(kill_workers=not wait)
+
+
+@contextmanager
+def workers_of(jobs: Workers, cluster: str | None) -> Iterator[Workers]:
+    """The workers of a Dask scheduler if its address is given, and else `jobs`."""
+    if cluster is None:
+        yield jobs
+        return
+    require("cluster", "A cluster")
+    from distributed import Client
+
+    try:
+        client = Client(cluster, timeout=10, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"No Dask scheduler answers at {cluster}: {error}") from None
+    with client:
+        yield client.get_executor(pure=False)
+
+
+class Pool:
+    """Runs work on the workers. Closing it abandons what is unfinished."""
+
+    def __init__(self, workers: Workers, *, compiled: bool = False) -> None:
+        self.borrowed = isinstance(workers, Executor)
+        self.executor = (
+            workers if isinstance(workers, Executor) else local_pool(workers, compiled=compiled)
+        )
+        self.futures: WeakSet[Future[Any]] = WeakSet()
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        self.futures.add(future := self.executor.submit(work, *arguments))
+        return future
+
+    def close(self) -> None:
+        if self.borrowed:
+            for future in list(self.futures):
+                future.cancel()
+        else:
+            self.executor.shutdown(wait=False, cancel_futures=True)
 
 
 def _become_worker(parent: int) -> None:

@@ -1,5 +1,6 @@
 """Files that are either whole or absent. Arrays are stored as safetensors, the rest as JSON."""
 
+import ast
 import json
 import math
 import os
@@ -59,6 +60,14 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def from_literal(text: str, otherwise: Any) -> Any:
+    """The value that has this `repr`, if it is made of Python's own numbers, text and tuples."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return otherwise
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

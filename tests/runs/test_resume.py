@@ -30,8 +30,15 @@ def assert_same(run, other):
         (MAINTENANCE, "option-critic", {"steps": 50_000}),
         (sojourn.SMDP.read(MAINTENANCE), "q-learning", {"steps": 50_000, "discount_rate": 0.1}),
         ("actor-example", sojourn.Actor(iterations=8), {"steps": 50_000, "discount_rate": 0.1}),
+        ("four-rooms", sojourn.OptionCritic(form="deep", epochs=1), {"steps": 2000}),
+        (
+            MAINTENANCE,
+            sojourn.DQN(warmup=100, gradient_steps=1),
+            {"steps": 2000, "discount_rate": 0.1},
+        ),
+        ("service-rate", sojourn.ActorCritic(envs=8, rollout=16), {"steps": 2000}),
     ],
-    ids=["sarsa", "oc-sqo", "option-critic", "q-learning", "actor"],
+    ids=["sarsa", "oc-sqo", "option-critic", "q-learning", "actor", "deep", "dqn", "actor-critic"],
 )
 def test_after_a_full_disk(full_disk, problem, agent, budget):
     whole = sojourn.train(problem, agent, **budget)
@@ -63,6 +70,16 @@ def test_after_a_signal(sign, status):
         process.send_signal(sign)
     assert process.returncode == status
     assert_same(sojourn.resume("stopped"), sojourn.train(MAINTENANCE, "option-critic", steps=steps))
+
+
+@pytest.mark.parametrize("after", [0, 9, 16, 23, 27])
+def test_at_every_stage_of_a_race(full_disk, after):
+    with full_disk(after), pytest.raises(sojourn.TrainingError):
+        sojourn.train("four-rooms", "oc-sqo", steps=90_000, out="stopped")
+    assert_same(
+        sojourn.resume("stopped"),
+        sojourn.train("four-rooms", "oc-sqo", steps=90_000, figures=False),
+    )
 
 
 def test_a_nan_reward_stops_the_run_and_keeps_the_checkpoint(monkeypatch):

@@ -4,13 +4,16 @@ from typing import Any
 
 from sojourn.agents.actor import Actor
 from sojourn.agents.base import Agent
-from sojourn.agents.deep import DQN, PPO
+from sojourn.agents.deep import DQN, PPO, ActorCritic
 from sojourn.agents.flat import QLearning, Sarsa
 from sojourn.agents.option_critic import OptionCritic
 from sojourn.errors import InputError, did_you_mean
 
 AGENTS: dict[str, type[Agent]] = {
-    **{agent.family: agent for agent in (Actor, QLearning, Sarsa, DQN, PPO, OptionCritic)},
+    **{
+        agent.family: agent
+        for agent in (Actor, ActorCritic, QLearning, Sarsa, DQN, PPO, OptionCritic)
+    },
     "oc-sqo": OptionCritic,
 }
 

@@ -60,6 +60,17 @@ class PPO(OnPolicy):
     family: ClassVar[str] = "ppo"
 
 
+class ActorCritic(OnPolicy):
+    """Networks for potentials and policy, on a simulator or a model too large to list."""
+
+    family: ClassVar[str] = "actor-critic"
+
+    expectations: bool | None = None
+    """Whether to average over all successors, which needs a model, or to learn from samples alone."""
+    exploration: Rate | None = None
+    """With expectations, the first chance of a random action, or the noise in a box's half-widths."""
+
+
 class DQN(Deep):
     """Deep Q-learning, with double Q and multi-step returns."""
 

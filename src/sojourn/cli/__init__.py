@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sojourn.cli import exact, listing, training
+from sojourn.cli import exact, listing, publishing, training
 from sojourn.errors import InputError, SojournError
 
 app = typer.Typer(
@@ -13,7 +13,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (exact.solve, exact.evaluate, training.train, training.resume):
+for _command in (
+    exact.solve,
+    exact.evaluate,
+    exact.fit,
+    training.subgoals,
+    training.train,
+    training.resume,
+    publishing.compare,
+    publishing.report,
+):
     app.command()(_command)
 app.command("list")(listing.list_all)
 

@@ -24,6 +24,15 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="A new folder for the re
 Jobs = Annotated[
     int | None, Option(min=1, help="The most cores to use. It never changes a result.")
 ]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers to use.")
+]
+OptionsFrom = Annotated[
+    Path | None, Option(metavar="RUN", help="A run, or saved subgoals, whose options to use.")
+]
+ProblemAgain = Annotated[
+    str | None, Option("--problem", metavar="FILE.py:NAME", help="For a run whose problem is code.")
+]
 Device = Annotated[str | None, Option(metavar="auto|cpu|cuda", help="Where a network runs.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 

@@ -7,6 +7,7 @@ from typer import Argument
 from sojourn.cli import flags
 from sojourn.cli.printing import print_json, print_table
 from sojourn.examples.catalogue import MAPS, MODELS
+from sojourn.report.words import Table
 
 
 def list_all(
@@ -29,10 +30,14 @@ def list_all(
             print_json({"agent": agent, "settings": settings})
             return
         rows = [
-            [name, "by problem" if each["default"] is None else each["default"], each["meaning"]]
+            [
+                name,
+                "by problem" if each["default"] is None else str(each["default"]),
+                each["meaning"],
+            ]
             for name, each in settings.items()
         ]
-        print_table(["setting", "default", "meaning"], rows)
+        print_table(Table("", ["setting", "default", "meaning"], rows))
         return
     problems = MODELS | {name: f"A map of {name.replace('-', ' ')}" for name in MAPS}
     agents = {
@@ -42,8 +47,8 @@ def list_all(
     if json:
         print_json({"problems": problems, "agents": agents})
         return
-    print_table(["problem", ""], list(problems.items()))
-    print_table(["agent", ""], list(agents.items()))
+    print_table(Table("", ["problem", ""], list(problems.items())))
+    print_table(Table("", ["agent", ""], list(agents.items())))
 
 
 def _meaning(field: Any) -> str:

@@ -3,13 +3,18 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as Grid
+from typer import Exit
+
+from sojourn.errors import Interrupted
+from sojourn.report.words import Summary, Table
 
 MOST_ROWS = 40
 
@@ -30,6 +35,9 @@ def quiet_stdout() -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield
+    except Interrupted as stop:  # said here, since Typer would swallow the message
+        print(stop, file=sys.stderr)
+        raise Exit(130) from None
     finally:
         os.dup2(saved, 1)
         os.close(saved)
@@ -39,31 +47,36 @@ def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, allow_nan=False))
 
 
-def text(value: Any, digits: int = 7) -> str:
-    if isinstance(value, float):
-        return f"{value:.{digits}g}"
-    if isinstance(value, list | tuple):
-        return ", ".join(text(part, digits) for part in value)
-    return "" if value is None else str(value)
+def print_summary(summary: Summary, saved: Path | None) -> None:
+    out, facts = console(), Grid.grid(padding=(0, 2))
+    out.print(summary.answer, style="bold", end="\n\n")
+    facts.add_column(style="bold", no_wrap=True)
+    facts.add_column(overflow="fold")
+    for fact in [*summary.facts, *[("Saved", str(saved))] * bool(saved)]:
+        facts.add_row(*fact)
+    out.print(facts)
+    for table in summary.tables:
+        out.print(f"\n{table.caption}")
+        print_table(table)
+        if table.hidden:
+            out.print(
+                f"{table.hidden:,} more rows: {f'see {saved}' if saved else 'save them all with --out'}."
+            )
 
 
-def print_facts(facts: Iterable[tuple[str, str]]) -> None:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(style="bold", no_wrap=True)
-    table.add_column(overflow="fold")
-    for fact in facts:
-        table.add_row(*fact)
-    console().print(table)
-
-
-def print_table(
-    headings: Sequence[str], rows: Sequence[Sequence[Any]], numeric_from: int = 99
-) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for place, heading in enumerate(headings):
-        table.add_column(
-            heading, justify="right" if place >= numeric_from else "left", overflow="fold"
+def print_table(table: Table) -> None:
+    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False)
+    for place, heading in enumerate(table.headings):
+        grid.add_column(
+            heading, justify="right" if place >= table.numeric_from else "left", overflow="fold"
         )
-    for row in rows:
-        table.add_row(*map(text, row))
-    console().print(table)
+    for row in table.rows:
+        grid.add_row(*row)
+    console().print(grid)
+
+
+def deliver(saved: dict[str, Any], summary: Summary, folder: Path | None, *, as_json: bool) -> None:
+    if as_json:
+        print_json(saved)
+    else:
+        print_summary(summary, folder)

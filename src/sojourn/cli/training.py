@@ -1,15 +1,15 @@
-"""`train` and `resume`."""
+"""`train`, `resume` and `subgoals`."""
 
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from sojourn.cli import flags
-from sojourn.cli.printing import print_facts, print_json, print_table, quiet_stdout, text
-from sojourn.errors import InputError, Interrupted
+from sojourn.cli.printing import MOST_ROWS, deliver, quiet_stdout
+from sojourn.errors import InputError
+from sojourn.report import words
 
 if TYPE_CHECKING:
     from sojourn.runs.run import Run
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def train(
     problem: flags.Problem,
-    agent: Annotated[str, Option(metavar="NAME", help="See `sojourn list`.")],
+    agent: Annotated[str | None, Option(metavar="NAME", help="See `sojourn list`.")] = None,
     steps: Annotated[int | None, Option(help="Every environment step counts.")] = None,
     episodes: Annotated[
         int | None, Option(help="For oc-sqo, those of the chosen candidate.")
@@ -31,18 +31,26 @@ def train(
             "--set", metavar="NAME=VALUE", help="A setting; see `sojourn list AGENT`. Repeatable."
         ),
     ] = None,
+    options_from: flags.OptionsFrom = None,
     discount_rate: flags.DiscountRate = None,
     discount_factor: flags.DiscountFactor = None,
     terminal: flags.Terminal = None,
     seed: flags.Seed = 0,
     device: flags.Device = None,
     jobs: flags.Jobs = None,
+    cluster: flags.Cluster = None,
+    tensorboard: Annotated[
+        bool, Option("--tensorboard", help="Also write TensorBoard logs.")
+    ] = False,
     out: flags.Out = None,
     json: flags.Json = False,
 ) -> None:
     """Train an agent and write a run folder."""
     from sojourn.agents.catalogue import agent_named
 
+    agent = agent or ("option-critic" if options_from else None)
+    if agent is None:
+        raise InputError("Choose an agent with --agent. `sojourn list` shows them.")
     given = dict(map(_setting, settings or []))
     if options not in (None, "auto" if agent == "oc-sqo" else None):
         given["max_options" if agent == "oc-sqo" else "options"] = options
@@ -51,28 +59,30 @@ def train(
     from sojourn.runs import driver
 
     asked = flags.criterion(discount_rate, discount_factor, terminal)
-    budget: dict[str, Any] = {"steps": steps, "episodes": episodes}
+    asked |= {"steps": steps, "episodes": episodes, "seed": seed, "out": out, "device": device}
+    asked |= {"options_from": options_from, "tensorboard": tensorboard}
     _deliver(
-        lambda: driver.train(
-            problem, chosen, **budget, **asked, seed=seed, out=out, device=device, jobs=jobs
-        ),
-        json,
+        lambda workers: driver.train(problem, chosen, **asked, jobs=workers), jobs, cluster, json
     )
 
 
 def resume(
     run: Annotated[Path, Argument(help="A run folder.", show_default=False)],
-    problem: Annotated[
-        str | None, Option(metavar="FILE.py:NAME", help="For a run that was given a Python object.")
-    ] = None,
+    problem: flags.ProblemAgain = None,
     device: flags.Device = None,
     jobs: flags.Jobs = None,
+    cluster: flags.Cluster = None,
     json: flags.Json = False,
 ) -> None:
     """Go on with a run from its last checkpoint."""
     from sojourn.runs import driver
 
-    _deliver(lambda: driver.resume(run, problem=problem, device=device, jobs=jobs), json)
+    _deliver(
+        lambda workers: driver.resume(run, problem=problem, device=device, jobs=workers),
+        jobs,
+        cluster,
+        json,
+    )
 
 
 def _setting(pair: str) -> tuple[str, Any]:
@@ -82,62 +92,31 @@ def _setting(pair: str) -> tuple[str, Any]:
     return name.strip().replace("-", "_"), value.strip()
 
 
-def _deliver(work: Callable[[], "Run"], json: bool) -> None:
-    try:
-        with quiet_stdout():
-            run = work()
-    except Interrupted as stop:
-        print(stop, file=sys.stderr)
-        raise Exit(130) from None
-    if json:
-        print_json(run.result)
-        return
-    print_facts(_facts(run))
-    if candidates := run.result.get("candidates"):
-        rows = [
-            [
-                each["options"],
-                text(each["score"], 4),
-                f"{each['steps']:,}",
-                "chosen" * (each["options"] == run.result["options"]),
-            ]
-            for each in candidates
-        ]
-        print_table(["options", "score in training", "steps", ""], rows, numeric_from=0)
+def _deliver(
+    work: Callable[[Any], "Run"], jobs: int | None, cluster: str | None, json: bool
+) -> None:
+    from sojourn.parallel import workers_of
+
+    with quiet_stdout(), workers_of(jobs, cluster) as workers:
+        run = work(workers)
+    summary = words.run_summary(run.manifest.model_dump(), run.result, MOST_ROWS)
+    deliver(run.result, summary, run.path, as_json=json)
 
 
-def _facts(run: "Run") -> Iterator[tuple[str, str]]:
-    result, manifest = run.result, run.manifest
+def subgoals(
+    problem: flags.Problem,
+    steps: Annotated[int | None, Option(help="The most steps to explore for.")] = None,
+    terminal: flags.Terminal = None,
+    seed: flags.Seed = 0,
+    out: flags.Out = None,
+    json: flags.Json = False,
+) -> None:
+    """Find the regions and bottlenecks of a problem by exploring it. With --out, draw them."""
+    from sojourn.runs import discovery
 
-    def beside_the_best(key: str, digits: int) -> str:
-        value, best = result[key], result.get(f"optimal_{key}")
-        if value is None:
-            return "none: the policy does not always reach an end"
-        if best is None:
-            return text(value, digits)
-        gap = f", gap {abs(value / best - 1):.3%}" if best else ""
-        return f"{text(value, digits)}  (optimum {text(best, digits)}{gap})"
-
-    goal = f", goal {manifest.goal[0]},{manifest.goal[1]}" if manifest.goal else ""
-    yield "Problem", manifest.problem + goal
-    yield "Criterion", f"{manifest.objective}, {manifest.criterion}"
-    yield "Agent", f"{manifest.agent}, {result['steps']:,} steps in {result['seconds']:.1f} s"
-    if "score_error" in result:
-        error, count = result["score_error"], result["evaluation_episodes"]
-        yield (
-            "Score",
-            f"{result['score']:.5g} ± {error:.2g} (standard error, {count} fresh episodes)",
+    with quiet_stdout():
+        found = discovery.subgoals(
+            problem, seed=seed, steps=steps, terminal=terminal or None, out=out
         )
-    elif not manifest.map:
-        yield "Score", beside_the_best("score", 9)
-    if "episode_length" in result:
-        yield "Episode length", beside_the_best("episode_length", 5)
-    if "error_bound" in result:
-        yield "Error bound", f"{result['error_bound']:.3g} on αV, from the last iteration's errors"
-    if "options" in result:
-        usage = ", ".join(f"{share:.0%}" for share in result["option_usage"])
-        length = (
-            f"{result['option_length']:.1f} steps each; " if result.get("option_length") else ""
-        )
-        yield "Options", f"{result['options']} ({length}used {usage})"
-    yield "Saved", str(run.path)
+    answer = {"problem": problem} | found.to_dict()
+    deliver(answer, words.subgoals_summary(answer), out, as_json=json)

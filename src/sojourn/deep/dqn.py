@@ -1,10 +1,11 @@
-"""DQN (Mnih et al., 2015), with a Huber loss on
+"""DQN (Mnih et al., 2015), with the square of this error as its loss:
 
     Q(s_t, a_t) - (r_t + … + γ^(n-1) r_t+n-1 + γ^n Q_target(s_t+n, a*))
 
 Departures that make it a stronger baseline: a* is the online network's best action (van Hasselt et
 al., 2016), returns span n steps, several copies of the environment step together, and the optimiser
-is Adam with a falling rate. Only a true end drops the last term; a time limit does not.
+is Adam with a falling rate. The paper's Huber loss would mute the rare large errors at an episode's
+end, and let the values drift. Only a true end drops the last term; a time limit does not.
 """
 
 import copy
@@ -88,7 +89,7 @@ class DQNLearner(DeepLearner):
                 *(each.split(agent.batch_size) for each in columns), strict=True
             ):
                 value = self.network(rows).gather(1, action)
-                self.optimiser.descend(torch.nn.functional.smooth_l1_loss(value, target), rate)
+                self.optimiser.descend(torch.nn.functional.mse_loss(value, target), rate)
             self.network.eval()
         self.optimiser.check()
 

@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from sojourn.deep.optimiser import Optimiser
 from sojourn.envs.atari import Atari
 from sojourn.envs.batch import Step, batch_of
 from sojourn.envs.problem import Problem
+from sojourn.envs.world import STRETCH
 from sojourn.learning import Budget, Metrics, State
 
 COLUMNS = ("step", "episode", "return", "length", "time", "options_started")
@@ -64,7 +65,7 @@ class DeepLearner(ABC):
     @property
     def elapsed(self) -> float:
         """How far the schedules have run."""
-        return self.progress
+        return self.progress * self.budget.share
 
     @property
     def learning_rate(self) -> float:
@@ -100,16 +101,23 @@ class DeepLearner(ABC):
     def take(self, actions: np.ndarray) -> tuple[Step, Floats, Floats]:
         """Step and keep the score. Returns also the reward to learn from, and the step's discount."""
         step = self.batch.step(actions)
+        self.count_step(step.plain_reward, step.duration, step.last)
+        reward = np.sign(step.reward) if self.agent.clip_rewards else step.reward
+        if self.problem.criterion.name == "average":  # the long run goes through restarts
+            return step, reward, step.discount
+        return step, reward, step.discount * ~step.terminated
+
+    def count_step(self, reward: Floats, duration: Floats, ended: Iterable[int]) -> None:
         self.steps += self.batch.count
-        self.running[0] += step.reward
+        self.running[0] += reward
         self.running[1] += 1
-        self.running[2] += step.duration
-        for copy in step.last:
+        self.running[2] += duration
+        if not self.problem.episodic:
+            ended = sorted({*ended, *np.flatnonzero(self.running[1] >= STRETCH).tolist()})
+        for copy in ended:
             self.episodes += 1
             self.finished.append((self.steps, self.episodes, *self.running[:, copy]))
             self.running[:, copy] = 0
-        reward = np.sign(step.reward) if self.agent.clip_rewards else step.reward
-        return step, reward, np.exp(-self.problem.criterion.rate * step.duration) * ~step.terminated
 
     def stored_policy(self, kind: str, **settings: Any) -> State:
         return settings | {
@@ -138,12 +146,17 @@ class DeepLearner(ABC):
             "optimiser": self.optimiser.export(),
             "counts": [self.steps, self.episodes],
             "rng": self.rng.bit_generator.state,
+            "envs": self.batch.export() if self.under_way else None,
+            "running": self.running,
         }
 
     def restore(self, state: State) -> None:
         load_weights(self.network, state["weights"])
         self.optimiser.restore(state["optimiser"])
         (self.steps, self.episodes), self.rng.bit_generator.state = state["counts"], state["rng"]
+        if state["envs"]:
+            self.batch.restore(state["envs"])
+            self.running, self.under_way = state["running"].copy(), True
 
     def close(self) -> None:
         self.batch.close()

@@ -2,11 +2,12 @@
 
     policy       -min(ρ A, clip(ρ, 1 ± c) A) - w H(π_o(·|s))      ρ = π_o(a|s) / π_o,old(a|s)
     critic       (Q_Ω(s,o) - return)² / 2
-    termination  β_o'(s) (Q_Ω(s,o') - V(s) + ξ)                   o' is the option that arrived in s
+    termination  β_o'(s) (Q_Ω(s,o') - V(s) + ξ) - 0.4 ξ H(β_o'(s))   o' is the option that arrived in s
 
 With one option and ξ = 0 the last term vanishes, and the rest is PPO's loss. With several, each
 return also pulls a little on every option's value. Else an idle option's value would lag behind
-the rising returns, and it would never be chosen again.
+the rising returns, and it would never be chosen again. The entropy of β keeps it from sinking to 0,
+where one option would last for whole episodes: among equal options it settles at 1/13.
 """
 
 import math
@@ -17,7 +18,6 @@ from torch import Tensor
 
 from sojourn.deep.acting import FORBIDDEN
 from sojourn.deep.networks import Heads
-
 
 _POOLING = 0.25
 
@@ -33,6 +33,8 @@ class Samples(NamedTuple):
     arriving: Tensor
     staying: Tensor
     """The worth of keeping the `arriving` option; 0 at an episode's start, where none arrives."""
+    softness: Tensor
+    """The weight of the entropy of its termination; 0 there too."""
     mask: Tensor | None
 
 
@@ -68,5 +70,8 @@ def option_critic_loss(
         return loss
     pooled = (heads.values - samples.target[:, None]).square().mean()
     loss = loss + agent.value_weight / 2 * _POOLING * pooled
-    ending = heads.terminations.gather(1, samples.arriving[:, None]).squeeze(1).sigmoid()
-    return loss + (ending * samples.staying).mean()
+    logit = heads.terminations.gather(1, samples.arriving[:, None]).squeeze(1)
+    # The entropy's gradient is -logit times that of β.
+    return (
+        loss + (logit.sigmoid() * samples.staying.addcmul(samples.softness, logit.detach())).mean()
+    )

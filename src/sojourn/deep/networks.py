@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from sojourn.deep.trunks import Trunk, initialise
 from sojourn.envs.encoding import Decoder, Encoder
+from sojourn.errors import InputError
 
 _FIRST_TERMINATION_LOGIT = -2.0
 _OWN_SHARE = 0.5
@@ -15,14 +16,56 @@ _SCALE_MEMORY = 0.9
 
 
 class QNetwork(nn.Module):
-    def __init__(self, encoder: Encoder, decoder: Decoder, hidden: int, own: Any = None) -> None:
+    def __init__(
+        self,
+        encoder: Encoder,
+        decoder: Decoder,
+        hidden: int,
+        own: Any = None,
+        activation: type[nn.Module] = nn.ReLU,
+    ) -> None:
         super().__init__()
-        self.trunk = Trunk(encoder, hidden, own, smooth=False)
+        self.trunk = Trunk(encoder, hidden, own, activation=activation)
         self.head = nn.Linear(self.trunk.width, decoder.size)
         initialise(self.head, 0.1)
 
     def forward(self, rows: Tensor) -> Tensor:
         return self.head(self.trunk(rows))
+
+
+class ActorAndCritic(nn.Module):
+    """Two networks, with an activation that is smooth and unbounded, as a queue's potentials are."""
+
+    def __init__(self, encoder: Encoder, decoder: Decoder, hidden: int, own: Any = None) -> None:
+        super().__init__()
+        self.actor = QNetwork(encoder, decoder, hidden, own, nn.SiLU)
+        self.trunk = Trunk(encoder, hidden, own, activation=nn.SiLU)
+        self.head = nn.Linear(self.trunk.width, 1)
+        self.unit = 1.0
+        initialise(self.head, 1e-3)
+
+    def potentials(self, rows: Tensor) -> Tensor:
+        """In multiples of `unit`."""
+        return self.head(self.trunk(rows)).squeeze(1)
+
+    def observe(self, rows: Tensor) -> None:
+        for trunk in (self.trunk, self.actor.trunk):
+            trunk.observe(rows)
+            trunk.variance[trunk.variance <= 1e-2] = 1  # a rare feature must not be magnified
+
+    @torch.no_grad()
+    def follow(self, values: np.ndarray) -> None:
+        """Take the size of these values as the unit, without changing any prediction."""
+        unit = float(np.sqrt(np.mean(values**2))) or 1.0
+        for parameter in self.head.parameters():
+            parameter.mul_(min(self.unit / unit, 10))
+        self.unit = unit
+
+    def get_extra_state(self) -> Tensor:
+        return torch.tensor(self.unit, dtype=torch.float64)
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self.unit = state.item()
 
 
 class Heads(NamedTuple):
@@ -109,4 +152,7 @@ def weights_of(network: nn.Module) -> dict[str, np.ndarray]:
 
 
 def load_weights(network: nn.Module, weights: dict[str, np.ndarray]) -> None:
-    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    try:
+        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    except RuntimeError as error:
+        raise InputError(f"The stored weights do not fit this network: {error}") from None

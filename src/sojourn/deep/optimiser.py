@@ -14,7 +14,9 @@ from sojourn.learning import State
 
 class Optimiser:
     def __init__(self, network: nn.Module, max_gradient: float) -> None:
-        self.parameters = [each for each in network.parameters() if each.requires_grad]
+        self.parameters: list[Tensor] = [
+            each for each in network.parameters() if each.requires_grad
+        ]
         self.max_gradient, device = max_gradient, self.parameters[0].device
         self.moments = {
             "first": [torch.zeros_like(each) for each in self.parameters],

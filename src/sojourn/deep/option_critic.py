@@ -19,11 +19,15 @@ from sojourn.deep.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.deep.hardware import require_memory
 from sojourn.deep.learner import DeepLearner
 from sojourn.deep.losses import Samples, likelihood, option_critic_loss
-from sojourn.deep.networks import OptionNetwork
+from sojourn.deep.networks import OptionNetwork, load_weights
 from sojourn.envs.problem import Problem
+from sojourn.errors import InputError
 from sojourn.learning import Budget, State
 
 _RECENT_STEPS = 100_000
+_DELIBERATION_SHARE = 0.05
+_SOFTNESS = 0.4
+_GAIN_MEMORY = 0.9
 
 
 class Rollout(NamedTuple):
@@ -35,6 +39,7 @@ class Rollout(NamedTuple):
     action: np.ndarray
     reward: np.ndarray
     discount: np.ndarray
+    time: np.ndarray
     over: np.ndarray
     fresh: np.ndarray
     mask: np.ndarray | None
@@ -42,11 +47,19 @@ class Rollout(NamedTuple):
 
 
 class OptionCriticLearner(DeepLearner):
-    def __init__(self, problem: Problem, agent: Any, seed: int, budget: Budget) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        agent: Any,
+        seed: int,
+        budget: Budget,
+        inherited: State | None = None,
+    ) -> None:
         self.count = getattr(agent, "options", 1)
         super().__init__(problem, agent, seed, budget, partial(OptionNetwork, options=self.count))
+        if inherited:
+            self._inherit(inherited)
         self.epsilon = getattr(agent, "option_epsilon", 0.0)
-        self.deliberation = agent.deliberation_cost if self.count > 1 else 0.0
         self.standardise = getattr(agent, "update", "clipped") == "clipped"
         encoder = self.batch.encoder
         shape = min(agent.rollout, self.steps_left), agent.envs, encoder.width
@@ -56,9 +69,24 @@ class OptionCriticLearner(DeepLearner):
         self.observations = torch.empty(
             shape, dtype=getattr(torch, encoder.dtype.name), device=self.device
         )
+        self.earned = np.zeros(2)
+        self.begin()
         self.recent = np.zeros(
             self.count + 1
         )  # fading counts of each option's steps, then of starts
+
+    def _inherit(self, stored: State) -> None:
+        """Start from another run's network. Its values are then learnt again, on the new rewards."""
+        spaces = self.batch.encoder.space, self.batch.decoder.space
+        if repr((stored["observation_space"], stored["action_space"])) != repr(spaces):
+            raise InputError("The options were trained on other observation or action spaces.")
+        load_weights(self.network, stored["weights"])
+
+    @property
+    def deliberation(self) -> float:
+        """ξ. One that is small beside the noise in the values would end every option at once."""
+        cost = self.agent.deliberation_cost if self.count > 1 else 0.0
+        return _DELIBERATION_SHARE * self.network.unit if cost == "auto" else cost
 
     def begin(self) -> None:
         self.option = np.full(self.batch.count, NO_OPTION)
@@ -73,8 +101,8 @@ class OptionCriticLearner(DeepLearner):
         )
         for order in orders:
             for chosen in order.tensor_split(max(len(rows) // self.agent.batch_size, 1)):
-                part = Samples(
-                    *(each if each is None else each.index_select(0, chosen) for each in samples)
+                part = Samples._make(
+                    each if each is None else each.index_select(0, chosen) for each in samples
                 )
                 heads = self.network.split(self.network(rows.index_select(0, chosen)))
                 self.optimiser.descend(
@@ -91,7 +119,7 @@ class OptionCriticLearner(DeepLearner):
 
     def collect(self, length: int) -> Rollout:
         batch, copies, spreads = self.batch, np.arange(self.batch.count), self.network.spreads()
-        steps, cut = [], {}
+        steps, cut = [], dict[tuple[int, int], np.ndarray]()
         for t in range(length):
             self.observations[t].copy_(torch.from_numpy(batch.observations), non_blocking=True)
             outputs, arriving, mask = self.outputs(self.observations[t]), self.option, batch.masks
@@ -104,7 +132,18 @@ class OptionCriticLearner(DeepLearner):
             self.option = np.where(step.over, NO_OPTION, option)
             cut |= {(t, k): row for k, (row, _) in step.last.items() if not step.terminated[k]}
             steps.append(
-                (outputs, arriving, option, action, reward, discount, step.over, fresh, mask)
+                (
+                    outputs,
+                    arriving,
+                    option,
+                    action,
+                    reward,
+                    discount,
+                    step.time,
+                    step.over,
+                    fresh,
+                    mask,
+                )
             )
 
         *columns, masks = zip(*steps, strict=True)
@@ -126,6 +165,8 @@ class OptionCriticLearner(DeepLearner):
         )
         taken = returns.of_option(values, rollout.option)
         errors = rollout.reward + rollout.discount * arrival - taken
+        if not self.problem.episodic:
+            errors -= self._track_gain(errors.sum(), rollout.time.sum()) * rollout.time
         advantage = returns.advantages(
             errors, rollout.discount, rollout.over, self.agent.trace_decay
         )
@@ -156,8 +197,14 @@ class OptionCriticLearner(DeepLearner):
             flat((target - network.centre) / network.unit),
             flat(rollout.arriving * arrived),
             flat(staying / scale),
+            flat(_SOFTNESS * self.deliberation / scale * arrived),
             mask,
         )
+
+    def _track_gain(self, earned: float, time: float) -> float:
+        """g, as the ratio of fading sums. Under a discount it only centres the values."""
+        self.earned = _GAIN_MEMORY * self.earned + [earned, time]
+        return self.earned[0] / (self.earned[1] or 1)
 
     def policy(self) -> State:
         return self.stored_policy(
@@ -168,7 +215,7 @@ class OptionCriticLearner(DeepLearner):
         )
 
     def summary(self) -> dict[str, Any]:
-        if self.agent.family == "ppo":
+        if self.agent.family != "option-critic":
             return super().summary()
         usage, starts = self.recent[:-1], self.recent[-1]
         return super().summary() | {
@@ -178,8 +225,16 @@ class OptionCriticLearner(DeepLearner):
         }
 
     def export(self) -> State:
-        return super().export() | {"recent": self.recent}
+        return super().export() | {
+            "recent": self.recent,
+            "earned": self.earned,
+            "option": self.option,
+        }
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self.recent = state["recent"].copy()
+        self.recent, self.earned, self.option = (
+            state["recent"].copy(),
+            state["earned"],
+            state["option"],
+        )

@@ -23,6 +23,10 @@ class NetworkPolicy:
                 "Pass it again: run.policy_with(network)."
             )
         self.stored, self.option = stored, NO_OPTION
+        # Whether the observation alone fixes the action.
+        self.flat = stored.get("options", 1) == 1 and stored.get(
+            "greedy", not stored.get("epsilon")
+        )
         self.encoder, self.decoder = (
             Encoder(stored["observation_space"]),
             Decoder(stored["action_space"]),
@@ -34,12 +38,11 @@ class NetworkPolicy:
             self.network: Any = (
                 OptionNetwork(*parts, stored["options"])
                 if "options" in stored
-                else QNetwork(*parts)
+                else QNetwork(
+                    *parts, torch.nn.SiLU if stored["kind"] == "actor-network" else torch.nn.ReLU
+                )
             )
-        try:
-            load_weights(self.network.eval(), stored["weights"])
-        except RuntimeError as error:
-            raise InputError(f"The stored weights do not fit this network: {error}") from None
+        load_weights(self.network.eval(), stored["weights"])
         self._rng = np.random.default_rng(0)
 
     def reset(self, seed: int | None = None) -> None:
@@ -54,6 +57,8 @@ class NetworkPolicy:
 
     def values(self, observation: Any) -> np.ndarray:
         """The discounted return to expect: of each action for DQN, else of each option."""
+        if self.stored["kind"] == "actor-network":
+            raise InputError("This policy is the actor alone, and holds no values.")
         outputs = self._outputs(observation)
         if isinstance(self.network, QNetwork):
             return outputs[0]
@@ -62,7 +67,9 @@ class NetworkPolicy:
     def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
         """Pass `info` if the environment gives an action mask."""
         outputs, mask = self._outputs(observation), (info or {}).get("action_mask")
-        if isinstance(self.network, QNetwork):
+        if isinstance(self.network, QNetwork) and self.decoder.continuous:
+            self.option, chosen = 0, outputs
+        elif isinstance(self.network, QNetwork):
             self.option, noisy = 0, self._rng.random() < self.stored["epsilon"]
             chosen = choose_actions(outputs * (not noisy), None, mask, self._rng if noisy else None)
         else:

@@ -2,13 +2,16 @@
 
 from typing import Any, Literal
 
+from gymnasium import spaces
+
 from sojourn.envs.encoding import Encoder
+from sojourn.envs.problem import Problem
 
 Kind = Literal["vector", "grid", "image"]
 LARGE_IMAGE = 36
 """The shortest side that the Atari network can take."""
 
-STEPS: dict[Kind, int] = {"vector": 100_000, "grid": 3_000_000, "image": 10_000_000}
+_STEPS: dict[Kind, int] = {"vector": 100_000, "grid": 3_000_000, "image": 10_000_000}
 
 _COMMON = {"device": "auto", "precision": "auto", "network": None, "clip_rewards": False}
 _ON_POLICY: dict[Kind, dict[str, Any]] = {
@@ -47,15 +50,40 @@ _ON_POLICY: dict[Kind, dict[str, Any]] = {
         "clip": 0.1,
     },
 }
-_OPTIONS = {"update": "clipped", "deliberation_cost": 0.02, "option_epsilon": 0.1}
+_CONTINUOUS = {"rollout": 128, "epochs": 10, "batch_size": 64, "trace_decay": 0.8}
+_WITHOUT_END = {
+    "envs": 16,
+    "rollout": 128,
+    "batch_size": 256,
+    "epochs": 4,
+    "learning_rate": 3e-3,
+    "trace_decay": 0.7,
+    "entropy": 0.01,
+}
+_EXPECTED = {
+    "expectations": True,
+    "envs": 64,
+    "rollout": 128,
+    "batch_size": 256,
+    "epochs": 4,
+    "learning_rate": 5e-3,
+    "trace_decay": 0.97,
+    "hidden": 64,
+    "max_gradient": 1.0,
+    "exploration": 0.2,
+}
+_OWN: dict[str, dict[str, Any]] = {
+    "option-critic": {"update": "clipped", "deliberation_cost": "auto", "option_epsilon": 0.1},
+    "actor-critic": {"expectations": False},
+}
 _DQN: dict[Kind, dict[str, Any]] = {
     "vector": {
         "envs": 8,
         "buffer_size": 100_000,
         "warmup": 1000,
-        "train_every": 64,
+        "train_every": 128,
         "gradient_steps": 16,
-        "target_every": 256,
+        "target_every": 512,
         "batch_size": 128,
         "learning_rate": 1e-3,
         "lookahead": 5,
@@ -100,8 +128,20 @@ def kind_of(encoder: Encoder) -> Kind:
     return "image" if sorted(encoder.image_shape)[-2] >= LARGE_IMAGE else "grid"
 
 
-def deep_defaults(family: str, kind: Kind) -> dict[str, Any]:
+def deep_steps(family: str, kind: Kind, *, expected: bool) -> int:
+    if family == "actor-critic" and kind == "vector":
+        return 500_000 if expected else 300_000
+    return _STEPS[kind]
+
+
+def deep_defaults(family: str, kind: Kind, problem: Problem, *, expected: bool) -> dict[str, Any]:
+    if expected:
+        return _COMMON | _EXPECTED
     if family == "dqn":
         return _COMMON | {"max_gradient": 10.0, "double": True} | _DQN[kind]
     on_policy = _COMMON | {"max_gradient": 0.5, "clip": 0.2, "value_weight": 0.5} | _ON_POLICY[kind]
-    return on_policy | (_OPTIONS if family == "option-critic" else {})
+    if kind == "vector" and not problem.episodic:
+        on_policy |= _WITHOUT_END
+    elif kind == "vector" and isinstance(problem.spaces[1], spaces.Box):
+        on_policy |= _CONTINUOUS
+    return on_policy | _OWN.get(family, {})

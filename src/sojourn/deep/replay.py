@@ -18,9 +18,9 @@ from sojourn.learning import State
 class Transitions(NamedTuple):
     observation: np.ndarray
     action: Ints
-    reward: Floats
+    reward: np.ndarray
     """Summed, with discounts, over the steps to `next_observation`."""
-    discount: Floats
+    discount: np.ndarray
     next_observation: np.ndarray
     next_mask: Bools | None
 

@@ -2,11 +2,12 @@
 
     V(s)   = (1 - ε) max_o Q_Ω(s,o) + ε mean_o Q_Ω(s,o)
     U(s,o) = (1 - β_o(s)) Q_Ω(s,o) + β_o(s) (V(s) - ξ)
-    δ_t    = r_t + γ_t U(s_t+1, o_t) - Q_Ω(s_t, o_t)
+    δ_t    = r_t - g h_t + γ_t U(s_t+1, o_t) - Q_Ω(s_t, o_t)
     A_t    = δ_t + γ_t λ A_t+1
 
 U is the expectation over switching, so the trace runs on across a switch without bias. γ_t is 0 at a
-true end. At a time limit s_t+1 is the episode's last observation, and only the trace is cut.
+true end. At a time limit s_t+1 is the episode's last observation, and only the trace is cut. h_t is
+the step's discounted time, and g the gain, which is 0 in an episodic problem.
 """
 
 import numpy as np

@@ -26,7 +26,12 @@ class Trunk(nn.Module):
     peak: Tensor
 
     def __init__(
-        self, encoder: Encoder, hidden: int, own: Any = None, *, smooth: bool = True
+        self,
+        encoder: Encoder,
+        hidden: int,
+        own: Any = None,
+        *,
+        activation: type[nn.Module] = nn.Tanh,
     ) -> None:
         super().__init__()
         self.encoder, self.kind, self.autocast = encoder, kind_of(encoder), False
@@ -38,7 +43,7 @@ class Trunk(nn.Module):
         self.register_buffer("mean", torch.zeros(encoder.features))
         self.register_buffer("variance", torch.ones(encoder.features))
         self.register_buffer("seen", torch.zeros(()))
-        self.register_buffer("peak", torch.full((channels, 1, 1), 255.0 if large_bytes else 1.0))
+        self.register_buffer("peak", torch.tensor(255.0) if large_bytes else torch.ones(channels))
         self.own = None if own is None else _module(own)
         blank = torch.zeros(2, encoder.width, dtype=getattr(torch, encoder.dtype.name))
         if self.own is not None:
@@ -46,7 +51,6 @@ class Trunk(nn.Module):
             return
         self.width, inputs = hidden, encoder.features
         if self.kind == "vector":
-            activation = nn.Tanh if smooth else nn.ReLU
             self.dense = nn.Sequential(
                 nn.Linear(inputs, hidden), activation(), nn.Linear(hidden, hidden), activation()
             )
@@ -76,9 +80,10 @@ class Trunk(nn.Module):
         image = rows[:, : encoder.pixels].reshape(-1, *encoder.image_shape)
         if image.ndim == 3:
             image = image.unsqueeze(3)
-        image = image if encoder.channels_first else image.permute(0, 3, 1, 2)
+        if encoder.channels_first:  # several times faster than a copy that changes the layout
+            image = torch.stack(image.unbind(1), dim=3)
         kind = torch.bfloat16 if self.autocast else torch.float32
-        return image.to(kind, memory_format=torch.channels_last, copy=True).div_(self.peak.to(kind))
+        return image.to(kind, copy=True).div_(self.peak.to(kind)).permute(0, 3, 1, 2)
 
     def _features(self, rows: Tensor) -> Tensor:
         if self.encoder.image is None:
@@ -121,7 +126,7 @@ class Trunk(nn.Module):
     def observe(self, rows: Tensor) -> None:
         """Take these observations into the running scales."""
         if self.kind == "grid":
-            self.peak *= self._image(rows).float().abs().amax((0, 2, 3)).clamp(min=1)[:, None, None]
+            self.peak *= self._image(rows).float().abs().amax((0, 2, 3)).clamp(min=1)
         if self.encoder.features:
             variance, mean = torch.var_mean(self._features(rows), dim=0, correction=0)
             self.seen += len(rows)

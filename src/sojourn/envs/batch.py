@@ -12,13 +12,20 @@ import numpy as np
 from sojourn.arrays import Bools, Floats
 from sojourn.envs.atari import Atari
 from sojourn.envs.encoding import Decoder, Encoder, describe_actions
+from sojourn.envs.grid_env import GridEnv
+from sojourn.envs.model_env import ModelEnv
 from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import describe
 from sojourn.envs.world import checked_mask, checked_step
+from sojourn.learning import State
 
 
 class Step(NamedTuple):
     reward: Floats
+    """As it is worth at the step's start. It and the next two are at the problem's discount."""
+    discount: Floats
+    time: Floats
+    plain_reward: Floats
     duration: Floats
     terminated: Bools
     """Nothing more is to come. On Atari that includes a lost life, though the game goes on."""
@@ -42,7 +49,7 @@ class Batch(ABC):
             Encoder(describe(observations)),
             Decoder(describe_actions(actions)),
         )
-        self.count = count
+        self.count, self.rate = count, problem.criterion.rate
 
     @abstractmethod
     def reset(self, rng: np.random.Generator) -> None: ...
@@ -53,6 +60,13 @@ class Batch(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def export(self) -> list[State] | None:
+        """None where the environments' own state cannot be saved."""
+        return None
+
+    def restore(self, states: list[State]) -> None:
+        raise NotImplementedError
 
     def random_actions(self, rng: np.random.Generator) -> np.ndarray:
         if self.decoder.continuous:
@@ -70,13 +84,21 @@ def batch_of(problem: Problem, count: int, threads: int = 1) -> Batch:
 class _EnvBatch(Batch):
     def __init__(self, problem: Problem, count: int) -> None:
         super().__init__(problem, count)
-        self.envs = [problem.env() for _ in range(count)]
+        self.envs: list[Any] = [problem.make_env() for _ in range(count)]
 
     def reset(self, rng: np.random.Generator) -> None:
         seeds = rng.integers(2**31, size=self.count).tolist()
-        observations, infos = zip(
-            *(env.reset(seed=seed) for env, seed in zip(self.envs, seeds, strict=True)), strict=True
-        )
+        self._show([env.reset(seed=seed) for env, seed in zip(self.envs, seeds, strict=True)])
+
+    def export(self) -> list[State] | None:
+        ours = isinstance(self.envs[0], GridEnv | ModelEnv)
+        return [env.export() for env in self.envs] if ours else None
+
+    def restore(self, states: list[State]) -> None:
+        self._show([env.restore(state) for env, state in zip(self.envs, states, strict=True)])
+
+    def _show(self, starts: list[tuple[Any, dict[str, Any]]]) -> None:
+        observations, infos = zip(*starts, strict=True)
         self.observations = self.encoder.rows(list(observations))
         if "action_mask" in infos[0] and not self.decoder.continuous:
             self.masks = np.array(list(map(self._mask, infos)))
@@ -91,7 +113,9 @@ class _EnvBatch(Batch):
             zip(self.envs, self.decoder.actions(chosen), strict=True)
         ):
             observation, reward, terminated, truncated, info = env.step(action)
-            numbers.append((*checked_step(reward, info), terminated, terminated or truncated))
+            numbers.append(
+                (*checked_step(reward, info, self.rate), terminated, terminated or truncated)
+            )
             if terminated or truncated:
                 mask = (
                     None if masks is None else masks[k].copy() if terminated else self._mask(info)
@@ -102,8 +126,8 @@ class _EnvBatch(Batch):
             if masks is not None:
                 masks[k] = self._mask(info)
         self.observations, self.masks = self.encoder.rows(observations), masks
-        reward, duration, terminated, over = np.array(numbers).T
-        return Step(reward, duration, terminated > 0, over > 0, last)
+        *columns, terminated, over = np.array(numbers).T
+        return Step._make([*columns, terminated > 0, over > 0, last])
 
     def close(self) -> None:
         for env in self.envs:
@@ -115,7 +139,10 @@ class _AtariBatch(Batch):
 
     def __init__(self, problem: Problem, game: Atari, count: int, threads: int) -> None:
         super().__init__(problem, count)
-        self.games, self.durations = game.vector(count, threads), np.ones(count)
+        self.games = game.vector(count, threads)
+        _, self.discount, self.time, _, self.duration = np.tile(
+            checked_step(0, {}, self.rate), (count, 1)
+        ).T
 
     def reset(self, rng: np.random.Generator) -> None:
         frames, info = self.games.reset(seed=rng.integers(2**31, size=self.count))
@@ -128,7 +155,8 @@ class _AtariBatch(Batch):
         last: Any = {k: (info["final_obs"][k].ravel(), None) for k in np.flatnonzero(over).tolist()}
         terminated = terminated | ((info["lives"] < self.lives) & ~over)
         self.observations, self.lives = frames.reshape(self.count, -1), info["lives"]
-        return Step(reward.astype(float), self.durations, terminated, over, last)
+        reward = reward.astype(float)
+        return Step(reward, self.discount, self.time, reward, self.duration, terminated, over, last)
 
     def close(self) -> None:
         self.games.close()

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from sojourn.envs.grid import MOVES, Cell, Grid
+from sojourn.learning import State
 
 _COLOURS = {"#": (55, 65, 81), "floor": (249, 250, 251), "G": (22, 163, 74), "A": (220, 38, 38)}
 _PIXELS = 16
@@ -53,6 +54,13 @@ class GridEnv(gym.Env[int, int]):
         self.state, self.steps = int(self.model.rows.target[outcome]), self.steps + 1
         arrived = bool(self.model.terminal[self.state])
         return self.state, float(arrived), arrived, self.steps >= self.time_limit, {}
+
+    def export(self) -> State:
+        return {"place": [self.state, self.steps], "rng": self.np_random.bit_generator.state}
+
+    def restore(self, saved: State) -> tuple[int, dict[str, Any]]:
+        (self.state, self.steps), self.np_random.bit_generator.state = saved["place"], saved["rng"]
+        return self.state, {}
 
     def render(self) -> Any:
         marks = [["#" if mark == "#" else "." for mark in line] for line in self.grid.lines]

@@ -13,8 +13,11 @@ import numpy as np
 from sojourn.criterion import Criterion
 from sojourn.envs.grid import Cell, Grid
 from sojourn.envs.grid_env import GridEnv
+from sojourn.envs.model_env import ModelEnv
 from sojourn.errors import InputError
-from sojourn.model.smdp import SMDP
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.outline import outline
+from sojourn.model.smdp import SMDP, Objective
 
 EPISODIC_FACTOR = 0.99
 _PROBE_STEPS = 1000
@@ -27,25 +30,26 @@ class Problem:
     criterion: Criterion
     episodic: bool
     """Whether it is judged by episodes, or by one long run."""
+    make_env: EnvMaker
     model: SMDP | None = None
-    make_env: EnvMaker | None = None
     grid: Grid | None = None
     goal: Cell | None = None
+    unlisted: Dynamics | None = None
+
+    @property
+    def objective(self) -> Objective:
+        known = self.model or (self.unlisted and outline(self.unlisted))
+        return known.objective if known else "reward"
 
     @cached_property
     def spaces(self) -> tuple[gym.Space[Any], gym.Space[Any]]:
         """Of the observations and the actions."""
-        with closing(self.env()) as env:
+        with closing(self.make_env()) as env:
             return env.observation_space, env.action_space
-
-    def env(self) -> gym.Env[Any, Any]:
-        if self.make_env is None:
-            raise InputError("This agent needs a map or a Gymnasium environment, not a model.")
-        return self.make_env()
 
 
 def pose(
-    subject: SMDP | Grid | gym.Env[Any, Any] | EnvMaker,
+    subject: SMDP | Dynamics | Grid | gym.Env[Any, Any] | EnvMaker,
     seed: int,
     discount_rate: float | None = None,
     discount_factor: float | None = None,
@@ -55,22 +59,26 @@ def pose(
     """Settle the criterion and, on a map, draw the goal."""
     if isinstance(subject, SMDP):
         model, criterion = subject.posed(discount_rate, discount_factor, terminal)
-        return Problem(criterion, bool(model.terminal.any()), model)
-    if terminal:
-        raise InputError(
-            "Terminal states are for models. A map or an environment has its own ends."
+        return Problem(
+            criterion, bool(model.terminal.any()), partial(ModelEnv, model, features=True), model
         )
+    if terminal:
+        raise InputError("Terminal states are for listed models. Anything else has its own ends.")
+    if isinstance(subject, Dynamics):
+        ends = outline(subject).ends
+        criterion = Criterion.choose(discount_rate, discount_factor, ends=ends)
+        return Problem(criterion, ends, partial(ModelEnv, subject), unlisted=subject)
     default = EPISODIC_FACTOR if discount_rate is None and discount_factor is None else None
     if isinstance(subject, Grid):
         goal = goal or subject.draw_goal(seed)
         criterion = Criterion.choose(discount_rate, default or discount_factor, ends=True)
         make_grid_env = partial(GridEnv, subject, goal)
-        return Problem(criterion, True, subject.model(goal), make_grid_env, subject, goal)
+        return Problem(criterion, True, make_grid_env, subject.model(goal), subject, goal)
     make_env = partial(_copy_of, subject) if isinstance(subject, gym.Env) else subject
     episodic = discount_rate != 0 and not _runs_for_ever(make_env, seed)
     factor = default if default and episodic else discount_factor
     criterion = Criterion.choose(discount_rate, factor, ends=episodic)
-    return Problem(criterion, episodic, make_env=make_env)
+    return Problem(criterion, episodic, make_env)
 
 
 def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from sojourn.errors import InputError, TrainingError
+from sojourn.model.actions import Box
 
 Space = dict[str, Any]
 """A space's description, which a saved policy keeps so that it can act without the environment."""
@@ -88,12 +89,23 @@ class Numbering:
         return tuple((np.unravel_index(number, self.sizes) + np.array(self.starts)).tolist())
 
     def action(self, number: int) -> Any:
+        if "points" in self.space:
+            return self.space["points"][number]
         digits = self.digits(number)
         return digits if self.plain else np.reshape(digits, self.space["shape"])
 
 
 def finite_actions(space: spaces.Space[Any], agent: str) -> Numbering:
+    """A bounded box of up to three sides counts as the points of its scan."""
     description = describe(space)
+    if isinstance(space, spaces.Box) and space.is_bounded() and space.low.size <= 3:
+        points = np.array(
+            Box(space.low.ravel().tolist(), space.high.ravel().tolist()).scan(), space.dtype
+        )
+        shaped = points.reshape(-1, *space.shape)
+        return Numbering(
+            {"kind": "discrete", "sizes": [len(points)], "starts": [0], "points": shaped}
+        )
     if description["kind"] != "discrete":
         raise InputError(f"{agent} needs finitely many actions, and the environment's are {space}.")
     return Numbering(description)

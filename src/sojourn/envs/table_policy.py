@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
+from sojourn.envs.option import NO_ACTION, Option
 from sojourn.envs.spaces import Numbering
 from sojourn.envs.world import EnvWorld
 from sojourn.labels import json_action, label
 from sojourn.learning import State
 from sojourn.model.smdp import SMDP
-
-NO_ACTION = -1
 
 
 def stored_table(
@@ -38,12 +37,17 @@ def stored_table(
     codes, named = np.unique(2 * owner.row_action[rows] + continuous[:, None], return_inverse=True)
     actions = [json_action(owner.actions[code // 2], continuous=code % 2) for code in codes]
     states = list(map(label, owner.states))
-    return stored | {"states": states, "actions": actions, "named": named.reshape(rows.shape)}
+    return stored | {
+        "states": states,
+        "actions": actions,
+        "codes": codes // 2,
+        "named": named.reshape(rows.shape),
+    }
 
 
 class _Table:
     def __init__(self, stored: State) -> None:
-        self.stored, self.choice = stored, stored["choice"]
+        self.stored, self.choice, self.flat = stored, stored["choice"], stored["kind"] == "table"
         self.option = 0
         self._spaces = None
         if "observation_space" in stored:
@@ -60,10 +64,13 @@ class _Table:
         if self._spaces:
             return self._spaces[1].action(choice)
         named = self.named(state, self.option)
-        return choice if isinstance(named, str) else named
+        code = self.stored["codes"][self.stored["named"][state, self.option]]
+        return int(code) if isinstance(named, str) else np.array(named, ndmin=1)
 
     def named(self, state: int, option: int) -> Any:
         """The action, as a label or as numbers, that an option takes in the state with this index."""
+        if self._spaces and "points" in self._spaces[1].space:
+            return self._spaces[1].action(self.choice[state, option]).squeeze().tolist()
         if self._spaces:
             return label(self._spaces[1].digits(int(self.choice[state, option])))
         action = self.stored["actions"][self.stored["named"][state, option]]
@@ -102,6 +109,22 @@ class OptionPolicy(_Table):
         super().__init__(stored)
         self.termination, self.first_option = stored["termination"], stored["first_option"]
         self._rng, self._started = np.random.default_rng(0), False
+
+    @cached_property
+    def options(self) -> list[Option]:
+        """As they were trained. Each is kept to the states where it may go on, or is the one to start."""
+        options = []
+        for k, ending in enumerate(self.termination.T.tolist()):
+            kept = {
+                name: i
+                for name, i in self.index.items()
+                if ending[i] < 1 or self.first_option[i] == k
+            }
+            policy = {name: self.named(i, k) for name, i in kept.items()}
+            options.append(
+                Option(f"option {k + 1}", policy, {name: ending[i] for name, i in kept.items()})
+            )
+        return options
 
     def reset(self, seed: int | None = None) -> None:
         """Call at the start of each episode."""

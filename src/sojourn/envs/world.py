@@ -80,7 +80,7 @@ class EnvWorld:
         self.first_row = offsets(np.full(self.states.count, self.actions.count))
         self.allowed = np.ones(self.first_row[-1], bool)
         self.limit = UNLIMITED if problem.episodic else STRETCH
-        self.env, self.criterion = problem.env(), problem.criterion
+        self.env, self.criterion = problem.make_env(), problem.criterion
         self.state: int | None = None
         self.seeded = False
 
@@ -93,15 +93,12 @@ class EnvWorld:
     def move(self, row: int) -> Move:
         action = self.actions.action(int(row) % self.actions.count)
         observation, reward, terminated, truncated, info = self.env.step(action)
-        reward, duration = checked_step(reward, info)
+        numbers = checked_step(reward, info, self.criterion.rate)
         state = self._arrive(observation, info, ended=terminated)
         self.state = None if terminated or truncated else state
         if terminated and self.criterion.name == "average":  # the long run goes through restarts
             state, terminated = self.begin(0), False
-        rate = self.criterion.rate
-        time = -math.expm1(-rate * duration) / rate if rate else duration
-        discount = math.exp(-rate * duration)
-        return state, reward, discount, time, reward, duration, bool(terminated), bool(truncated)
+        return state, *numbers, bool(terminated), bool(truncated)
 
     def _arrive(self, observation: Any, info: dict[str, Any], ended: bool = False) -> int:
         state = self.states.number(observation)
@@ -114,14 +111,26 @@ class EnvWorld:
 World = ModelWorld | EnvWorld
 
 
-def checked_step(reward: Any, info: dict[str, Any]) -> tuple[float, float]:
-    """A step's reward and duration."""
-    reward, duration = float(reward), float(info.get("duration", 1.0))
-    if not math.isfinite(reward):
-        raise TrainingError(f"The environment gave the reward {reward}.")
+def checked_step(
+    reward: Any, info: dict[str, Any], rate: float
+) -> tuple[float, float, float, float, float]:
+    """A step's five numbers of a Move.
+
+    The reward counts as paid at the start, but for the parts that `info` says came during the step,
+    as `reward_rate`, or at its end, as `end_reward`.
+    """
+    plain, duration = float(reward), float(info.get("duration", 1.0))
+    if not math.isfinite(plain):
+        raise TrainingError(f"The environment gave the reward {plain}.")
     if not 0 <= duration < math.inf:
         raise TrainingError(f"The environment gave the duration {duration}.")
-    return reward, duration
+    if not rate:
+        return plain, 1.0, duration, plain, duration
+    time = -math.expm1(-rate * duration) / rate
+    late = (
+        info.get("reward_rate", 0.0) * (duration - time) + info.get("end_reward", 0.0) * rate * time
+    )
+    return plain - late, math.exp(-rate * duration), time, plain, duration
 
 
 def checked_mask(mask: Any, actions: int) -> Bools:

@@ -12,13 +12,14 @@ from sojourn.exact.optimise import meets, optimise
 from sojourn.exact.posing import note_on_waiting, resting_rows, well_posed
 from sojourn.exact.solution import Solution
 from sojourn.labels import label
+from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 
 TOLERANCE = 1e-8
 
 
 def solve(
-    model: SMDP,
+    model: SMDP | Dynamics,
     *,
     discount_rate: float | None = None,
     discount_factor: float | None = None,
@@ -43,11 +44,7 @@ def evaluate(
     terminal: Any = None,
     tolerance: float = TOLERANCE,
 ) -> Solution:
-    """The exact worth of a policy, under the criteria of `solve`.
-
-    The policy is a mapping or function from states to actions, a sequence in the order of the
-    states, or the path of a table with `state` and `action` columns.
-    """
+    """The exact worth of a policy, in any form that `following` takes."""
     from sojourn.model.policies import following
 
     model, criterion = _checked(model).posed(discount_rate, discount_factor, terminal)
@@ -90,6 +87,8 @@ def solve_posed(model: SMDP, criterion: Criterion, tolerance: float = TOLERANCE)
 
 
 def _checked(model: Any) -> SMDP:
+    if isinstance(model, Dynamics):
+        return model.listed()
     if not isinstance(model, SMDP):
         raise InputError(
             f"{model!r:.80} is not an SMDP. Build one with SMDP.read, SMDP.from_arrays or "

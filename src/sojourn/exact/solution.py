@@ -69,6 +69,11 @@ class Solution:
         answer = self._iterate.gains if self._decisions.average else self._iterate.values
         return float(self._signed(answer[list(self.model.start)]).mean())
 
+    @property
+    def chosen_rows(self) -> Ints:
+        """The row of a finite model that each state takes, terminal states aside."""
+        return self._rows[self._rows != STOP]
+
     @cached_property
     def time_shares(self) -> "pd.Series":
         """The share of time in each state from the start: long-run, discounted or until the end."""

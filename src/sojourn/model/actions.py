@@ -27,6 +27,10 @@ class Box:
         """The action at these coordinates, as the model's function receives it."""
         return tuple(self._inside(point).tolist())
 
+    def at(self, shares: Floats) -> Hashable:
+        """The action that lies these shares of the way along the sides."""
+        return self.action(self.low + shares[: len(self.low)] * (self.high - self.low))
+
     def _inside(self, point: ArrayLike) -> Floats:
         return np.minimum(np.maximum(point, self.low), self.high)
 
@@ -41,7 +45,7 @@ class Box:
         if len(self.low) > MAX_DIMENSIONS_TO_SCAN:
             raise InputError(
                 f"A box of {len(self.low)} dimensions is too large to search; "
-                f"the limit is {MAX_DIMENSIONS_TO_SCAN}."
+                f"the limit is {MAX_DIMENSIONS_TO_SCAN}. For actor-critic, give a sojourn.Dynamics."
             )
         sides = map(np.linspace, self.low, self.high, self.scan_shape)
         return [self.action(point) for point in product(*sides)]

@@ -2,8 +2,13 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
+from sojourn.arrays import Bools, Floats
 from sojourn.errors import InputError
 from sojourn.model.smdp import Objective
+from sojourn.sheets.numbers import NumberReader
+from sojourn.sheets.sheet import Sheet
 
 AMOUNTS: dict[Objective, tuple[str, str, str]] = {
     "cost": ("cost", "cost_rate", "end_cost"),
@@ -21,3 +26,24 @@ def objective_of(given: Collection[str], source: str) -> Objective:
             "a reward is a negative cost."
         )
     return "reward" if rewards else "cost"
+
+
+def read_costs(
+    sheet: Sheet, numbers: NumberReader, objective: Objective, needed: Bools | bool = True
+) -> list[Floats]:
+    """The three costs. A cell may be empty, for 0, beside a filled one or in a row not `needed`."""
+    given = {name: numbers.column(name) for name in AMOUNTS[objective] if name in sheet}
+    if not given:
+        others = ", ".join(repr(column.heading) for column in sheet.others)
+        raise InputError(
+            f"{sheet.source} has no cost or reward column{f', only {others}' if others else ''}. "
+            f"Name one of: {', '.join((*AMOUNTS['cost'], *AMOUNTS['reward']))}."
+        )
+    if (silent := np.isnan(list(given.values())).all(axis=0) & needed).any():
+        raise InputError(
+            f"{sheet.where(silent.argmax())}: {' and '.join(given)} left empty, which may mean "
+            "nothing or unknown. Write 0 if there is none."
+        )
+    sign = 1.0 if objective == "cost" else -1.0
+    zeros = np.zeros(len(sheet))
+    return [sign * np.nan_to_num(given.get(name, zeros)) for name in AMOUNTS[objective]]

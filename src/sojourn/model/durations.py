@@ -126,6 +126,14 @@ class Durations:
     def __getitem__(self, index: Any) -> "Durations":
         return Durations(self.family[index], self.a[index], self.b[index], self.scipy_laws)
 
+    def law(self, index: int) -> Law | ScipyLaw:
+        family, a = Family(self.family[index]), float(self.a[index])
+        return (
+            self.scipy_laws[int(a)]
+            if family == Family.SCIPY
+            else Law(family, a, float(self.b[index]))
+        )
+
     @property
     def alike(self) -> bool:
         return all((column == column[0]).all() for column in (self.family, self.a, self.b))
@@ -169,6 +177,21 @@ def as_law(duration: Any) -> Law | ScipyLaw:
     if isinstance(duration, float | int | Real):
         return fixed(float(duration))
     return ScipyLaw.of(duration)
+
+
+def draw(duration: Any, rng: np.random.Generator) -> float:
+    """One time at random."""
+    law = as_law(duration)
+    if isinstance(law, ScipyLaw):
+        return float(law.quantile(np.array(rng.random())))
+    if law.family == Family.WEIBULL:
+        return law.b * rng.weibull(law.a)
+    samplers: dict[Family, Any] = {
+        Family.GAMMA: rng.gamma,
+        Family.UNIFORM: rng.uniform,
+        Family.LOGNORMAL: rng.lognormal,
+    }
+    return samplers[law.family](law.a, law.b) if law.family else law.a
 
 
 def _grid(low: float, high: float, step: float) -> Floats:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import KW_ONLY, dataclass
+from importlib import import_module
 from typing import Any
 
 from sojourn.errors import InputError
 from sojourn.model.actions import Actions, Box
+from sojourn.model.smdp import MAX_STATES, SMDP
 
 
 @dataclass(slots=True)
@@ -43,7 +45,10 @@ class Event:
 
 
 class Dynamics:
-    """The parts of `SMDP.from_function`, before any state is listed."""
+    """A model whose states are too many to list, from the arguments of `SMDP.from_function`.
+
+    `features` turns a state into numbers for a network. By default a state is those numbers.
+    """
 
     def __init__(
         self,
@@ -51,13 +56,24 @@ class Dynamics:
         *,
         actions: Actions | Callable[[Any], Actions],
         start: Iterable[Hashable],
+        features: Callable[[Any], Any] | None = None,
     ) -> None:
         if isinstance(start, str | tuple) or not isinstance(start, Iterable):
             raise InputError(f"start must be a list of states. For one, write start=[{start!r}].")
         self.start = list(dict.fromkeys(start))
         if not self.start:
             raise InputError("start must name at least one state.")
-        self._outcomes, self._actions = outcomes, actions
+        self._outcomes, self._actions, self.features = outcomes, actions, features
+
+    def listed(self, max_states: int = MAX_STATES) -> SMDP:
+        """The model with every state that the start states can reach."""
+        from sojourn.model.explore import explore
+
+        return explore(self, max_states)
+
+    def to_env(self) -> Any:
+        """A Gymnasium environment that samples this model."""
+        return import_module("sojourn.envs.model_env").ModelEnv(self)
 
     def actions(self, state: Hashable) -> Actions:
         """What can be done in a state. Nothing, if it is terminal."""

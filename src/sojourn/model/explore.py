@@ -15,7 +15,7 @@ from sojourn.model.dynamics import Dynamics, Event, Outcome
 from sojourn.model.events import from_rates
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.scipy_law import ScipyLaw
-from sojourn.model.smdp import SMDP
+from sojourn.model.smdp import SMDP, Objective
 
 MAX_OUTCOMES = 100_000_000
 
@@ -23,15 +23,7 @@ MAX_OUTCOMES = 100_000_000
 def explore(dynamics: Dynamics, max_states: int) -> SMDP:
     """List the states that the start states can reach, and build their rows."""
     states = list(dynamics.start)
-    index = {state: i for i, state in enumerate(states)}
-
-    def locate(state: Hashable) -> int:
-        found = index.setdefault(state, len(states))
-        if found == len(states):
-            states.append(state)
-        return found
-
-    writer = _RowWriter(dynamics, locate)
+    writer = _RowWriter(dynamics, _appending_to(states))
     action_codes: dict[Hashable, int] = {}
     row_action, counts, boxes = array("i"), array("q"), {}
     for i, state in enumerate(states):  # the list grows as states are found
@@ -46,7 +38,8 @@ def explore(dynamics: Dynamics, max_states: int) -> SMDP:
             raise InputError(
                 f"The model passes the limit of {max_states:,} states or {MAX_OUTCOMES:,} "
                 f"outcomes; the last state found is {states[-1]!r}. Bound what grows, such as "
-                "a queue's length, or raise max_states."
+                "a queue's length, or raise max_states. For actor-critic, give a sojourn.Dynamics, "
+                "which lists nothing."
             )
     if not row_action:
         raise InputError("No start state has an action.")
@@ -73,6 +66,29 @@ def explore(dynamics: Dynamics, max_states: int) -> SMDP:
     )
 
 
+def _appending_to(states: list[Hashable]) -> Callable[[Hashable], int]:
+    index = {state: i for i, state in enumerate(states)}
+
+    def locate(state: Hashable) -> int:
+        found = index.setdefault(state, len(states))
+        if found == len(states):
+            states.append(state)
+        return found
+
+    return locate
+
+
+def rows_ahead(
+    dynamics: Dynamics, pairs: list[tuple[Hashable, Hashable]]
+) -> tuple[Rows, list[Hashable], Objective]:
+    """A row for each state and action, without a listed model; and the states that its targets index."""
+    states: list[Hashable] = []
+    locate = _appending_to(states)
+    writer = _RowWriter(dynamics, locate)
+    rows = writer.rows_of(pairs, np.array([locate(state) for state, _ in pairs]))
+    return rows, states, objective_of(writer.amounts, "The model")
+
+
 def rows_at(model: SMDP, states: Iterable[int], actions: Iterable[Hashable]) -> Rows:
     """See `SMDP.rows_at`."""
     assert model.dynamics is not None
@@ -87,9 +103,7 @@ def rows_at(model: SMDP, states: Iterable[int], actions: Iterable[Hashable]) -> 
     writer = _RowWriter(model.dynamics, locate)
     row_state = np.fromiter(states, np.int32)
     pairs = [(model.states[i], action) for i, action in zip(row_state, actions, strict=True)]
-    for state, action in pairs:
-        writer.add(state, action)
-    return writer.rows(row_state, lambda row: "State {!r}, action {!r}".format(*pairs[row]))
+    return writer.rows_of(pairs, row_state)
 
 
 class _RowWriter:
@@ -140,6 +154,11 @@ class _RowWriter:
             self.target.append(self.locate(each.next_state if each.rate else state))
             costs = each.cost - each.reward, each.cost_rate - each.reward_rate
             self.numbers.extend((each.rate, 0, 0, 0, *costs, 0))
+
+    def rows_of(self, pairs: list[tuple[Hashable, Hashable]], row_state: Ints) -> Rows:
+        for state, action in pairs:
+            self.add(state, action)
+        return self.rows(row_state, lambda row: "State {!r}, action {!r}".format(*pairs[row]))
 
     def rows(self, row_state: Ints, where: Callable[[int], str]) -> Rows:
         probability, family, a, b, *costs = np.asarray(self.numbers).reshape(-1, 7).T

@@ -29,7 +29,7 @@ def following(model: SMDP, policy: Any) -> SMDP:
             raise InputError(f"{source} gives no action for state {label(model.states[i])!r}.")
         action = given.get(i, model.actions[codes[own[0]]])
         if i in model.boxes:
-            actions.append(_point(action, model.boxes[i], source, model.states[i]))
+            actions.append(point_in(model.boxes[i], action, source, model.states[i]))
             continue
         text = label(action)
         matches = [r for r in own if labels[codes[r]] == text or model.actions[codes[r]] == action]
@@ -43,7 +43,7 @@ def following(model: SMDP, policy: Any) -> SMDP:
     return model.taking_actions(actions) if model.boxes else model.taking(np.array(rows))
 
 
-def _point(action: Any, box: Box, source: str, state: Hashable) -> Hashable:
+def point_in(box: Box, action: Any, source: str, state: Hashable) -> Hashable:
     if isinstance(action, str) and len(box.low) > 1:
         action = action.strip("()[]").split(",")
     if action not in box:

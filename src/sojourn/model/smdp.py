@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -47,6 +48,8 @@ class SMDP:
     dynamics: "Dynamics | None" = None
     notes: tuple[str, ...] = ()
     """What the reader did that the user should know of."""
+    only_rate: float | None = None
+    """The one discount rate at which the model holds, if it was compiled from options."""
 
     @staticmethod
     def read(path: str | PathLike[str]) -> "SMDP":
@@ -102,9 +105,12 @@ class SMDP:
         or a `Box`, or a function of the state that gives one. A state without actions is terminal.
         """
         from sojourn.model.dynamics import Dynamics
-        from sojourn.model.explore import explore
 
-        return explore(Dynamics(outcomes, actions=actions, start=start), max_states)
+        return Dynamics(outcomes, actions=actions, start=start).listed(max_states)
+
+    def to_env(self, *, features: bool = False) -> Any:
+        """A Gymnasium environment that samples this model, and shows states' indices or features."""
+        return import_module("sojourn.envs.model_env").ModelEnv(self, features=features)
 
     @property
     def sign(self) -> float:
@@ -174,9 +180,18 @@ class SMDP:
             )
             names: Any = terminal if several else [terminal]
             model = self._ending_at([self.find(name) for name in names])
+        if discount_rate is None and discount_factor is None:
+            discount_rate = self.only_rate
         criterion = Criterion.choose(
             discount_rate, discount_factor, ends=bool(model.terminal.any())
         )
+        if self.only_rate is not None and not (
+            model is self and np.isclose(criterion.rate, self.only_rate, 1e-9, 0)
+        ):
+            raise InputError(
+                f"These options were compiled for the discount rate {self.only_rate:g} and their own "
+                "terminal states. Compile them again for any other."
+            )
         model._refuse_dead_ends()
         return model, criterion
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from sojourn.arrays import Floats, Ints, group_sums, offsets, owners
 from sojourn.errors import InputError, did_you_mean
-from sojourn.model.amounts import AMOUNTS, objective_of
+from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import FAMILIES, Durations, Law, fixed
 from sojourn.model.events import from_rates
 from sojourn.model.rows import ROUNDING, Rows, Stays
-from sojourn.model.smdp import SMDP, Objective
+from sojourn.model.smdp import SMDP
 from sojourn.sheets.headings import refuse_clashing_units, refuse_lookalikes
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
@@ -44,7 +44,7 @@ def read_table(path: str | PathLike[str]) -> SMDP:
         return f"{sheet.where(heads[row])} (state {name!r}, action {chosen!r})"
 
     weight = _weights(sheet, numbers, "rate" if racing else "probability")[order]
-    stays = Stays(_durations(sheet, numbers), *_costs(sheet, numbers, objective))[order]
+    stays = Stays(_durations(sheet, numbers), *read_costs(sheet, numbers, objective))[order]
     rows = Rows(first, target[next_state.codes[order]], weight, stays)
     if racing:
         _refuse_twins(sheet, "state", 0 * state.codes)
@@ -163,22 +163,3 @@ _PARAMETERS = {name: sorted(inspect.signature(law).parameters) for name, law in 
 
 def _usage(family: str) -> str:
     return f"{family}({', '.join(f'{name}=…' for name in inspect.signature(FAMILIES[family]).parameters)})"
-
-
-def _costs(sheet: Sheet, numbers: NumberReader, objective: Objective) -> list[Floats]:
-    """The three costs. A cell may be empty, for 0, only beside another that is filled."""
-    given = {name: numbers.column(name) for name in AMOUNTS[objective] if name in sheet}
-    if not given:
-        others = ", ".join(repr(column.heading) for column in sheet.others)
-        raise InputError(
-            f"{sheet.source} has no cost or reward column{f', only {others}' if others else ''}. "
-            f"Name one of: {', '.join((*AMOUNTS['cost'], *AMOUNTS['reward']))}."
-        )
-    if (silent := np.isnan(list(given.values())).all(axis=0)).any():
-        raise InputError(
-            f"{sheet.where(silent.argmax())}: {' and '.join(given)} left empty, which may mean "
-            "nothing or unknown. Write 0 if there is none."
-        )
-    sign = 1.0 if objective == "cost" else -1.0
-    zeros = np.zeros(len(sheet))
-    return [sign * np.nan_to_num(given.get(name, zeros)) for name in AMOUNTS[objective]]

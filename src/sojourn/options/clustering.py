@@ -1,56 +1,77 @@
 """Random play on vectors or images, made finite by clustering. This rule is ours, not the paper's.
 
-Observations are standardised, projected to a few random directions if they have many, and grouped
-by k-means. Each cluster then counts as a state.
+Observations are projected to a few random directions if they have many, standardised, and grouped by
+k-means. Each cluster then counts as a state.
 """
 
 import warnings
-from contextlib import closing
 
 import numpy as np
+from scipy import sparse
 from scipy.cluster.vq import kmeans2
 
+from sojourn.arrays import Floats, Ints
 from sojourn.envs.batch import batch_of
 from sojourn.envs.problem import Problem
 from sojourn.envs.walks import Walk
-from sojourn.learning import Budget
+from sojourn.learning import UNLIMITED
 
-CLUSTERS = 64
+CLUSTERS = 128
+MOST_CLUSTERED = 200_000
 _DIRECTIONS = 32
+_ACTIONS = 8
+"""How many actions' worth of exploration each cluster gets."""
 
 
-def clustered_walk(problem: Problem, budget: Budget, rng: np.random.Generator) -> Walk:
-    with closing(batch_of(problem, 1)) as batch:
-        batch.reset(rng)
-        size = batch.encoder.pixels + batch.encoder.features
-        projection = (
-            rng.standard_normal((size, _DIRECTIONS), np.float32)
-            if size > _DIRECTIONS
-            else np.eye(size)
+class ClusteredExplorer:
+    """Like `Explorer`, with one row for each cluster."""
+
+    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
+        self.batch, self.rng = batch_of(problem, 1), rng
+        self.batch.reset(rng)
+        size = self.batch.encoder.pixels + self.batch.encoder.features
+        wide = size > _DIRECTIONS
+        self.projection = (
+            rng.standard_normal((size, _DIRECTIONS), np.float32) if wide else np.eye(size)
         )
+        self.points = [self._point(self.batch.observations[0])]
+        self.moves: list[tuple[int, int]] = []  # the episode, and the point that it left
+        self.steps = self.episodes = 0
 
-        def point(row: np.ndarray) -> np.ndarray:
-            return batch.encoder.as_floats(row[None])[0] @ projection
+    @property
+    def pairs(self) -> int:
+        return _ACTIONS * len(self.places)
 
-        points, steps, episode = [point(batch.observations[0])], [], 0
-        while len(steps) < budget.steps and episode < budget.episodes:
-            step = batch.step(batch.random_actions(rng))
-            steps.append((episode, len(points) - 1))
+    def _point(self, row: np.ndarray) -> np.ndarray:
+        return self.batch.encoder.as_floats(row[None])[0] @ self.projection
+
+    def explore(self, steps: int, episodes: int = UNLIMITED) -> None:
+        last = self.steps + steps
+        while self.steps < last and self.episodes < episodes:
+            step = self.batch.step(self.batch.random_actions(self.rng))
+            self.moves.append((self.episodes, len(self.points) - 1))
             if step.last:
-                points.append(point(step.last[0][0]))
-                episode += 1
-            points.append(point(batch.observations[0]))
-    states = cluster(np.array(points, float), rng)
-    episodes, places = np.array(steps).T
-    return Walk(episodes, states[places], np.zeros_like(places), states[places + 1])
+                self.points.append(self._point(step.last[0][0]))
+            self.points.append(self._point(self.batch.observations[0]))
+            self.steps, self.episodes = self.steps + 1, self.episodes + len(step.last)
+        states, self.places = cluster(np.array(self.points, float))
+        episode, left = np.array(self.moves).T
+        self.walk = Walk(episode, states[left], states[left], states[left + 1])
+        self.row_state = np.arange(len(self.places))
+        taken = self.walk.state, self.walk.next_state
+        self.counts = sparse.csr_array((np.ones(self.steps), taken), (len(self.places),) * 2)
+
+    def close(self) -> None:
+        self.batch.close()
 
 
-def cluster(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def cluster(points: Floats) -> tuple[Ints, Floats]:
+    """Each point's cluster, and each cluster's place along the two main directions."""
     points = np.nan_to_num((points - points.mean(axis=0)) / (points.std(axis=0) + 1e-9))
-    distinct, which = np.unique(points, axis=0, return_inverse=True)
-    if len(distinct) <= CLUSTERS:
-        return which
-    with warnings.catch_warnings(
-        action="ignore", category=UserWarning
-    ):  # an empty cluster does no harm
-        return kmeans2(distinct, CLUSTERS, minit="++", rng=rng)[1][which]
+    centres, which = np.unique(points, axis=0, return_inverse=True)
+    if len(centres) > CLUSTERS:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of empty clusters
+            centres, nearest = kmeans2(centres, CLUSTERS, minit="points", rng=0)
+        which = nearest[which]
+    padded = np.pad(centres - centres.mean(axis=0), ((0, 1), (0, 1)))
+    return which, padded[:-1] @ np.linalg.svd(padded, full_matrices=False)[2][:2].T

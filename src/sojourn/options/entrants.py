@@ -13,8 +13,8 @@ import numpy as np
 
 from sojourn.arrays import Floats
 from sojourn.envs.problem import Problem
-from sojourn.learning import Budget, Learner, State
-from sojourn.parallel import abandon, local_pool
+from sojourn.learning import Budget, Learner, Metrics, State
+from sojourn.parallel import Pool, Workers
 
 _JUDGED_SHARE = 0.2
 _KEPT_EPISODES = 10_000
@@ -61,27 +61,34 @@ def run_leg(
         ), rows
 
 
+def tagged(rows: Metrics, entrant: Entrant, other_steps: int) -> Metrics:
+    """An entrant's rows, with `step` counted over the whole search."""
+    tags = {"options": entrant.count, "seed": entrant.seed}
+    step = np.asarray(rows["step"]) + other_steps
+    return {**rows, "step": step} | {name: np.full(len(step), tag) for name, tag in tags.items()}
+
+
 class Field:
-    def __init__(
-        self,
-        build: Callable[[int, int, Budget], Learner],
-        problem: Problem,
-        jobs: int | None,
-        *,
-        compiled: bool,
-    ) -> None:
-        self.build, self.episodic = build, problem.episodic
-        self.pool, self.leg = (
-            local_pool(jobs, compiled=compiled),
-            5_000_000 if compiled else 100_000,
-        )
+    build: Callable[[int, int, Budget], Learner]
+
+    def __init__(self, problem: Problem, workers: Workers, *, compiled: bool) -> None:
+        self.episodic, self.leg = problem.episodic, 5_000_000 if compiled else 100_000
+        self.pool = Pool(workers, compiled=compiled)
         self.entrants: list[Entrant] = []
         self.budget = Budget()
         self.queue: list[int] = []
         self.running: dict[int, Future[tuple[Entrant, Columns]]] = {}
 
-    def enter(self, entrants: list[Entrant], budget: Budget) -> None:
-        self.entrants, self.budget, self.queue = entrants, budget, list(range(len(entrants)))
+    def run_round(self, counts: list[int], budget: Budget) -> None:
+        """Queue these counts' entrants to train as far as `budget`, and drop the others."""
+        self.entrants = [
+            replace(e, progress=0.0) if e.count in counts else replace(e, state={})
+            for e in self.entrants
+        ]
+        self.budget, self.queue = (
+            budget,
+            [k for k, e in enumerate(self.entrants) if e.count in counts],
+        )
 
     @property
     def steps(self) -> int:
@@ -91,8 +98,8 @@ class Field:
     def progress(self) -> float:
         return float(np.mean([entrant.progress for entrant in self.entrants]))
 
-    def advance(self) -> Columns:
-        """The rows of the next leg, with `step` counted over the field; or none if it needs longer."""
+    def advance(self, earlier_steps: int) -> Metrics:
+        """The rows of the next leg, or none if it needs longer."""
         for k in self.queue:
             if k not in self.running:
                 leg = self.build, self.entrants[k], self.budget, self.leg, self.episodic
@@ -100,12 +107,10 @@ class Field:
         if not wait([self.running[self.queue[0]]], timeout=0.5).done:
             return {}
         k = self.queue[0]
-        others = self.steps - self.entrants[k].steps
+        others = earlier_steps + self.steps - self.entrants[k].steps
         entrant, rows = self.running.pop(k).result()
         self.entrants[k], self.queue = entrant, self.queue[1:] + [k] * (entrant.progress < 1)
-        tags = {"options": entrant.count, "seed": entrant.seed}
-        rows |= {name: np.full(len(rows["step"]), value) for name, value in tags.items()}
-        return rows | {"step": rows["step"] + others}
+        return tagged(rows, entrant, others)
 
     def export(self) -> State:
         entrants = {str(k): vars(entrant) for k, entrant in enumerate(self.entrants)}
@@ -116,4 +121,4 @@ class Field:
         self.budget, self.queue = Budget(**state["budget"]), state["queue"]
 
     def close(self) -> None:
-        abandon(self.pool)
+        self.pool.close()

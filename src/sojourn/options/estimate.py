@@ -7,13 +7,35 @@ As printed, the paper replaces m by 2 when it is within the cap, and by the nega
 is not. We read that as: start at m if 2 ≤ m ≤ c, else at 2.
 """
 
+from contextlib import closing
+
 import numpy as np
 
-from sojourn.envs.walks import Walk
+from sojourn.envs.problem import Problem
+from sojourn.envs.walks import Walk, random_walk
+from sojourn.envs.world import close, world_of
+from sojourn.learning import Budget
+from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
+
+_MOST_STEPS = 5_000_000
+
+
+def visit_estimate(
+    problem: Problem, budget: Budget, rng: np.random.Generator, *, clustered: bool
+) -> tuple[int, int]:
+    """m, and the steps that it took."""
+    if clustered:
+        with closing(ClusteredExplorer(problem, rng)) as explorer:
+            explorer.explore(min(budget.steps, MOST_CLUSTERED), budget.episodes)
+        walk = explorer.walk
+    else:
+        world = world_of(problem, "oc-sqo")
+        walk = random_walk(world, Budget(min(budget.steps, _MOST_STEPS), budget.episodes), rng)
+        close(world)
+    return most_visited(walk), len(walk.state)
 
 
 def most_visited(walk: Walk) -> int:
-    """m."""
     states = np.concatenate([walk.state, walk.next_state])
     passed = np.unique(np.stack([states, np.tile(walk.episode, 2)]), axis=1)[0]
     episodes = np.unique(passed, return_counts=True)[1]

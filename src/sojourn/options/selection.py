@@ -1,31 +1,34 @@
-"""OC-SQO's choice of the number of options (Liu, Zhu and Liu, 2021).
+"""OC-SQO (Liu, Zhu and Liu, 2021): explore, try several numbers of options, and keep one.
 
-Explore, train Option-Critic with each count that the estimate allows, and keep the count with the
-best discounted return. The paper trains each count once; here it may have several seeds, and is
-judged on the last fifth of its training episodes. Every step is charged to the budget.
+The paper estimates the count from visits, trains each count from there to a cap once and in full, and
+keeps the best. Those remain as settings. By default the estimate comes from `subgoals`, the options
+start from them, the counts run a `race`, and the winner goes on training. An entrant is judged on the
+last fifth of its training episodes. Every step is charged to the budget.
 """
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sojourn.agents.option_critic import OptionCritic
+from sojourn.envs.option import Option
 from sojourn.envs.problem import Problem
-from sojourn.envs.walks import random_walk
-from sojourn.envs.world import close, world_of
 from sojourn.errors import InputError
 from sojourn.learning import UNLIMITED, Budget, Learner, Metrics, State
-from sojourn.options.clustering import clustered_walk
-from sojourn.options.entrants import Entrant, Field
-from sojourn.options.estimate import counts_to_sweep, most_visited
+from sojourn.options import race
+from sojourn.options.entrants import Entrant, Field, tagged
+from sojourn.options.estimate import counts_to_sweep, visit_estimate
+from sojourn.options.subgoals import discover
+from sojourn.parallel import Workers
 
-_MOST_EXPLORATION = 5_000_000
-_MOST_CLUSTERED = 100_000
+_EXPLORATION_SHARE = {"tabular": 0.3, "deep": 0.1}
 
-Build = Callable[[int, int, Budget], Learner]
-"""From a number of options, a seed and a budget to an Option-Critic learner."""
+Build = Callable[..., Learner]
+"""From a number of options, a seed, a budget and any `starts` to an Option-Critic learner."""
 
 
 class OptionSearch:
@@ -36,100 +39,165 @@ class OptionSearch:
         build: Build,
         seed: int,
         budget: Budget,
-        jobs: int | None,
+        workers: Workers,
     ) -> None:
-        assert agent.max_options and agent.candidate_seeds
-        self.problem, self.agent, self.build, self.seed, self.budget = (
-            problem,
-            agent,
-            build,
-            seed,
-            budget,
-        )
-        self.cap, self.seeds = agent.max_options, agent.candidate_seeds
-        if budget.steps < (least := 10 * self.cap * self.seeds):
-            raise InputError(f"oc-sqo needs at least {least} steps, to share among its candidates.")
-        build(self.cap, seed, budget).close()  # refuses now what would fail in a worker
-        self.field = Field(
-            build, problem, jobs, compiled=agent.form == "tabular" and problem.model is not None
-        )
+        self.problem, self.agent, self.build = problem, agent, build
+        self.seed, self.budget = seed, budget
+        self.cap, self.seeds = agent.max_options or int(agent.options), agent.candidate_seeds or 1
+        if budget.steps < (
+            least := 100 * self.seeds * (self.cap if agent.search == "sweep" else 1)
+        ):
+            raise InputError(
+                f"{agent.name} needs at least {least} steps, to share among its parts."
+            )
+        build(1, seed, budget).close()  # refuses now what would fail in a worker
+        compiled = agent.form == "tabular" and problem.model is not None
+        self.field = Field(problem, workers, compiled=compiled)
         self.survey: State = {}
+        self.rounds: list[Budget] = []
+        self.round = 0
+        self.winner: Learner | None = None
 
     @property
     def steps(self) -> int:
-        return self.survey.get("steps", 0) + self.field.steps
+        further = self.winner.steps - self._champion().steps if self.winner else 0
+        return self.survey.get("steps", 0) + self.field.steps + further
 
     @property
     def progress(self) -> float:
-        return self.field.progress if self.survey else 0.0
+        if self.winner:
+            return 1 - (1 - self.winner.progress) / 2
+        whole = 0.99 if self.agent.search == "sweep" else 0.5
+        return whole * (self.round + self.field.progress) / len(self.rounds) if self.rounds else 0.0
 
     def advance(self, steps: int) -> Metrics:
+        if self.winner:
+            champion, others = self._champion(), self.steps - self.winner.steps
+            return tagged(self.winner.advance(steps), champion, others)
+        if self.field.queue:
+            return self.field.advance(self.survey["steps"])
         if not self.survey:
-            self._explore()
-            return {}
-        rows = self.field.advance()
-        return rows | {"step": rows["step"] + self.survey["steps"]} if rows else {}
-
-    def _explore(self) -> None:
-        assert self.agent.exploration_episodes
-        deep, rng = self.agent.form == "deep", np.random.default_rng([self.seed, 2])
-        most = min(self.budget.steps // 10, _MOST_CLUSTERED if deep else _MOST_EXPLORATION)
-        allowance = Budget(most, self.agent.exploration_episodes)
-        if deep:
-            walk = clustered_walk(self.problem, allowance, rng)
+            self._adopt(self._explore())
+            seeds = np.random.default_rng([self.seed, 3]).integers(2**31, size=self.seeds).tolist()
+            self.field.entrants = [
+                Entrant(n, seed) for n in self.survey["counts"] for seed in seeds
+            ]
+            alive = self.survey["counts"]
         else:
-            world = world_of(self.problem, self.agent.name)
-            walk = random_walk(world, allowance, rng)
-            close(world)
-        self.survey = {"steps": len(walk.state), "estimate": most_visited(walk)}
-        counts = counts_to_sweep(self.survey["estimate"], self.cap)
-        seeds = np.random.default_rng([self.seed, 3]).integers(2**31, size=self.seeds).tolist()
-        entrants = [Entrant(count, seed) for count in counts for seed in seeds]
-        steps = self.budget.steps
-        if steps != UNLIMITED:
-            steps = (steps - self.survey["steps"]) // len(entrants)
-        self.field.enter(entrants, Budget(steps, self.budget.episodes))
+            alive, self.round = race.survivors(self._scores()), self.round + 1
+        if self.round < len(self.rounds):
+            self.field.run_round(alive, self.rounds[self.round])
+        else:
+            self._crown(self._champion().state)
+        return {}
 
-    def _scores(self) -> dict[int, float]:
+    def _explore(self) -> State:
+        agent, rng = self.agent, np.random.default_rng([self.seed, 2])
+        most, deep = (
+            int(self.budget.steps * _EXPLORATION_SHARE[str(agent.form)]),
+            agent.form == "deep",
+        )
+        if agent.estimate == "visits":
+            allowance = Budget(most, agent.exploration_episodes or 1)
+            estimate, steps = visit_estimate(self.problem, allowance, rng, clustered=deep)
+            swept, raced = (
+                counts_to_sweep(estimate, self.cap),
+                race.counts_to_race(estimate - 1, self.cap),
+            )
+            survey: State = {"estimate": estimate, "steps": steps, "options": []}
+        else:
+            found = discover(self.problem, rng, most, clustered=deep)
+            swept, raced = list(range(1, self.cap + 1)), race.counts_to_race(found.count, self.cap)
+            survey = found.to_dict() | {"estimate": found.count + 1}
+            survey["options"] = list(map(asdict, found.options))
+        counts = {"race": raced, "sweep": swept, None: [self.cap]}[agent.search]
+        return survey | {"counts": counts}
+
+    def _adopt(self, survey: State) -> None:
+        self.survey, counts = survey, len(survey["counts"])
+        left = Budget(self._less(survey["steps"]), self.budget.episodes)
+        if self.agent.search == "sweep":
+            each = left.steps // (1 if left.steps == UNLIMITED else counts * self.seeds)
+            self.rounds = [Budget(each, left.episodes)]
+        else:
+            self.rounds = race.rounds(counts, self.seeds, left)
+        if self.agent.initial_options == "subgoals":
+            self.build = partial(self.build, starts=[Option(**each) for each in survey["options"]])
+        self.field.build = self.build
+
+    def _less(self, steps: int) -> int:
+        return self.budget.steps - steps * (self.budget.steps != UNLIMITED)
+
+    def _scores(self, *, dropped: bool = False) -> race.Scores:
         entrants = self.field.entrants
-        counts = sorted({entrant.count for entrant in entrants})
-        return {n: float(np.mean([e.score for e in entrants if e.count == n])) for n in counts}
+        counts = sorted({e.count for e in entrants if dropped or e.state or not self.rounds})
+        return {n: np.array([e.score for e in entrants if e.count == n]) for n in counts}
 
-    def _winner(self) -> Learner:
-        scores = self._scores()
-        count = max(scores, key=scores.__getitem__)
-        best = max((e for e in self.field.entrants if e.count == count), key=lambda e: e.score)
-        learner = self.build(best.count, best.seed, self.field.budget)
-        learner.restore(best.state)
-        return learner
+    def _champion(self) -> Entrant:
+        count = (race.best if self.agent.search == "sweep" else race.winner)(self._scores())
+        return max((e for e in self.field.entrants if e.count == count), key=lambda e: e.score)
+
+    def _crown(self, state: State) -> None:
+        best = self._champion()
+        spent = self.survey["steps"] + self.field.steps - best.steps
+        budget = Budget(self._less(spent), self.budget.episodes)
+        self.winner = self.build(
+            best.count, best.seed, self.rounds[0] if self.agent.search == "sweep" else budget
+        )
+        if state:
+            self.winner.restore(state)
 
     def policy(self) -> State:
-        with closing(self._winner()) as winner:
-            return winner.policy()
+        assert self.winner
+        kept = {
+            key: self.survey[key] for key in ("subgoals", "regions", "points") if key in self.survey
+        }
+        return self.winner.policy() | {"found": kept, "reusable": self.survey["options"]}
 
     def summary(self) -> dict[str, Any]:
-        sign = self.problem.model.sign * -1 if self.problem.model else 1
+        assert self.winner
+        result = self.winner.summary() | {
+            "estimate": self.survey["estimate"],
+            "subgoals": self.survey.get("subgoals"),
+            "exploration_steps": self.survey["steps"],
+        }
+        if not self.rounds:
+            return result
+        champion, finalists = self._champion(), self._scores()
+        sign = -1 if self.problem.objective == "cost" else 1
         candidates = [
             {
                 "options": count,
-                "score": sign * score,
-                "steps": sum(e.steps for e in self.field.entrants if e.count == count),
+                "score": sign * scores.mean(),
+                "interval": race.interval(sign * scores),
+                "finalist": count in finalists,
+                "steps": sum(e.steps for e in self.field.entrants if e.count == count)
+                + (count == champion.count) * (self.winner.steps - champion.steps),
             }
-            for count, score in self._scores().items()
+            for count, scores in self._scores(dropped=True).items()
         ]
-        with closing(self._winner()) as winner:
-            return winner.summary() | {
-                "estimate": self.survey["estimate"],
-                "exploration_steps": self.survey["steps"],
-                "candidates": candidates,
-            }
+        return result | {
+            "candidates": candidates,
+            "verdict": race.verdict(finalists, champion.count),
+        }
 
     def export(self) -> State:
-        return {"survey": self.survey, "field": self.field.export()}
+        winner = self.winner.export() if self.winner else None
+        return {
+            "survey": self.survey,
+            "round": self.round,
+            "field": self.field.export(),
+            "winner": winner,
+        }
 
     def restore(self, state: State) -> None:
-        self.survey = state["survey"]
+        self._adopt(state["survey"])
+        self.round = state["round"]
         self.field.restore(state["field"])
+        if state["winner"]:
+            self._crown(state["winner"])
 
     def close(self) -> None:
-        self.field.close()
+        with closing(self.field):
+            if self.winner:
+                self.winner.close()

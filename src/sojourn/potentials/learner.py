@@ -35,7 +35,7 @@ _MEMORY_STEPS = 50_000
 def plan(problem: Problem, agent: Actor, budget: Budget) -> tuple[Actor, Budget]:
     """The settings and budget, with what was left open filled in."""
     if problem.model is None:
-        raise InputError("actor needs a model. For an environment, use q-learning or sarsa.")
+        raise InputError("actor needs a model. For an environment, use actor-critic or q-learning.")
     if budget.episodes != UNLIMITED:
         raise InputError("actor has no episodes. Give steps, or the setting iterations.")
     steps, length, iterations = budget.steps, agent.path_length, agent.iterations

@@ -6,33 +6,34 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, MaxNLocator
+from matplotlib.ticker import LogFormatter, MaxNLocator, PercentFormatter
 
-from sojourn.report.style import INK, MUTED, chart, colour
+from sojourn.report.style import INK, MUTED, chart, colour, literal
 
 _POINTS = 100
+
+
+def training_values(metrics: pd.DataFrame, manifest: dict[str, Any]) -> tuple[str, pd.Series]:
+    """What a learning curve shows, and its value in each row."""
+    objective = manifest["objective"]
+    if "iteration" in metrics:
+        return objective, metrics["score"]
+    if manifest["map"]:
+        return "steps per episode, while exploring", metrics["length"]
+    amount = metrics["return"] * (-1 if objective == "cost" else 1)
+    if manifest["episodic"]:
+        return f"{objective} per episode, while exploring", amount
+    return f"{objective} per unit time, while exploring", amount / metrics["time"]
 
 
 def episode_curve(
     title: str, metrics: pd.DataFrame, manifest: dict[str, Any], result: dict[str, Any]
 ) -> Figure:
     """Training episodes, exploration included. With candidates, the chosen count stands out."""
-    sign = -1 if manifest["objective"] == "cost" else 1
-    if manifest["map"]:
-        name, values, best = (
-            "steps per episode",
-            metrics["length"],
-            result["optimal_episode_length"],
-        )
-    elif manifest["episodic"]:
-        name, values, best = f"{manifest['objective']} per episode", sign * metrics["return"], None
-    else:
-        name = f"{manifest['objective']} per unit time"
-        values = sign * metrics["return"] / metrics["time"]
-        best = result["optimal_score"] if result["criterion"] == "average" else None
-    figure, axes = chart(
-        title, "episode" if manifest["map"] else "steps", f"{name}, while exploring"
-    )
+    name, values = training_values(metrics, manifest)
+    best = result["optimal_score"] if result["criterion"] == "average" else None
+    best = result["optimal_episode_length"] if manifest["map"] else best
+    figure, axes = chart(title, "episode" if manifest["map"] else "steps", name)
     metrics = metrics.assign(value=values)
     counts = metrics.get("options", pd.Series(0, metrics.index))
     labelled = False
@@ -40,14 +41,12 @@ def episode_curve(
         own_steps = rows.groupby(rows.get("seed", counts))["length"].cumsum()
         x = rows["episode"] if manifest["map"] else own_steps if count else rows["step"]
         if count in (0, result.get("options")):
-            _smoothed(axes, x, rows["value"], f"{count} options (chosen)" if count else "mean")
+            _smoothed(axes, x, rows["value"], f"{count} option(s), chosen" if count else "mean")
         else:
             _smoothed(axes, x, rows["value"], None if labelled else "other candidates", muted=True)
             labelled = True
     if manifest["map"]:
-        axes.set_yscale("log")
-        axes.yaxis.set_major_formatter(LogFormatter())
-        axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(3, 0.5)))
+        _logarithmic(axes)
     return _finished(figure, axes, best)
 
 
@@ -79,18 +78,77 @@ def iteration_curve(title: str, metrics: pd.DataFrame, result: dict[str, Any]) -
 
 
 def candidate_scores(title: str, result: dict[str, Any]) -> Figure:
-    figure, axes = chart(title, "options", "score late in training")
+    figure, axes = chart(title, "options", "score in training, with its 95% interval")
     for candidate in result["candidates"]:
         chosen = candidate["options"] == result["options"]
         score = np.nan if candidate["score"] is None else candidate["score"]
         style: Any = {"color": colour(0), "label": "chosen"} if chosen else {"color": MUTED}
+        style |= (
+            {} if candidate["finalist"] else {"markerfacecolor": "white", "label": "dropped early"}
+        )
+        axes.plot(
+            [candidate["options"]] * 2, candidate["interval"] or [score] * 2, color=style["color"]
+        )
         axes.plot(candidate["options"], score, "o", markersize=8, **style)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return _finished(figure, axes, None)
 
 
+def option_usage(title: str, result: dict[str, Any]) -> Figure:
+    length = f", {result['option_length']:.1f} steps each" if "option_length" in result else ""
+    figure, axes = chart(f"{title}: the options{length}", "option", "share of steps")
+    usage = result["option_usage"]
+    axes.bar(range(1, len(usage) + 1), usage, color=list(map(colour, range(len(usage)))))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def final_scores(problem: dict[str, Any], entries: list[dict[str, Any]]) -> Figure:
+    title = (
+        f"{literal(problem['name'])}: each seed, and the interquartile mean with its 95% interval"
+    )
+    figure, axes = chart("", problem["measure"], "")
+    figure.suptitle(title, color=INK, fontsize=10)
+    figure.set_figheight(1.6 + 0.45 * len(entries))
+    for place, entry in enumerate(entries):
+        scores = np.array(entry["scores"], float)
+        axes.plot(scores, np.full(len(scores), place + 0.25), "|", color=MUTED)
+        axes.plot(
+            np.array(entry["interval"] or [], float),
+            [place] * len(entry["interval"] or []),
+            color=colour(place),
+            linewidth=3,
+        )
+        axes.plot(np.array(entry["iqm"], float), place, "o", color=colour(place))
+    if problem["optimum"] is not None:
+        axes.axvline(problem["optimum"], color=INK, linestyle="--", linewidth=1)
+    axes.set_yticks(range(len(entries)), [literal(entry["name"], 40) for entry in entries])
+    axes.set_ylim(len(entries) - 0.4, -0.5)
+    return figure
+
+
+def compared_curves(problem: dict[str, Any], entries: list[dict[str, Any]]) -> Figure:
+    title = f"{literal(problem['name'])}: interquartile means, with 95% bands"
+    figure, axes = chart(title, problem["curve_x"], problem["curve_y"])
+    for place, entry in enumerate(entries):
+        x, middle, low, high = np.array(entry["curve"], float).reshape(-1, 4).T
+        axes.plot(x, middle, color=colour(place), label=" " + literal(entry["name"], 40))
+        axes.fill_between(x, low, high, color=colour(place), alpha=0.15, linewidth=0)
+    if problem["curve_y"].startswith("steps"):
+        _logarithmic(axes)
+    return _finished(figure, axes, None)
+
+
+def _logarithmic(axes: Axes) -> None:
+    axes.set_yscale("log")
+    axes.yaxis.set_major_formatter(LogFormatter())
+    axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(3, 0.5)))
+
+
 def _finished(figure: Figure, axes: Axes, best: float | None) -> Figure:
     if best is not None:
         axes.axhline(best, color=INK, linestyle="--", linewidth=1, label=f"optimum, {best:.5g}")
-    axes.legend(framealpha=0.9, edgecolor="none")
+    handles = dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
+    axes.legend(handles.values(), handles, framealpha=0.9, edgecolor="none")
     return figure

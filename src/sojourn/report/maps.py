@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sojourn.envs.grid import MOVES
-from sojourn.report.style import INK, MUTED, WALL
+from sojourn.report.style import INK, MUTED, WALL, literal
 
 _MOST_ARROWS = 3000
 
@@ -24,18 +24,8 @@ def option_maps(
 ) -> Figure:
     """A panel for each option. Dark arrows mark the cells where it is the one to start."""
     count, cells = len(usage), cells_of(policy["states"])
-    across = min(count, 4 if count > 6 or count == 4 else 3)
-    down = math.ceil(count / across)
-    side = max(2.9, min(len(lines[0]) / 9, 5))
-    figure = Figure(figsize=(max(side * across + 1, 6.5), side * down + 0.8), layout="constrained")
-    figure.suptitle(
-        f"{title}\nDark arrows: where it is the option to start. White: where it is never used",
-        color=INK,
-        fontsize=11,
-    )
-    panels = figure.subplots(down, across, squeeze=False).ravel()
-    for panel in panels:
-        panel.set_axis_off()
+    note = "Dark arrows: where it is the option to start. White: where it is never used"
+    figure, panels = _panels(f"{title}\n{note}", lines, count)
     for option, panel in enumerate(panels[:count]):
         ending = policy["termination"][:, option]
         unused = ending == 1  # only where the option is unavailable, or was never tried
@@ -51,14 +41,39 @@ def option_maps(
     return figure
 
 
+def reusable_maps(lines: Sequence[str], options: list[dict[str, Any]]) -> Figure:
+    figure, panels = _panels("The options that another run can reuse", lines, len(options))
+    floor = np.argwhere(np.array([list(line) for line in lines]) != "#")
+    for option, panel in zip(options, panels, strict=False):
+        draw_map(panel, lines, floor, np.zeros(len(floor)), "Greys", (0, 1))
+        _named_arrows(panel, option["policy"])
+        panel.set_title(literal(option["name"]), fontsize=10)
+    return figure
+
+
+def _panels(title: str, lines: Sequence[str], count: int) -> tuple[Figure, Any]:
+    across = min(count, 4 if count > 6 or count == 4 else 3)
+    down, side = math.ceil(count / across), max(2.9, min(len(lines[0]) / 9, 5))
+    figure = Figure(figsize=(max(side * across + 1, 7), side * down + 0.8), layout="constrained")
+    figure.suptitle(title, color=INK, fontsize=11)
+    panels = figure.subplots(down, across, squeeze=False).ravel()
+    for panel in panels:
+        panel.set_axis_off()
+    return figure, panels
+
+
+def _named_arrows(axes: Axes, policy: Mapping[str, str]) -> None:
+    choice = np.array([list(MOVES).index(move) for move in policy.values()])
+    _arrows(axes, cells_of(policy), choice, np.ones(len(choice), bool))
+
+
 def policy_map(
     title: str, lines: Sequence[str], goal: Sequence[int], policy: Mapping[str, Any]
 ) -> Figure:
     figure, cells = Figure(figsize=(5.5, 5.5), layout="constrained"), cells_of(policy)
     axes, floor = figure.subplots(), np.vstack([cells, goal])
     draw_map(axes, lines, floor, np.zeros(len(floor)), "Greys", (0, 1))
-    choice = np.array([list(MOVES).index(move) for move in policy.values()])
-    _arrows(axes, cells, choice, np.ones(len(cells), bool))
+    _named_arrows(axes, policy)
     _mark_ends(axes, lines, goal)
     axes.set_title(title, color=INK, fontsize=11)
     return figure

@@ -1,7 +1,9 @@
 """How every figure looks. Figures are made without pyplot, so a user's own are left alone."""
 
+import warnings
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -30,5 +32,15 @@ def chart(title: str, x: str, y: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def save(figure: Figure, path: Path) -> None:
-    figure.savefig(path, dpi=130)
+def save(figure: Figure, file: Path | BinaryIO) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing"
+        )  # a label in a script that the font lacks
+        figure.savefig(file, dpi=130, format="png", metadata={"Software": None})
+
+
+def save_all(figures: Iterable[tuple[str, Figure]], folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, figure in figures:
+        save(figure, folder / f"{name}.png")

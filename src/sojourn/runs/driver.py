@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from numbers import Integral
 from os import PathLike
@@ -12,21 +12,24 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from sojourn.agents.base import Agent
 from sojourn.agents.catalogue import agent_named
 from sojourn.agents.deep import Deep
 from sojourn.envs.problem import Problem, pose
 from sojourn.errors import InputError, Interrupted, TrainingError
+from sojourn.extras import require
 from sojourn.learning import Budget, Learner, State
+from sojourn.parallel import Workers
+from sojourn.runs import board
 from sojourn.runs.finishing import finish
 from sojourn.runs.folder import problem_of, start_run
-from sojourn.runs.learners import own_network, plan
+from sojourn.runs.inheritance import inheritance
+from sojourn.runs.learners import own_network, plan, subject_for
 from sojourn.runs.loading import as_subject
 from sojourn.runs.metrics import MetricsFile
-from sojourn.runs.run import CHECKPOINT, METRICS, Run
+from sojourn.runs.progress import progress_bar
+from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, Run
 from sojourn.runs.scoring import optimum
 from sojourn.storage import read_state, refuse_if_used, write_state
 
@@ -46,15 +49,21 @@ def train(
     discount_rate: float | None = None,
     discount_factor: float | None = None,
     terminal: Any = None,
+    options_from: Any = None,
     device: str | None = None,
-    jobs: int | None = None,
+    jobs: Workers = None,
+    name: str | None = None,
     progress: bool = True,
+    figures: bool = True,
+    tensorboard: bool = False,
 ) -> Run:
     """Train an agent, and write a run folder: `out`, or a new one under `runs/`.
 
     The problem is anything that `load` takes, a model, a map, a Gymnasium environment, or a function
     that returns one. `steps` counts every environment step, those of exploration and of discarded
-    candidates included. `jobs` caps the cores that candidates use, and never changes the result.
+    candidates included. `options_from` is a run, subgoals, the folder of either, or a list of options.
+    `jobs` is a number of cores or an executor for the candidates, and never changes the result.
+    `name` is what the run calls the problem.
     """
     if isinstance(agent, str):
         agent = agent_named(agent, {})
@@ -62,17 +71,26 @@ def train(
         raise InputError(f"{agent!r} is not an agent. Give a name, or one such as sojourn.Sarsa().")
     if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
         raise InputError(f"The seed is {seed!r}; it must be a whole number from 0 to 2**32 - 1.")
-    if jobs is not None and jobs < 1:
+    if isinstance(jobs, int) and jobs < 1:
         raise InputError(f"jobs is {jobs}; it must be at least 1.")
     budget, folder = Budget.of(steps, episodes), Path(out) if out else None
     if folder:
         refuse_if_used(folder)
-    posed = pose(as_subject(problem), seed, discount_rate, discount_factor, terminal)
-    planned = plan(posed, _on_device(agent, device), budget, jobs)
+    if tensorboard:
+        require("tensorboard", "TensorBoard")
+    posed = pose(
+        subject_for(agent, as_subject(problem)), seed, discount_rate, discount_factor, terminal
+    )
+    inherited = None if options_from is None else inheritance(options_from)
+    planned = plan(posed, _on_device(agent, device), budget, jobs, inherited)
     best = optimum(posed)  # first, since this refuses a model that has no answer
     with closing(planned.build(seed)) as learner:
-        run = replace(start_run(folder, problem, posed, planned, seed), network=own_network(agent))
-        return _drive(run, posed, learner, best, progress)
+        run = replace(
+            start_run(folder, problem, posed, planned, seed, name), network=own_network(agent)
+        )
+        if tensorboard:
+            (run.path / board.FOLDER).mkdir()
+        return _drive(run, posed, learner, best, progress, figures)
 
 
 def resume(
@@ -81,7 +99,7 @@ def resume(
     problem: Any = None,
     network: Any = None,
     device: str | None = None,
-    jobs: int | None = None,
+    jobs: Workers = None,
     progress: bool = True,
 ) -> Run:
     """Go on from a run's last checkpoint to the end of its budget.
@@ -94,10 +112,9 @@ def resume(
     manifest, posed = run.manifest, problem_of(run, problem)
     agent = _on_device(agent_named(manifest.agent, manifest.settings), device)
     agent = agent if network is None else agent.changed(network=network)
-    planned, run = (
-        plan(posed, agent, manifest.budget, jobs),
-        replace(run, network=own_network(agent)),
-    )
+    inherited = read_state(run.path / INHERITED) if (run.path / INHERITED).exists() else None
+    planned = plan(posed, agent, manifest.budget, jobs, inherited)
+    run = replace(run, network=own_network(agent))
     with closing(planned.build(manifest.seed)) as learner:
         return _drive(run, posed, learner, optimum(posed), progress)
 
@@ -109,13 +126,18 @@ def _on_device(agent: Agent, device: str | None) -> Agent:
 
 
 def _drive(
-    run: Run, problem: Problem, learner: Learner, best: dict[str, Any], progress: bool
+    run: Run,
+    problem: Problem,
+    learner: Learner,
+    best: dict[str, Any],
+    progress: bool,
+    figures: bool = True,
 ) -> Run:
     again = f"To go on from the last checkpoint: sojourn resume {run.path}"
     try:
         with FileLock(run.path / ".lock", timeout=0):
             seconds = _learn(run, learner, progress)
-            finish(run, problem, learner, best | {"seconds": seconds}, run.network)
+            finish(run, problem, learner, best | {"seconds": seconds}, figures=figures)
     except Timeout:
         raise InputError(f"{run.path} is being trained by another process.") from None
     except KeyboardInterrupt:
@@ -137,16 +159,19 @@ def _learn(run: Run, learner: Learner, show: bool) -> float:
     began = time.monotonic() - saved["seconds"]
     due, stride = time.monotonic() + CHECKPOINT_SECONDS, 64
 
-    with _progress_bar(show) as bar, _polite_interrupts() as interrupted:
-        task = bar.add_task(f"{run.manifest.agent} on {run.manifest.problem}", total=1, steps=0)
+    logs = closing(board.Board(run.path)) if (run.path / board.FOLDER).is_dir() else nullcontext()
+    with progress_bar(show, "steps") as bar, _polite_interrupts() as interrupted, logs as live:
+        task = bar.add_task(f"{run.manifest.agent} on {run.manifest.problem}", total=1, count=0)
         while learner.progress < 1:
             before = time.monotonic()
-            metrics.append(learner.advance(stride))
+            metrics.append(rows := learner.advance(stride))
+            if live:
+                live.add(rows, points=10)
             now = time.monotonic()
             stride = (
                 min(2 * stride, 2**24) if now - before < _PAUSE_SECONDS else max(stride // 2, 1)
             )
-            bar.update(task, completed=learner.progress, steps=learner.steps)
+            bar.update(task, completed=learner.progress, count=learner.steps)
             stopping = interrupted.is_set()
             if now >= due or stopping or learner.progress == 1:
                 state = {"metrics_length": metrics.sync(), "seconds": now - began}
@@ -157,20 +182,6 @@ def _learn(run: Run, learner: Learner, show: bool) -> float:
             if stopping:
                 raise KeyboardInterrupt
     return time.monotonic() - began
-
-
-def _progress_bar(show: bool) -> Progress:
-    console = Console(stderr=True)
-    return Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TextColumn("{task.fields[steps]:,} steps"),
-        TimeRemainingColumn(),
-        console=console,
-        transient=True,
-        disable=not (show and (console.is_terminal or console.is_jupyter)),
-    )
 
 
 @contextmanager

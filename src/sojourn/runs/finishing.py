@@ -6,8 +6,8 @@ import pandas as pd
 
 from sojourn.envs.problem import Problem
 from sojourn.learning import Learner
-from sojourn.report.run_figures import SavedRun, run_figures
-from sojourn.report.style import save
+from sojourn.report.figures import run_figures
+from sojourn.report.style import save_all
 from sojourn.runs.run import POLICY, RESULT, Run
 from sojourn.runs.scoring import score
 from sojourn.sheets.writer import write_csv
@@ -15,7 +15,7 @@ from sojourn.storage import plain, write_json, write_state
 
 
 def finish(
-    run: Run, problem: Problem, learner: Learner, known: dict[str, Any], network: Any
+    run: Run, problem: Problem, learner: Learner, known: dict[str, Any], *, figures: bool
 ) -> None:
     manifest, policy, metrics = run.manifest, learner.policy(), run.metrics
     write_state(run.path / POLICY, policy)
@@ -29,7 +29,7 @@ def finish(
         "steps": learner.steps,
         **known,
         **learner.summary(),
-        **score(problem, policy, manifest.seed, learner.steps, network),
+        **score(problem, policy, manifest.seed, learner.steps, run.network),
     }
     if result["score"] is not None and result["optimal_score"] and not problem.grid:
         result["gap"] = abs(result["score"] / result["optimal_score"] - 1)
@@ -41,7 +41,6 @@ def finish(
         )
         write_csv(table, run.path / "policy.csv")
     result = plain(result)
-    (run.path / "figures").mkdir(exist_ok=True)
-    for name, figure in run_figures(SavedRun(manifest.model_dump(), result, metrics, policy)):
-        save(figure, run.path / "figures" / f"{name}.png")
+    if figures:
+        save_all(run_figures(manifest.model_dump(), result, metrics, policy), run.path / "figures")
     write_json(run.path / RESULT, result)

@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import replace
-from importlib.metadata import version
 from itertools import count
 from os import PathLike
 from pathlib import Path
-from platform import python_version
 from typing import Any
 
 import numpy as np
 
+from sojourn.agents.catalogue import agent_named
 from sojourn.envs.atari import Atari
 from sojourn.envs.grid import Grid
 from sojourn.envs.problem import Problem, pose
@@ -18,26 +17,27 @@ from sojourn.errors import InputError
 from sojourn.labels import label
 from sojourn.learning import UNLIMITED
 from sojourn.model.stored import export_model, restore_model, storable
-from sojourn.runs.learners import Plan
+from sojourn.runs.formats import RUN, versions, write_versioned
+from sojourn.runs.learners import Plan, subject_for
 from sojourn.runs.loading import as_subject, lasting_reference
-from sojourn.runs.run import FORMAT_VERSION, MANIFEST, MODEL, Manifest, Run
-from sojourn.storage import new_folder, read_state, write_json, write_state
-
-_LIBRARIES: tuple[str, ...] = ("sojourn", "numpy", "scipy", "numba", "gymnasium")
+from sojourn.runs.run import INHERITED, MODEL, Manifest, Run
+from sojourn.storage import new_folder, read_state, write_state
 
 
-def start_run(out: Path | None, given: Any, problem: Problem, plan: Plan, seed: int) -> Run:
+def start_run(
+    out: Path | None, given: Any, problem: Problem, plan: Plan, seed: int, name: str | None
+) -> Run:
     named = isinstance(given, str | PathLike)
     model, grid, budget = problem.model, problem.grid, plan.budget
-    name = str(given) if named else "map" if grid else "model" if model else "environment"
-    settings, libraries = plan.agent.settings(), _LIBRARIES
-    if "device" in settings:
-        libraries += ("torch", "ale-py") if isinstance(problem.make_env, Atari) else ("torch",)
+    kind = "map" if grid else "model" if model or problem.unlisted else "environment"
+    name = name or (str(given) if named else kind)
+    settings = plan.agent.settings()
+    libraries = ["torch"] * ("device" in settings) + ["ale-py"] * isinstance(
+        problem.make_env, Atari
+    )
     if "network" in settings:
         settings["network"] = lasting_reference(settings["network"])
     manifest = Manifest(
-        format="sojourn-run",
-        format_version=FORMAT_VERSION,
         problem=name,
         reference=lasting_reference(given) if named else None,
         map=list(grid.lines) if grid else None,
@@ -47,13 +47,13 @@ def start_run(out: Path | None, given: Any, problem: Problem, plan: Plan, seed: 
         else [],
         criterion=problem.criterion,
         episodic=problem.episodic,
-        objective=model.objective if model else "reward",
+        objective=problem.objective,
         agent=plan.agent.name,
         settings=settings,
         seed=seed,
         steps=None if budget.steps == UNLIMITED else budget.steps,
         episodes=None if budget.episodes == UNLIMITED else budget.episodes,
-        versions={"python": python_version()} | {each: version(each) for each in libraries},
+        versions=versions(*libraries),
     )
     path = new_folder(out) if out else _numbered_folder(f"{Path(name).stem}-{plan.agent.name}")
     try:
@@ -62,7 +62,9 @@ def start_run(out: Path | None, given: Any, problem: Problem, plan: Plan, seed: 
         raise InputError(f"Another run has just taken {path}. Choose another --out.") from None
     if model and not grid and storable(model):
         write_state(path / MODEL, export_model(model))
-    write_json(path / MANIFEST, manifest.model_dump(mode="json"))
+    if plan.inherited:
+        write_state(path / INHERITED, plan.inherited)
+    write_versioned(path / RUN, manifest.model_dump(mode="json"))
     return Run(path, manifest)
 
 
@@ -89,6 +91,7 @@ def problem_of(run: Run, given: Any) -> Problem:
         subject = restore_model(read_state(run.path / MODEL))
     elif given is not None or manifest.reference:
         subject = as_subject(manifest.reference if given is None else given)
+        subject = subject_for(agent_named(manifest.agent, {}), subject)
     else:
         raise InputError(
             f"{run.path} was trained on a Python object, which cannot be stored. Pass it again: "

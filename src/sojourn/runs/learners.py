@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sojourn.agents.actor import Actor
 from sojourn.agents.base import Agent
 from sojourn.agents.deep import OWN_NETWORK, Deep
+from sojourn.agents.flat import QLearning
 from sojourn.agents.option_critic import OptionCritic
 from sojourn.envs.atari import Atari
 from sojourn.envs.encoding import Encoder
@@ -14,19 +15,20 @@ from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import describe, is_finite
 from sojourn.errors import InputError
 from sojourn.extras import require
-from sojourn.learning import Budget, Learner
+from sojourn.learning import Budget, Learner, State
 from sojourn.options.selection import OptionSearch
-from sojourn.parallel import cores
+from sojourn.parallel import Workers, cores
 from sojourn.potentials import learner as actor
-from sojourn.runs.loading import attribute_named
+from sojourn.runs.inheritance import options_of
+from sojourn.runs.loading import attribute_named, listed
 from sojourn.tabular.flat import FlatLearner
+from sojourn.tabular.intra_option import IntraOptionLearner
 from sojourn.tabular.option_critic import OptionCriticLearner
-from sojourn.tabular.presets import tabular_budget, tabular_defaults
+from sojourn.tabular.presets import reuse_defaults, tabular_budget, tabular_defaults
 
-_SEARCH = {"max_options": 8, "exploration_episodes": 20, "candidate_seeds": 1}
 _ONE_STEP = {"rollout": 1, "epochs": 1, "trace_decay": 0.0}
 
-LearnerClass = Callable[[Problem, Any, int, Budget], Learner]
+LearnerClass = Callable[..., Learner]
 
 
 class Plan(NamedTuple):
@@ -35,22 +37,37 @@ class Plan(NamedTuple):
     agent: Agent
     budget: Budget
     build: Callable[[int], Learner]
+    inherited: State | None
 
 
-def plan(problem: Problem, agent: Agent, budget: Budget, jobs: int | None = None) -> Plan:
+def plan(
+    problem: Problem,
+    agent: Agent,
+    budget: Budget,
+    workers: Workers = None,
+    inherited: State | None = None,
+) -> Plan:
     kind: LearnerClass
-    if isinstance(agent, Actor):
+    if inherited:
+        kind, agent, budget = _reusing(problem, agent, budget, inherited)
+    elif isinstance(agent, Actor):
         kind, (agent, budget) = actor.ActorLearner, actor.plan(problem, agent, budget)
+    elif _is_deep(problem, agent):
+        kind, agent, budget = _deep(problem, agent, budget)
     else:
-        kind, agent, budget = (_deep if _is_deep(problem, agent) else _tabular)(
-            problem, agent, budget
-        )
-    build = partial(_learner, kind, problem, agent)
-    if not (isinstance(agent, OptionCritic) and agent.options == "auto"):
-        return Plan(agent, budget, partial(build, None, budget=budget))
-    return Plan(
-        agent, budget, partial(OptionSearch, problem, agent, build, budget=budget, jobs=jobs)
+        kind, agent, budget = _tabular(problem, agent, budget)
+    network = own_network(agent)  # now, since a worker may not have its file
+    build = partial(
+        _learner, kind, problem, agent if network is None else agent.changed(network=network)
     )
+    if isinstance(agent, OptionCritic) and (agent.search or agent.initial_options == "subgoals"):
+        return Plan(
+            agent,
+            budget,
+            partial(OptionSearch, problem, agent, build, budget=budget, workers=workers),
+            None,
+        )
+    return Plan(agent, budget, partial(build, None, budget=budget), inherited)
 
 
 def _learner(
@@ -60,13 +77,35 @@ def _learner(
     options: int | None,
     seed: int,
     budget: Budget,
+    **more: Any,
 ) -> Learner:
-    agent = agent.changed(options=options) if options else agent
-    return kind(
-        problem,
-        agent.changed(network=network) if (network := own_network(agent)) is not None else agent,
-        seed,
-        budget,
+    return kind(problem, agent.changed(options=options) if options else agent, seed, budget, **more)
+
+
+def _reusing(
+    problem: Problem, agent: Agent, budget: Budget, inherited: State
+) -> tuple[LearnerClass, Agent, Budget]:
+    if not isinstance(agent, QLearning | OptionCritic):
+        raise InputError(f"{agent.name} cannot take options. Use option-critic or q-learning.")
+    if "network" in inherited and isinstance(agent, OptionCritic):
+        stored = inherited["network"]
+        alike = agent.changed(form="deep", options=stored["options"], hidden=stored["hidden"])
+        kind, agent, budget = _deep(problem, alike, budget)
+        return partial(kind, inherited=stored), agent, budget
+    options = options_of(inherited)
+    agent = _on_the_cpu(agent).with_defaults(
+        "with options from another run", reuse_defaults(problem)
+    )
+    budget = tabular_budget(problem, searching=False) if budget == Budget() else budget
+    return partial(IntraOptionLearner, options=options), agent, budget
+
+
+def subject_for(agent: Agent | type[Agent], subject: Any) -> Any:
+    """Only an agent with a network can do without a list of the states."""
+    return (
+        subject
+        if issubclass(agent if isinstance(agent, type) else type(agent), Deep)
+        else listed(subject)
     )
 
 
@@ -85,50 +124,74 @@ def _is_deep(problem: Problem, agent: Agent) -> bool:
         return isinstance(agent, Deep)
     if agent.form:
         return agent.form == "deep"
-    return problem.model is None and not all(is_finite(describe(space)) for space in problem.spaces)
+    return not problem.model and not all(is_finite(describe(space)) for space in problem.spaces)
 
 
-def _search_defaults(agent: Agent) -> dict[str, Any]:
-    return _SEARCH if agent.name == "oc-sqo" else {}
+def _search_defaults(agent: Any, form: str) -> dict[str, Any]:
+    defaults: dict[str, Any] = {"form": form}
+    by_visits = getattr(agent, "estimate", None) == "visits"
+    if agent.name == "oc-sqo":
+        cap = 8 if agent.search == "sweep" or form == "deep" else 64
+        defaults |= {
+            "estimate": "subgoals",
+            "search": "race",
+            "max_options": cap,
+            "candidate_seeds": 3,
+        }
+        defaults |= {"exploration_episodes": 20} if by_visits else {}
+    if form == "tabular" and not by_visits:
+        defaults["initial_options"] = "subgoals" if agent.name == "oc-sqo" else "blank"
+    return defaults
+
+
+def _on_the_cpu(agent: Agent) -> Agent:
+    return (
+        agent.changed(device=None) if getattr(agent, "device", None) in ("auto", "cpu") else agent
+    )
 
 
 def _tabular(problem: Problem, agent: Agent, budget: Budget) -> tuple[LearnerClass, Agent, Budget]:
-    if getattr(agent, "device", None) in ("auto", "cpu"):
-        agent = agent.changed(device=None)
-    defaults = (
-        tabular_defaults(agent.family, problem) | _search_defaults(agent) | {"form": "tabular"}
-    )
-    agent = agent.with_defaults("in its tabular form", defaults)
+    if getattr(agent, "deliberation_cost", None) == "auto":
+        raise InputError("The tabular form needs a number as its deliberation_cost.")
+    defaults = tabular_defaults(agent.family, problem) | _search_defaults(agent, "tabular")
+    agent = _on_the_cpu(agent).with_defaults("in its tabular form", defaults)
     budget = tabular_budget(problem, agent.name == "oc-sqo") if budget == Budget() else budget
     return OptionCriticLearner if isinstance(agent, OptionCritic) else FlatLearner, agent, budget
 
 
-def _deep(problem: Problem, agent: Agent, budget: Budget) -> tuple[LearnerClass, Agent, Budget]:
+def _deep(problem: Problem, agent: Any, budget: Budget) -> tuple[LearnerClass, Agent, Budget]:
     require("deep", f"{agent.name} with a network")
-    from sojourn.deep import dqn, option_critic, presets
+    from sojourn.deep import actor_critic, dqn, option_critic, presets
 
     kind, searching = presets.kind_of(Encoder(describe(problem.spaces[0]))), agent.name == "oc-sqo"
-    if problem.criterion.name == "average":
-        raise InputError(
-            f"{agent.name} with a network needs a discount, such as --discount-rate 0.01."
-        )
-    if budget == Budget():
-        budget = Budget(presets.STEPS[kind] * (3 if searching else 1))
-    defaults = (
-        presets.deep_defaults(agent.family, kind) | _search_defaults(agent) | {"form": "deep"}
+    if problem.criterion.name == "average" and agent.family == "dqn":
+        raise InputError("dqn needs a discount, such as --discount-rate 0.01. Or use actor-critic.")
+    modelled = bool((problem.model and not problem.grid) or problem.unlisted)
+    expected = agent.family == "actor-critic" and (
+        modelled if agent.expectations is None else agent.expectations
     )
-    defaults["clip_rewards"] = isinstance(problem.make_env, Atari)
+    if expected and not modelled:
+        raise InputError("expectations=true needs a model, not a map or an environment.")
+    if budget == Budget():
+        budget = Budget(
+            presets.deep_steps(agent.family, kind, expected=expected) * (3 if searching else 1)
+        )
+    defaults = presets.deep_defaults(agent.family, kind, problem, expected=expected)
+    defaults |= _search_defaults(agent, "deep")
+    if not expected:
+        defaults["clip_rewards"] = isinstance(problem.make_env, Atari)
     # Candidates take a core each, and small networks gain nothing from a second.
     defaults["threads"] = min(cores(), 16) if kind == "image" and not searching else 1
     defaults["envs"] = max(min(defaults["envs"], budget.steps // (100 if searching else 1)), 1)
     if getattr(agent, "update", None) == "one-step":
-        one_step = _ONE_STEP | {"batch_size": getattr(agent, "envs", None) or defaults["envs"]}
-        if clash := [
-            key for key, value in one_step.items() if getattr(agent, key) not in (None, value)
-        ]:
-            raise InputError(f"update=one-step fixes the setting {clash[0]}. Leave that out.")
+        one_step = _ONE_STEP | {"batch_size": agent.envs or defaults["envs"]}
+        for key, value in one_step.items():
+            if getattr(agent, key) not in (None, value):
+                raise InputError(f"update=one-step fixes the setting {key}. Leave that out.")
         defaults |= one_step
-    agent = agent.with_defaults("in its deep form", defaults)
+    agent = agent.with_defaults("with expectations" if expected else "in its deep form", defaults)
+    if expected:
+        return actor_critic.ActorCriticLearner, agent, budget
     return (
         dqn.DQNLearner if agent.family == "dqn" else option_critic.OptionCriticLearner,
         agent,

@@ -14,6 +14,7 @@ import cloudpickle
 
 from sojourn.errors import InputError, SojournError, did_you_mean
 from sojourn.examples.catalogue import MAPS, MODELS
+from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
@@ -22,7 +23,7 @@ _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 def load(problem: str | PathLike[str]) -> Any:
     """A built-in name, a table, a map, a Gymnasium id, or `file.py:name`.
 
-    Returns an SMDP, a Grid, or a function that makes a Gymnasium environment.
+    Returns an SMDP, a Dynamics, a Grid, or a function that makes a Gymnasium environment.
     """
     name = str(problem)
     script, _, attribute = name.rpartition(":")
@@ -62,7 +63,7 @@ def as_subject(given: Any, source: str = "The problem") -> Any:
     if isinstance(given, str | PathLike):
         return load(given)
     made = given() if callable(given) else given
-    if not isinstance(made, SMDP | Grid | gym.Env):
+    if not isinstance(made, SMDP | Dynamics | Grid | gym.Env):
         raise InputError(
             f"{source} is {made!r:.80}, not a model, a map or a Gymnasium environment."
         )
@@ -70,6 +71,11 @@ def as_subject(given: Any, source: str = "The problem") -> Any:
         made.close()
         return given
     return made
+
+
+def listed(subject: Any) -> Any:
+    """The subject, with its states listed if it is a Dynamics."""
+    return subject.listed() if isinstance(subject, Dynamics) else subject
 
 
 def _from_script(path: Path, attribute: str) -> Any:

@@ -10,16 +10,19 @@ from pydantic import BaseModel, ValidationError
 
 from sojourn.criterion import Criterion
 from sojourn.errors import InputError
-from sojourn.learning import Budget
+from sojourn.learning import Budget, State
+from sojourn.runs.formats import RUN, read_versioned
 from sojourn.storage import read_json, read_state
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
-MANIFEST = "run.json"
+    from sojourn.envs.option import Option
+
 METRICS = "metrics.csv"
 CHECKPOINT = "checkpoint.safetensors"
+INHERITED = "inherited.safetensors"
+GIF = "episode.gif"
 MODEL = "model.safetensors"
 POLICY = "policy.safetensors"
 RESULT = "result.json"
@@ -28,8 +31,6 @@ RESULT = "result.json"
 class Manifest(BaseModel):
     """All that was asked for, with nothing left to defaults."""
 
-    format: Literal["sojourn-run"]
-    format_version: int
     problem: str
     reference: str | None
     """What `load` turns into the problem, if a name was given."""
@@ -61,16 +62,10 @@ class Run:
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
         """Read a run folder. Nothing in it is imported or executed."""
-        file = Path(path) / MANIFEST
+        file = Path(path) / RUN
         if not file.is_file():
-            raise InputError(f"{path} is not a run folder: it has no {MANIFEST}.")
-        content = read_json(file)
-        version = content.get("format_version")
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(
-                f"{file} has format version {version}, and this Sojourn reads up to "
-                f"{FORMAT_VERSION}. Upgrade Sojourn."
-            )
+            raise InputError(f"{path} is not a run folder: it has no {RUN}.")
+        content = read_versioned(file)
         try:
             return cls(Path(path), Manifest.model_validate(content))
         except ValidationError as error:
@@ -106,7 +101,19 @@ class Run:
         """The policy of a run that used your own network: the module, or the function that makes it."""
         from sojourn.runs.policies import policy_of
 
-        return policy_of(read_state(self._final(POLICY)), network)
+        return policy_of(self.stored_policy, network)
+
+    @cached_property
+    def stored_policy(self) -> State:
+        return read_state(self._final(POLICY))
+
+    @property
+    def options(self) -> "list[Option]":
+        """What `options_from` takes: the options to the subgoals if any were found, else the trained ones."""
+        from sojourn.envs.option import Option
+
+        reusable = [Option(**each) for each in self.stored_policy.get("reusable", ())]
+        return reusable or (self.policy.options if self.stored_policy["kind"] == "options" else [])
 
     @property
     def metrics(self) -> "pd.DataFrame":
@@ -114,6 +121,18 @@ class Run:
         from sojourn.runs.metrics import read_metrics
 
         return read_metrics(self.path / METRICS)
+
+    def report(self, out: str | PathLike[str] | None = None) -> Path:
+        """Write the run's HTML page, and return its path."""
+        from sojourn.runs.reporting import write_report
+
+        return write_report(self.path, out)
+
+    def gif(self, problem: Any = None, seed: int = 0) -> Path:
+        """Play an episode, coloured by the option in force, into `episode.gif`. Later reports show it."""
+        from sojourn.runs.filming import film
+
+        return film(self, problem, seed)
 
     def __repr__(self) -> str:
         state = f"score {self.score}" if self.finished else "unfinished"

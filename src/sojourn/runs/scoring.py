@@ -1,5 +1,7 @@
 """What a trained policy is worth: exactly where there is a model, else in fresh episodes."""
 
+import math
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -7,17 +9,20 @@ from scipy import sparse
 
 from sojourn.criterion import Criterion
 from sojourn.envs.grid import counting_steps
+from sojourn.envs.model_env import ModelEnv
 from sojourn.envs.problem import Problem
-from sojourn.envs.simulation import simulate
+from sojourn.envs.simulation import STEPS, Policy, simulate
 from sojourn.envs.table_policy import OptionPolicy, TablePolicy
 from sojourn.errors import InputError
 from sojourn.exact.api import solve_posed
+from sojourn.labels import json_action, label
 from sojourn.learning import UNLIMITED, State
 from sojourn.model.policies import following
 from sojourn.model.smdp import SMDP
 from sojourn.options.unrolled import unrolled
 from sojourn.runs.policies import policy_of
 
+_EPISODES = 100
 _TOTAL = Criterion("total")
 
 
@@ -40,13 +45,18 @@ def score(
     problem: Problem, stored: State, seed: int, steps: int = UNLIMITED, network: Any = None
 ) -> dict[str, Any]:
     """`steps` is how many went into training, which simulation does not outdo by much."""
-    policy, model = policy_of(stored, network), problem.model
-    flat = {"policy": dict(policy)} if isinstance(policy, TablePolicy) else {}
-    if model is None or not isinstance(policy, TablePolicy | OptionPolicy):
-        return simulate(problem, policy, seed, steps // 5) | flat
-    chain = (
-        unrolled(model, policy) if isinstance(policy, OptionPolicy) else following(model, policy)
-    )
+    policy: Any = policy_of(stored, network)
+    model = problem.model
+    flat: dict[str, Any] = {"policy": dict(policy)} if isinstance(policy, TablePolicy) else {}
+    if model and isinstance(policy, OptionPolicy):
+        chain = unrolled(model, policy)
+    elif model and isinstance(policy, TablePolicy):
+        chain = following(model, policy)
+    elif model and policy.flat and not problem.grid:
+        decided = ModelEnv(model, features=True).decisions(policy)
+        chain, flat = following(model, decided), {"policy": _in_json(model, decided)}
+    else:
+        return _simulated(problem, policy, seed, steps) | flat
     if problem.grid:
         arrival, length = _episodes(chain, problem.grid.time_limit)
         return {"score": arrival, "episode_length": length} | flat
@@ -55,6 +65,22 @@ def score(
         return {"score": solve_posed(chain, problem.criterion).score} | lengths | flat
     except InputError:  # the policy never ends, so it has no total
         return {"score": None} | lengths | flat
+
+
+def _in_json(model: SMDP, decided: dict[Any, Any]) -> dict[str, Any]:
+    return {
+        label(state): json_action(action, continuous=model.index[state] in model.boxes)
+        for state, action in decided.items()
+    }
+
+
+def _simulated(problem: Problem, policy: Policy, seed: int, steps: int) -> dict[str, Any]:
+    game = problem.episodic and not problem.unlisted and (problem.grid or not problem.model)
+    allowed, runs = (steps // 5, _EPISODES) if game else (steps, math.inf)
+    estimate = simulate(
+        problem, policy, seed, min(allowed, STEPS), discounted=not game, most_runs=runs
+    )
+    return {key: value for key, value in asdict(estimate).items() if value is not None}
 
 
 def _total_steps(chain: SMDP) -> float | None:

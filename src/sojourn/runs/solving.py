@@ -1,52 +1,118 @@
-"""Solving a problem by name, and saving the solution."""
+"""Solving or evaluating a problem by name, and saving the answer."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sojourn.errors import InputError
+from sojourn.exact.api import solve
 from sojourn.exact.solution import Solution
+from sojourn.labels import label
 from sojourn.model.smdp import SMDP
-from sojourn.runs.loading import load
+from sojourn.runs.formats import SOLUTION, versions, write_versioned
+from sojourn.runs.loading import listed, load
+from sojourn.storage import new_folder, refuse_if_used
 
-FORMAT_VERSION = 1
-SOLUTION = "solution.json"
+_MOST_SHARES = 10_000
+
+Answer = dict[str, Any]
 
 
 class Named(NamedTuple):
-    model: SMDP
-    arguments: dict[str, Any]
-    """For `solve`."""
-    facts: dict[str, Any]
-    """For the answer: the name, and on a map its lines and the goal."""
+    subject: Any
+    criterion: dict[str, Any]
+    about: Answer
+    """The name, and on a map its lines and the goal."""
 
 
-def model_named(problem: str, seed: int, criterion: dict[str, Any]) -> Named:
-    """The model behind a name. A map has the criterion of `train`."""
+def _named(problem: str, seed: int, criterion: dict[str, Any], out: Path | None) -> Named:
+    """A map becomes its model, with the criterion of `train`."""
+    if out:
+        refuse_if_used(out)
     subject = load(problem)
-    if isinstance(subject, SMDP):
+    if not hasattr(subject, "draw_goal"):
         return Named(subject, criterion, {"problem": problem})
-    from sojourn.envs.grid import Grid
     from sojourn.envs.problem import pose
 
-    if not isinstance(subject, Grid):
-        raise InputError(f"{problem} is an environment, with no model to solve. Use sojourn train.")
     posed = pose(subject, seed, **criterion)
-    assert posed.model
-    facts = {"problem": problem, "map": subject.lines, "goal": posed.goal}
-    return Named(posed.model, {"discount_rate": posed.criterion.rate}, facts)
+    about = {"problem": problem, "map": subject.lines, "goal": posed.goal}
+    return Named(posed.model, {"discount_rate": posed.criterion.rate}, about)
 
 
-def save_solution(solution: Solution, answer: dict[str, Any], path: Path) -> None:
-    from sojourn.report.policy_plot import policy_figure
-    from sojourn.report.style import literal, save
-    from sojourn.sheets.writer import write_csv
-    from sojourn.storage import new_folder, write_json
+def solve_named(
+    problem: str,
+    seed: int,
+    criterion: dict[str, Any],
+    tolerance: float,
+    out: Path | None,
+    options_from: Path | None,
+    *,
+    primitives: bool,
+) -> Answer:
+    subject, criterion, about = _named(problem, seed, criterion, out)
+    if not isinstance(model := listed(subject), SMDP):
+        raise InputError(f"{problem} is an environment, with no model to solve. Use sojourn train.")
+    best = solve(model, **criterion, tolerance=tolerance)
+    if options_from is None:
+        return _saved(best, about, out)
+    from sojourn.options.compiled import option_model
+    from sojourn.runs.inheritance import inheritance, options_of
 
-    new_folder(path)
-    write_csv(solution.to_frame().reset_index(), path / "policy.csv")
-    write_csv(solution.regrets(), path / "regrets.csv")
-    if figure := policy_figure(literal(answer["problem"]), answer, answer["policy"]):
-        save(figure, path / "policy.png")
-    write_json(
-        path / SOLUTION, {"format": "sojourn-solution", "format_version": FORMAT_VERSION} | answer
+    options = options_of(inheritance(options_from))
+    over = solve(
+        option_model(model, options, primitives=primitives, **criterion), tolerance=tolerance
     )
+    return _saved(over, about | _beside(over, best) | {"options": len(options)}, out)
+
+
+def evaluate_named(
+    problem: str,
+    policy: Path,
+    seed: int,
+    criterion: dict[str, Any],
+    tolerance: float,
+    out: Path | None,
+    steps: int | None,
+) -> Answer:
+    from sojourn.runs.evaluating import evaluate
+
+    subject, criterion, about = _named(problem, seed, criterion, out)
+    worth = evaluate(subject, policy, **criterion, tolerance=tolerance, steps=steps, seed=seed)
+    if isinstance(worth, Solution):
+        return _saved(
+            worth, about | _beside(worth, solve(subject, **criterion, tolerance=tolerance)), out
+        )
+    answer = (
+        about | asdict(worth) | {"gain": worth.score if worth.measure.endswith("time") else None}
+    )
+    if out:
+        write_versioned(new_folder(out) / SOLUTION, answer | {"seed": seed, "versions": versions()})
+    return answer
+
+
+def _beside(solution: Solution, best: Solution) -> Answer:
+    loss = solution.model.sign * (solution.score - best.score)
+    return {
+        "optimal_score": best.score,
+        "loss": loss if loss > solution.error_bound + best.error_bound else 0.0,
+    }
+
+
+def _saved(solution: Solution, about: Answer, out: Path | None) -> Answer:
+    states, start = solution.model.states, solution.model.start
+    answer: Answer = about | solution.to_dict() | {"score": solution.score}
+    answer["start"] = label(states[start[0]]) if len(start) == 1 else "the start states, on average"
+    if len(states) <= _MOST_SHARES:
+        answer["time_shares"] = dict(
+            zip(answer["values"], solution.time_shares.tolist(), strict=True)
+        )
+    if out:
+        from sojourn.report.figures import solution_figures
+        from sojourn.report.style import save_all
+        from sojourn.sheets.writer import write_csv
+
+        write_csv(solution.to_frame().reset_index(), new_folder(out) / "policy.csv")
+        write_csv(solution.regrets(), out / "regrets.csv")
+        save_all(solution_figures(answer), out)
+        write_versioned(out / SOLUTION, answer | {"versions": versions()})
+    return answer

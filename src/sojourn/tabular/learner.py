@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats, Ints, owners
+from sojourn.envs.option import NO_ACTION
 from sojourn.envs.problem import Problem
-from sojourn.envs.table_policy import NO_ACTION
 from sojourn.envs.world import EnvWorld, close, run_in, world_of
 from sojourn.errors import TrainingError
 from sojourn.learning import Budget, Metrics, State

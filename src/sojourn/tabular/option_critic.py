@@ -10,19 +10,21 @@ Departures: the deliberation cost ξ is that of Harb et al. (2018). The TD error
 al. (2007), so that durations and the average criterion need no other rule. With probability ε the
 action is uniformly random, which lets a softmax that has saturated recover. With `scale_free`, each
 gradient step is divided by the size of the advantages in its state: far from a goal they are too
-small for any fixed step to move the policy.
+small for any fixed step to move the policy. Options that start from subgoals all learn Q_U from every
+step, whichever took it.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sojourn.agents.option_critic import OptionCritic
 from sojourn.arrays import Bools, Floats
+from sojourn.envs.option import NO_ACTION, Option, option_tables, refuse_too_many
 from sojourn.envs.problem import Problem
 from sojourn.envs.table_policy import stored_table
 from sojourn.envs.world import World, begin, move
-from sojourn.errors import InputError
 from sojourn.jit import inline, lean_kernel
 from sojourn.learning import Budget, State
 from sojourn.tabular import rules
@@ -35,7 +37,8 @@ from sojourn.tabular.tally import (
     track_gain,
 )
 
-MAX_ENTRIES = 100_000_000
+_SURE = 5.0
+"""The logit of what a seeded option starts out doing."""
 
 
 class Tables(NamedTuple):
@@ -61,6 +64,7 @@ class Settings(NamedTuple):
     termination_rate: float
     temperature: float
     continuing: bool
+    intra_option: bool
 
 
 @inline
@@ -78,6 +82,28 @@ def _mean(pi: Floats, q: Floats, first: int, last: int) -> float:
     for row in range(first, last):
         total += pi[row] * q[row]
     return total
+
+
+@lean_kernel
+def _teach(
+    tables: Tables,
+    settings: Settings,
+    allowed: Bools,
+    option: int,
+    first: int,
+    last: int,
+    row: int,
+    target: float,
+) -> float:
+    """Move Q_U of an option that is not in force, and return its Q_Ω."""
+    q, visits, pi = tables.q[option], tables.visits[option], tables.pi[option]
+    if _mean(pi, pi, first, last) == 0:
+        rules.softmax(tables.theta[option], allowed, first, last, settings.temperature, pi)
+    q[row] += rules.step_size(settings.learning_rate, settings.half_life, visits[row]) * (
+        target - q[row]
+    )
+    visits[row] += 1
+    return _mean(pi, q, first, last)
 
 
 @lean_kernel
@@ -128,11 +154,11 @@ def learn(
         )
 
         there = arrived * count
-        ahead = ending = 0.0
+        ahead = ending = best = 0.0
         if not ended:
             carry_on = q_omega[there + option]
             best = rules.best_value(q_omega, available, there, there + count)
-            ending = rules.sigmoid(vartheta[there + option])
+            ending = rules.sigmoid(vartheta[there + option]) if available[there + option] else 1.0
             ahead = rules.value_on_arrival(ending, carry_on, best, cost)
             gradient = rules.termination_gradient(ending, carry_on, best, cost)
             if settings.scale_free and gradient:
@@ -145,6 +171,17 @@ def learn(
         visits[row] += 1
         if settings.continuing:
             track_gain(tally, change, time)
+
+        for other in range(count * settings.intra_option):
+            if other != option and available[here + other]:
+                beyond = best
+                if not ended and available[there + other]:
+                    stopping = rules.sigmoid(vartheta[there + other])
+                    beyond = rules.value_on_arrival(stopping, q_omega[there + other], best, cost)
+                target = rules.td_error(reward, now["gain"], time, discount, beyond, 0.0)
+                q_omega[here + other] = _teach(
+                    tables, settings, allowed, other, first, last, row, target
+                )
 
         advantage = q[row] - (_mean(pi, q, first, last) if settings.baseline else 0.0)
         if settings.scale_free and advantage:
@@ -166,24 +203,44 @@ def learn(
 class OptionCriticLearner(TabularLearner):
     loop = learn
 
-    def __init__(self, problem: Problem, agent: OptionCritic, seed: int, budget: Budget) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        agent: OptionCritic,
+        seed: int,
+        budget: Budget,
+        starts: Sequence[Option] = (),
+    ) -> None:
+        """The first option is always blank. The next ones begin as `starts`, as far as those go."""
         super().__init__(problem, agent.name, seed, budget)
         count, n_rows, n_states = (
             int(agent.options),
             len(self.world.allowed),
             len(self.world.first_row) - 1,
         )
-        if count * n_rows > MAX_ENTRIES:
-            raise InputError(
-                f"{count} options on {n_rows:,} states and actions pass the limit of "
-                f"{MAX_ENTRIES:,} table entries. Use fewer options."
-            )
+        refuse_too_many(count, n_rows)
         q, visits, theta, pi = np.zeros((4, count, n_rows))
         q_omega, vartheta = np.zeros((2, n_states, count))
         available, usage = np.ones((n_states, count), bool), np.zeros(count)
         self.tables = Tables(q, visits, theta, pi, q_omega, vartheta, available, usage)
-        given = agent.settings() | {"continuing": not problem.episodic}
+        given = agent.settings() | {
+            "continuing": not problem.episodic,
+            "intra_option": bool(starts),
+        }
         self.settings = Settings(*(given[name] for name in Settings._fields))
+        if starts := starts[: count - 1]:
+            self._begin_as(starts)
+
+    def _begin_as(self, starts: Sequence[Option]) -> None:
+        tables, given = self.tables, option_tables(starts, self.owner)
+        tables.available[:, 1 : 1 + len(starts)] = available = given.row != NO_ACTION
+        state, option = np.nonzero(available)
+        tables.theta[1 + option, given.row[available]] = _SURE * self.settings.temperature
+        # A blank option must last long enough to search a region before another leads out of it.
+        tables.vartheta[:] = -np.log(1 + available.sum() / len(starts) / 7)
+        tables.vartheta[state, 1 + option] = np.where(
+            given.termination[available] > 0.5, _SURE, -_SURE
+        )
 
     def policy(self) -> State:
         """Each option takes its likeliest action, and the best option that was tried starts."""
@@ -191,7 +248,9 @@ class OptionCriticLearner(TabularLearner):
         rows = np.stack(list(map(self.best_rows, tables.theta, tables.visits)), axis=1)
         tried = tables.visits[np.arange(rows.shape[1]), rows] > 0
         first_option = np.where(tried & tables.available, tables.q_omega, -np.inf).argmax(axis=1)
-        termination = np.where(tried, (1 + np.tanh(tables.vartheta / 2)) / 2, 1.0)
+        termination = np.where(
+            tried & tables.available, (1 + np.tanh(tables.vartheta / 2)) / 2, 1.0
+        )
         return stored_table(self.owner, rows, termination, first_option)
 
     def summary(self) -> dict[str, Any]:

@@ -32,6 +32,11 @@ def tabular_defaults(family: str, problem: Problem) -> dict[str, Any]:
     return values | {"epsilon": 0.3} | (options and options | {"policy_rate": 0.05})
 
 
+def reuse_defaults(problem: Problem) -> dict[str, Any]:
+    on_maps = {"learning_rate": 0.3, "half_life": 10.0, "epsilon": 0.1}
+    return on_maps if problem.grid else tabular_defaults("q-learning", problem)
+
+
 def tabular_budget(problem: Problem, searching: bool) -> Budget:
     if problem.grid:
         return Budget(episodes=1000)

@@ -11,7 +11,18 @@ COLUMNS = ("step", "episode", "return", "discounted_return", "length", "time", "
 WHOLE_COLUMNS = ("step", "episode", "length", "options_started")
 BETWEEN_EPISODES = -1
 
-_COUNTS = ("steps", "episodes", "logged", "state", "held", "length", "started", "all_started")
+_COUNTS = (
+    "steps",
+    "episodes",
+    "logged",
+    "state",
+    "held",
+    "length",
+    "started",
+    "all_started",
+    "trail",
+    "straying",
+)
 _SUMS = ("plain", "discounted", "discount", "time", "gain", "mean_time")
 TALLY = np.dtype([(name, np.int64) for name in _COUNTS] + [(name, float) for name in _SUMS])
 """`held` is the action or option that the loop has chosen for `state`."""

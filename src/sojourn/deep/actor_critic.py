@@ -1,0 +1,168 @@
+"""Actor-Critic on a model, the next step that Tang et al. (2007) propose: a network w for the potentials
+beside the actor. Its TD error is theirs, for every criterion, but as an expectation over successors:
+
+    δ(s,a) = r(s,a) - g h(s,a) + Σ_j Q(s,a,j) w(j) - w(s)        g = Σ (r + Q w - w) / Σ h on the paths
+    w(s_t) is fitted to w(s_t) + δ_t + λφ δ_t+1 + (λφ)² δ_t+2 + …
+
+so that the noise vanishes as w comes right. The actor is fitted too, as in their Algorithm 3. Finite
+actions are fitted to the softmax of δ(s,·). A point of a box is moved along the slope of δ, which is
+measured between two mirrored random points. The walk stays on the embedded chain, not the uniformized
+one, and a random action cuts the trace.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from scipy.special import softmax
+from torch import Tensor, nn
+
+from sojourn.arrays import Floats, group_sums
+from sojourn.deep.acting import FORBIDDEN, choose_actions
+from sojourn.deep.learner import DeepLearner
+from sojourn.deep.networks import ActorAndCritic, weights_of
+from sojourn.deep.returns import advantages
+from sojourn.envs.lookahead import Listed, Unlisted, draw_outcomes
+from sojourn.envs.problem import Problem
+from sojourn.learning import Budget, State
+from sojourn.storage import from_literal
+
+_SHARPNESS = 10.0
+
+
+class Seen(NamedTuple):
+    """By step and walker."""
+
+    features: np.ndarray
+    value: np.ndarray
+    output: np.ndarray
+    """The actor's chances, or its point."""
+    earned: np.ndarray
+    """δ + g h, by action or point."""
+    time: np.ndarray
+    allowed: np.ndarray
+    noise: np.ndarray
+    discount: np.ndarray
+    """Of the step taken; 0 where the trace is cut."""
+
+
+class ActorCriticLearner(DeepLearner):
+    def __init__(self, problem: Problem, agent: Any, seed: int, budget: Budget) -> None:
+        super().__init__(problem, agent, seed, budget, ActorAndCritic)
+        self.model = Unlisted(problem) if problem.unlisted else Listed(problem)
+        self.continuous, self.gain = self.batch.decoder.continuous, 0.0
+        self.states: list[Any] = []
+
+    def begin(self) -> None:
+        self.states = self.states or [self._start() for _ in range(self.batch.count)]
+
+    def _start(self) -> Any:
+        return self.model.starts[self.rng.integers(len(self.model.starts))]
+
+    @property
+    def exploration(self) -> float:
+        return self.agent.exploration * max(1 - self.elapsed, 0.1)
+
+    def cycle(self) -> None:
+        rate, spread, network = self.learning_rate, self.exploration, self.network
+        steps = [self._step(spread) for _ in range(min(self.agent.rollout, self.steps_left))]
+        seen = Seen._make(map(np.array, zip(*steps, strict=True)))
+        chances = 0.5 if self.continuous else seen.output
+        earned, time = (chances * seen.earned).sum(axis=2), (chances * seen.time).sum(axis=2)
+        if not self.problem.episodic:
+            self.gain = earned.sum() / (time.sum() or 1)
+        errors, cut = earned - self.gain * time, seen.discount == 0
+        values = seen.value + advantages(errors, seen.discount, cut, self.agent.trace_decay)
+        aims = self._aims(seen, seen.earned - self.gain * seen.time, spread)
+
+        rows, aim, allowed = (
+            self.tensor(each.reshape(values.size, -1))
+            for each in (seen.features, aims, seen.allowed)
+        )
+        if self.steps == values.size:  # later changes of scale would undo what has been learnt
+            network.observe(rows)
+        network.follow(values)
+        target = self.tensor((values.reshape(-1) / network.unit).astype(np.float32))
+        network.train()
+        for _ in range(self.agent.epochs):
+            order = self.tensor(self.rng.permutation(len(rows)))
+            for chosen in order.tensor_split(max(len(rows) // self.agent.batch_size, 1)):
+                self.optimiser.descend(
+                    self._loss(*(each[chosen] for each in (rows, target, aim, allowed))), rate
+                )
+        network.eval()
+        self.optimiser.check()
+
+    def _aims(self, seen: Seen, errors: Floats, spread: float) -> np.ndarray:
+        """What the actor is fitted to."""
+        if self.continuous:
+            slope = (errors[..., :1] - errors[..., 1:]) * seen.noise
+            step = spread * np.clip(slope / (np.abs(slope).mean() or 1), -5, 5)
+            return np.clip(seen.output + step, -1 - spread / 2, 1 + spread / 2).astype(np.float32)
+        regret = np.where(seen.allowed, errors, -np.inf).max(axis=2, keepdims=True) - errors
+        rivals = regret[seen.allowed & (regret > 0)]
+        warmth = (
+            np.median(rivals) / _SHARPNESS * spread / self.agent.exploration if len(rivals) else 1
+        )
+        return softmax(np.where(seen.allowed, -regret / warmth, -np.inf), axis=2).astype(np.float32)
+
+    def _loss(self, rows: Tensor, target: Tensor, aim: Tensor, allowed: Tensor) -> Tensor:
+        critic = nn.functional.mse_loss(self.network.potentials(rows), target)
+        output = self.network.actor(rows)
+        if self.continuous:
+            return critic + nn.functional.mse_loss(output, aim)
+        return critic + nn.functional.cross_entropy(output.masked_fill(~allowed, FORBIDDEN), aim)
+
+    def _step(self, spread: float) -> Seen:
+        rng, count, features = self.rng, self.batch.count, self.model.features(self.states)
+        with torch.inference_mode():
+            output = self.network.actor(self.tensor(features)).cpu().numpy()
+        noise = rng.choice([-1.0, 1.0], output.shape)
+        points = (
+            (1 + output[:, None] + spread * np.stack([noise, -noise], 1)) / 2
+            if self.continuous
+            else None
+        )
+        ahead = self.model.look(self.states, points)
+        with torch.inference_mode():
+            values = self.network.potentials(self.tensor(np.vstack([features, ahead.features])))
+        value, beyond = np.split(self.network.unit * values.cpu().numpy().astype(float), [count])
+
+        rows, place = ahead.rows.embedded(self.problem.criterion.rate), (ahead.walker, ahead.code)
+        row_at = np.full((count, 2 if self.continuous else output.shape[1]), -1)
+        row_at[place] = np.arange(len(ahead.rows))
+        allowed = row_at >= 0
+        future = group_sums(rows.weight * (beyond * ~ahead.ends)[rows.target], rows.first)
+        earned = (future - rows.cost - value[ahead.walker])[row_at]
+
+        choice, stray = np.zeros(count, int), np.zeros(count, bool)
+        if not self.continuous:
+            stray = rng.random(count) < spread
+            choice = choose_actions(output * ~stray[:, None], None, allowed, rng)
+            output = softmax(np.where(allowed, output, FORBIDDEN), axis=1)
+        chosen = row_at[np.arange(count), choice]
+        outcome = draw_outcomes(ahead.rows, chosen, rng)
+        ended = ahead.ends[rows.target[outcome]]
+        self.states = [
+            self._start() if end else ahead.states[j]
+            for j, end in zip(rows.target[outcome], ended, strict=True)
+        ]
+        plain = ahead.rows.embedded(0.0) if self.problem.criterion.rate else rows
+        self.count_step(-plain.cost[chosen], plain.time[chosen], np.flatnonzero(ended).tolist())
+        discount = rows.weight[outcome] / ahead.rows.probability[outcome] * ~(ended | stray)
+        return Seen(features, value, output, earned, rows.time[row_at], allowed, noise, discount)
+
+    def policy(self) -> State:
+        return self.stored_policy("actor-network", epsilon=0.0) | {
+            "weights": weights_of(self.network.actor)
+        }
+
+    def export(self) -> State:
+        return super().export() | {"states": list(map(repr, self.states))}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self.states = list(
+            map(partial(from_literal, otherwise=self.model.starts[0]), state["states"])
+        )

@@ -1,0 +1,97 @@
+"""Walkers on a model that see every outcome of an action, and not just the one that happens."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats, Ints, members, owners
+from sojourn.envs.problem import Problem
+from sojourn.model.explore import rows_ahead
+from sojourn.model.outline import action_at, feature_table, features_of, outline
+from sojourn.model.rows import Rows
+
+
+class Ahead(NamedTuple):
+    """A row for each action that a walker might take, grouped by walker."""
+
+    rows: Rows
+    walker: Ints
+    code: Ints
+    """Each row's finite action, or which of the walker's points it is."""
+    states: Sequence[Hashable]
+    """What the rows' targets index, as are the next two."""
+    features: np.ndarray
+    ends: Bools
+
+
+class Listed:
+    """States are indices."""
+
+    def __init__(self, problem: Problem) -> None:
+        assert problem.model
+        self.model, self.starts = problem.model, list(problem.model.start)
+        self.table = feature_table(self.model)
+
+    def features(self, states: Any) -> np.ndarray:
+        return self.table[states]
+
+    def look(self, states: Any, points: Floats | None) -> Ahead:
+        """At all finite actions, or else at `points[walker]`, which lie in the unit box."""
+        model = self.model
+        if points is None:
+            first, chosen = members(model.first_row, np.array(states))
+            rows, walker, code = model.rows.take(chosen), owners(first), model.row_action[chosen]
+        else:
+            walker, code = np.indices(points.shape[:2]).reshape(2, -1)
+            sets = [
+                model.boxes.get(i) or list(map(model.action_of, range(*model.first_row[i : i + 2])))
+                for i in states
+            ]
+            actions = [
+                action_at(each, point)
+                for each, own in zip(sets, points, strict=True)
+                for point in own
+            ]
+            rows = model.rows_at(np.array(states)[walker], actions)
+        seen, target = np.unique(rows.target, return_inverse=True)
+        rows = Rows(rows.first, target, rows.probability, rows.stays)
+        return Ahead(rows, walker, code, seen.tolist(), self.table[seen], model.terminal[seen])
+
+
+class Unlisted:
+    """Only the states at hand are ever held."""
+
+    def __init__(self, problem: Problem) -> None:
+        assert problem.unlisted
+        self.dynamics, self.outline = problem.unlisted, outline(problem.unlisted)
+        self.starts = [state for state in self.dynamics.start if self.dynamics.actions(state)]
+
+    def features(self, states: Any) -> np.ndarray:
+        return features_of(self.dynamics, states)
+
+    def look(self, states: Any, points: Floats | None) -> Ahead:
+        sets: list[Any] = list(map(self.dynamics.actions, states))
+        if points is None:
+            codes = list(map(self.outline.codes, sets))
+        else:
+            sets = [
+                [action_at(each, point) for point in own]
+                for each, own in zip(sets, points, strict=True)
+            ]
+            codes = [list(range(points.shape[1]))] * len(sets)
+        pairs = [(state, action) for state, own in zip(states, sets, strict=True) for action in own]
+        rows, seen, _ = rows_ahead(self.dynamics, pairs)
+        ends = [self.outline.ends and not self.dynamics.actions(state) for state in seen]
+        walker = np.repeat(np.arange(len(sets)), list(map(len, sets)))
+        return Ahead(rows, walker, np.concatenate(codes), seen, self.features(seen), np.array(ends))
+
+
+def draw_outcomes(rows: Rows, chosen: Ints, rng: np.random.Generator) -> Ints:
+    """One outcome of each chosen row."""
+    below, first, last = (
+        np.r_[0, rows.probability.cumsum()],
+        rows.first[chosen],
+        rows.first[chosen + 1] - 1,
+    )
+    return np.clip(below.searchsorted(below[first] + rng.random(len(chosen))) - 1, first, last)

@@ -1,0 +1,168 @@
+"""A model as a Gymnasium environment, which shows only samples of it."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from sojourn.errors import InputError
+from sojourn.labels import label
+from sojourn.learning import State
+from sojourn.model.actions import Actions, Box
+from sojourn.model.durations import draw
+from sojourn.model.dynamics import Dynamics, Event
+from sojourn.model.outline import action_at, feature_table, features_of, outline
+from sojourn.model.policies import point_in
+from sojourn.model.smdp import SMDP
+from sojourn.storage import from_literal
+
+Stay = tuple[Hashable, float, float, float, float]
+"""The next state, the time, and the rewards at the start, per unit time and at the end."""
+
+
+class ModelEnv(gym.Env[Any, Any]):
+    """Observations index `model.states`, or are features. Actions index `actions`, or lie in a box.
+
+    A reward is all that the step pays, and a cost is a negative one. An action that the mask rules
+    out counts as the first that it allows.
+    """
+
+    def __init__(self, model: SMDP | Dynamics, *, features: bool = False) -> None:
+        self.model, self.outline = model, outline(model)
+        self.actions, self.features = self.outline.actions, features
+        listed = isinstance(model, SMDP)
+        self.starts = _starts(model)
+        self.state = self.starts[0]
+        if isinstance(model, SMDP):
+            model.posed()  # refuses next states that have no actions
+        self.observation_space = (
+            gym.spaces.Discrete(len(model.states))  # type: ignore[union-attr]
+            if listed and not features
+            else gym.spaces.Box(-3e38, 3e38, self.observe(self.state).shape)
+        )
+        box = self.outline.box
+        self.action_space = (
+            gym.spaces.Box(box.low, box.high, dtype=np.float64)
+            if box
+            else gym.spaces.Discrete(len(self.actions))
+        )
+
+    def observe(self, state: Hashable) -> Any:
+        if isinstance(self.model, Dynamics):
+            return features_of(self.model, [state])[0]
+        index = self.model.index[state]
+        return feature_table(self.model)[index].copy() if self.features else index
+
+    def choices(self, state: Hashable) -> Actions:
+        model = self.model
+        if isinstance(model, Dynamics):
+            return model.actions(state)
+        i = model.index[state]
+        return model.boxes.get(i) or list(map(model.action_of, range(*model.first_row[i : i + 2])))
+
+    def info(self, choices: Any) -> dict[str, Any]:
+        return {} if self.outline.box else {"action_mask": self.outline.mask(choices).view(np.int8)}
+
+    def named(self, choices: Any, action: Any) -> Hashable:
+        """The model's action that one of the environment's stands for."""
+        if box := self.outline.box:
+            return action_at(
+                choices, (np.ravel(action) - box.low) / np.maximum(box.high - box.low, 1e-300)
+            )
+        return self.actions[action] if self.actions[action] in choices else choices[0]
+
+    def decisions(self, policy: Any) -> dict[Hashable, Hashable]:
+        """What a policy for this environment does in each of the model's states, for `evaluate`."""
+        if not isinstance(self.model, SMDP):
+            raise InputError("This model's states are not listed.")
+        return {
+            state: self.named(choices, policy.act(self.observe(state), self.info(choices)))
+            for state in self.model.states
+            if (choices := self.choices(state))
+        }
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        return self._arrive(self.starts[self.np_random.integers(len(self.starts))])
+
+    def _arrive(self, state: Hashable) -> tuple[Any, dict[str, Any]]:
+        self.state, self._choices = state, self.choices(state)
+        return self.observe(state), self.info(self._choices)
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        return self.take(self.named(self._choices, action) if self._choices else None)
+
+    def take(self, action: Hashable) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """`step`, with one of the model's own actions."""
+        stay = self._stay(action) if self._choices else (self.state, 0.0, 0.0, 0.0, 0.0)
+        state, duration, lump, rate, end = stay
+        observation, info = self._arrive(state)
+        info |= {"duration": duration, "reward_rate": rate, "end_reward": end}
+        return observation, float(lump + rate * duration + end), not self._choices, False, info
+
+    def _stay(self, action: Hashable) -> Stay:
+        model, rng = self.model, self.np_random
+        if isinstance(model, Dynamics) or model.boxes:
+            dynamics: Any = model if isinstance(model, Dynamics) else model.dynamics
+            return _one_of(dynamics.outcomes(self.state, action), self.state, rng)
+        row = model.first_row[model.index[self.state]] + self._choices.index(action)  # type: ignore[union-attr]
+        rows, outcome = model.rows, model.rows.draw(row, rng)
+        stays, k = rows.stays, row if rows.stay_per_row else outcome
+        amounts = -stays.cost[k], -stays.cost_rate[k], -stays.end_cost[k]
+        return model.states[rows.target[outcome]], draw(stays.durations.law(k), rng), *amounts
+
+    def export(self) -> State:
+        state = self.state if isinstance(self.model, Dynamics) else self.model.index[self.state]
+        return {"state": repr(state), "rng": self.np_random.bit_generator.state}
+
+    def restore(self, saved: State) -> tuple[Any, dict[str, Any]]:
+        self.np_random.bit_generator.state = saved["rng"]
+        state = from_literal(saved["state"], self.starts[0])
+        return self._arrive(state if isinstance(self.model, Dynamics) else self.model.states[state])
+
+
+class OwnTerms(ModelEnv):
+    """Shows the model's own states and takes its own actions, for a policy written in those terms."""
+
+    def __init__(self, model: SMDP | Dynamics) -> None:
+        self.model, self.outline = model, outline(model)
+        self.starts = _starts(model)
+        self.observation_space = self.action_space = gym.Space()
+
+    def observe(self, state: Hashable) -> Any:
+        return state
+
+    def info(self, choices: Any) -> dict[str, Any]:
+        return {}
+
+    def named(self, choices: Any, action: Any) -> Hashable:
+        if isinstance(choices, Box):
+            return point_in(choices, action, "The policy", self.state)
+        for choice in choices:
+            if (
+                choice == action
+                or label(choice) == label(action)
+                or (action is None and len(choices) == 1)
+            ):
+                return choice
+        raise InputError(f"The policy: state {label(self.state)!r} has no action {action!r}.")
+
+
+def _starts(model: SMDP | Dynamics) -> Any:
+    return [model.states[i] for i in model.start] if isinstance(model, SMDP) else model.start
+
+
+def _one_of(outcomes: list[Any], state: Hashable, rng: np.random.Generator) -> Stay:
+    racing = isinstance(outcomes[0], Event)
+    weights = np.cumsum([each.rate if racing else each.probability for each in outcomes])
+    rate = 0.0
+    if racing:
+        rate = next((net for each in outcomes if (net := each.reward_rate - each.cost_rate)), 0.0)
+        if not weights[-1]:
+            return state, rng.exponential(), 0.0, rate, 0.0
+    one = outcomes[weights.searchsorted(rng.random() * weights[-1], "right")]
+    if racing:
+        return one.next_state, rng.exponential(1 / weights[-1]), 0.0, rate, one.reward - one.cost
+    amounts = one.reward - one.cost, one.reward_rate - one.cost_rate, one.end_reward - one.end_cost
+    return one.next_state, draw(one.duration, rng), *amounts

@@ -1,0 +1,1 @@
+"""From an event log to a policy that its data support."""

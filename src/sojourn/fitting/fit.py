@@ -1,0 +1,185 @@
+"""`fit`, and its result."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sojourn.arrays import Bools, Ints
+from sojourn.criterion import Criterion
+from sojourn.errors import InputError, did_you_mean
+from sojourn.exact.api import solve_posed
+from sojourn.exact.solution import Solution
+from sojourn.fitting import support
+from sojourn.fitting.empirical import Empirical
+from sojourn.fitting.recommend import doubt_under, interval, recommend
+from sojourn.model.amounts import AMOUNTS
+from sojourn.model.log import Log, read_log
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    solution: Solution
+    """The recommended policy, valued in the fitted model."""
+    interval: list[float]
+    """95%, for the true `solution.score`."""
+    logged_score: float
+    """The same score for the logged mix of actions."""
+    evidence: pd.DataFrame
+    """A row for each state."""
+    log: Log
+    """The stays of the actions that had enough support."""
+    facts: dict[str, Any]
+
+    @property
+    def policy(self) -> pd.Series:
+        return self.solution.policy
+
+    @property
+    def gain(self) -> float | None:
+        return self.solution.gain
+
+    @property
+    def logged_gain(self) -> float | None:
+        return self.logged_score if self.solution.criterion.name == "average" else None
+
+    def table(self) -> pd.DataFrame:
+        """The fitted model as a transition table, with a row for each distinct duration."""
+        log, sign = self.log, self.solution.model.sign
+        amounts = zip(
+            AMOUNTS[log.objective],
+            (log.stays.cost, log.stays.cost_rate, log.stays.end_cost),
+            strict=True,
+        )
+        paid = {
+            name: sign * column + 0.0
+            for place, (name, column) in enumerate(amounts)
+            if column.any() or not place
+        }
+        keys = {
+            "state": log.state,
+            "action": log.action,
+            "next_state": log.target,
+            "duration": log.stays.durations.a,
+        }
+        groups = pd.DataFrame(keys | paid).groupby(list(keys))
+        table = groups.mean().assign(**{"# stays": groups.size()}).reset_index()
+        table.insert(
+            3,
+            "probability",
+            table["# stays"] / table.groupby(["state", "action"])["# stays"].transform("sum"),
+        )
+        for name, labels in (
+            ("state", log.states),
+            ("action", log.actions),
+            ("next_state", log.states),
+        ):
+            table[name] = np.array(labels, object)[table[name]]
+        return table
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        changes = self.evidence[self.evidence["action"] != self.evidence["usual"]]
+        return (
+            self.solution.to_dict()
+            | self.facts
+            | {
+                "score": self.solution.score,
+                "interval": self.interval,
+                "logged_gain": self.logged_gain,
+                "logged_score": self.logged_score,
+                "changes": changes.reset_index().to_dict("records"),
+            }
+        )
+
+    def __repr__(self) -> str:
+        return "<Fit: {:.6g} (95% interval {:.6g} to {:.6g}), against {:.6g} as logged>".format(
+            self.solution.score, *self.interval, self.logged_score
+        )
+
+
+def fit(
+    path: str | PathLike[str],
+    *,
+    time_unit: str = "day",
+    day_first: bool | None = None,
+    discount_rate: float | None = None,
+    discount_factor: float | None = None,
+    terminal: Any = None,
+    seed: int = 0,
+) -> Fit:
+    """Recommend a policy from an event log, under the criteria of `solve`.
+
+    Dates are turned into `time_unit`s. `day_first` settles dates such as 03/04/2024.
+    """
+    log = read_log(path, time_unit, day_first)
+    ends = _terminal_states(log, terminal)
+    criterion = Criterion.choose(discount_rate, discount_factor, ends=bool(ends.any()))
+    log = log.without(ends[log.state], "in a terminal state")
+    known = np.union1d(log.state, log.target)
+    anchors = support.anchors_of(log, ends, criterion)
+    log, risky = support.charted(log, anchors)
+
+    everything = Empirical(log, ends, criterion.rate)
+    logged = solve_posed(Empirical(log, ends, criterion.rate, pooled=True).model(), criterion)
+    data = Empirical(log.without(~support.supported(log, anchors, risky), ""), ends, criterion.rate)
+    data.start = everything.start
+    rows, surcharge = recommend(data, criterion, logged)
+    notes = log.notes + _note_on_uncharted([log.states[i] for i in np.setdiff1d(known, data.seen)])
+    chosen = solve_posed(replace(data.model().taking(rows), notes=tuple(notes)), criterion)
+    facts = {
+        "start": data.states[data.start],
+        "rows_used": len(log.state),
+        "rows_unused": dict(log.unused),
+        "time_unit": log.time_unit,
+        "observed_rate": chosen.model.sign
+        * float(log.stays.amount(1.0, log.stays.durations.a).sum() / log.stays.durations.a.sum()),
+    }
+    bounds = interval(data, surcharge, chosen, np.random.default_rng(seed))
+    return Fit(
+        chosen, bounds, logged.score, _evidence(everything, data, rows, chosen), data.log, facts
+    )
+
+
+def _terminal_states(log: Log, terminal: Any) -> Bools:
+    names = (
+        []
+        if terminal is None
+        else list(map(str, terminal if isinstance(terminal, list | set | tuple) else [terminal]))
+    )
+    for name in set(names) - set(log.states):
+        raise InputError(f"{log.source} has no state {name!r}.{did_you_mean(name, log.states)}")
+    return np.array([state in names for state in log.states], bool)
+
+
+def _note_on_uncharted(names: list[str]) -> list[str]:
+    shown = ", ".join(map(repr, names[:5])) + (
+        f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    )
+    return [
+        f"The log shows no way on from {shown}, so nothing is recommended there, and the figures assume "
+        "that the process stays clear. If it ends there, say so with --terminal."
+    ] * bool(names)
+
+
+def _evidence(everything: Empirical, data: Empirical, rows: Ints, chosen: Solution) -> pd.DataFrame:
+    """The saving is that of one decision, against the usual action, with the recommended policy after it."""
+    actions, doubt = np.array(data.log.actions, object), doubt_under(everything, chosen)
+    usual = everything.most_taken()
+    pairs = everything.row_state * len(actions) + everything.row_action
+    taken = pairs.searchsorted(data.row_state[rows] * len(actions) + data.row_action[rows])
+    usual = np.where(everything.count[usual] == everything.count[taken], taken, usual)
+    variance = doubt.error**2 + doubt.unseen**2
+    columns = {
+        "action": actions[everything.row_action[taken]],
+        "stays": everything.count[taken],
+        "usual": actions[everything.row_action[usual]],
+        "usual_stays": everything.count[usual],
+        "saving": doubt.mean[usual] - doubt.mean[taken],
+        "saving_error": np.sqrt(variance[usual] + variance[taken]) * (usual != taken),
+    }
+    return pd.DataFrame(
+        columns, pd.Index([data.states[i] for i in data.row_state[rows]], name="state")
+    )

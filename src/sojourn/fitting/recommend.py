@@ -1,0 +1,78 @@
+"""The policy that a log supports, and how sure its worth is.
+
+Each action is charged for the doubt in its mean TD target, and the charged model is solved:
+
+    surcharge = s/(2√n) + R/(5 (n + 1))
+
+s is the spread of its n targets. R is the largest surprise anywhere in the log, so the second term is
+what one more stay, as bad as that, would do: an action seen a few times may not have shown its worst.
+Heavier charges cling to a usual action even where the logged mix, with its lapses, does better.
+
+The interval repeats the whole choice on Bayesian bootstrap copies of the log (Rubin, 1981). Each copy's
+choice is valued in the copy and in the log. The difference has the error's spread, and its mean is the
+optimism that comes from choosing and judging on the same data.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.criterion import Criterion
+from sojourn.errors import SojournError
+from sojourn.exact.api import solve_posed
+from sojourn.exact.solution import Solution
+from sojourn.fitting.empirical import Empirical
+
+COPIES = 100
+_LOOSE = 1e-6
+
+
+class Doubt(NamedTuple):
+    """By row."""
+
+    mean: Floats
+    error: Floats
+    unseen: Floats
+
+
+def doubt_under(data: Empirical, solution: Solution) -> Doubt:
+    sign, gains = solution.model.sign, solution.gains
+    gain = 0.0 if gains is None else sign * gains.iloc[data.start]
+    targets = data.outcomes(sign * solution.values.to_numpy(), gain)
+    mean = data.means(targets)
+    surprise = targets - mean[data.row]
+    error = np.sqrt(data.means(surprise**2) / np.maximum(data.count - 1, 1))
+    return Doubt(mean, error, np.abs(surprise).max() / (data.count + 1))
+
+
+def recommend(data: Empirical, criterion: Criterion, logged: Solution) -> tuple[Ints, Floats]:
+    """The chosen rows, and the surcharges under which they are best."""
+    doubt = doubt_under(data, logged)
+    surcharge = doubt.error / 2 + doubt.unseen / 5
+    return solve_posed(data.model(surcharge=surcharge), criterion).chosen_rows, surcharge
+
+
+def interval(
+    data: Empirical, surcharge: Floats, chosen: Solution, rng: np.random.Generator
+) -> list[float]:
+    """95%, for the true score of the chosen policy."""
+    criterion, model, unseen = chosen.criterion, data.model(), doubt_under(data, chosen).unseen
+    in_the_log: dict[bytes, float] = {}
+    errors = []
+    for _ in range(COPIES):
+        weight, shock = (
+            rng.exponential(size=len(data.row)),
+            unseen * rng.standard_normal(len(unseen)),
+        )
+        with suppress(SojournError):  # a shock can give a loop an endless total
+            rows = solve_posed(data.model(weight, shock + surcharge), criterion, _LOOSE).chosen_rows
+            if (key := rows.tobytes()) not in in_the_log:
+                in_the_log[key] = solve_posed(model.taking(rows), criterion, _LOOSE).score
+            in_the_copy = solve_posed(
+                data.model(weight, shock).taking(rows), criterion, _LOOSE
+            ).score
+            errors.append(in_the_copy - in_the_log[key])
+    bias, reach = float(np.mean(errors)), 2.1 * np.std(errors, ddof=1)
+    return [float(chosen.score - max(bias, 0) - reach), float(chosen.score - min(bias, 0) + reach)]

@@ -1,0 +1,178 @@
+"""Event logs, in either form, as the stays that they record."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from os import PathLike
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats, Ints
+from sojourn.errors import InputError
+from sojourn.labels import natural_key
+from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
+from sojourn.model.durations import Durations
+from sojourn.model.rows import Stays
+from sojourn.model.smdp import Objective
+from sojourn.sheets.dates import read_times
+from sojourn.sheets.headings import refuse_clashing_units, refuse_lookalikes
+from sojourn.sheets.numbers import NumberReader
+from sojourn.sheets.reader import key_of, read_sheet
+from sojourn.sheets.sheet import Column, Sheet
+
+_AMOUNTS = (*AMOUNTS["cost"], *AMOUNTS["reward"])
+_LIKE_A_UNIT = re.compile(
+    r"unit|machine|asset|vehicle|equipment|serial|device|^bus|^pump|(?<!pa)id$"
+)
+
+
+@dataclass(frozen=True)
+class Log:
+    """A row for each stay. Labels are sorted, so the order of the file's rows does not matter."""
+
+    source: str
+    objective: Objective
+    states: list[str]
+    actions: list[str]
+    state: Ints
+    action: Ints
+    target: Ints
+    stays: Stays
+    unused: Counter[str]
+    """How many of the file's rows were left out, by the reason."""
+    time_unit: str | None
+    notes: list[str]
+
+    def without(self, dropped: Bools, reason: str) -> "Log":
+        kept = np.flatnonzero(~dropped)
+        if not len(kept):
+            raise InputError(f"{self.source} has no stay that can be used: each is {reason}.")
+        return replace(
+            self,
+            state=self.state[kept],
+            action=self.action[kept],
+            target=self.target[kept],
+            stays=self.stays[kept],
+            unused=self.unused + Counter({reason: int(dropped.sum())}),
+        )
+
+
+def read_log(
+    path: str | PathLike[str], time_unit: str = "day", day_first: bool | None = None
+) -> Log:
+    sheet = read_sheet(
+        path, ("state", "action"), ("next_state", "duration", "unit", "time", *_AMOUNTS)
+    )
+    by_event = "time" in sheet and not ("next_state" in sheet and "duration" in sheet)
+    if not (by_event or "next_state" in sheet):
+        others = ", ".join(repr(column.heading) for column in sheet.others) or "none"
+        raise InputError(
+            f"{sheet.source} needs a time column, for one row per event, or next_state and "
+            f"duration, for one row per transition. Its other columns are: {others}."
+        )
+    notes = refuse_lookalikes(
+        sheet, _AMOUNTS if by_event else ("duration", "probability", *_AMOUNTS)
+    )
+    refuse_clashing_units(sheet)
+    objective = objective_of(sheet.columns, sheet.source)
+    numbers = NumberReader(
+        sheet, (sheet[name] for name in ("duration", *_AMOUNTS) if name in sheet)
+    )
+    columns = [sheet[name] for name in ("state", "next_state") if name in sheet]
+    states, actions = _sorted_labels(columns), _sorted_labels([sheet["action"]])
+    state, action = _codes(sheet["state"], states), _codes(sheet["action"], actions)
+
+    following: Ints = np.arange(len(sheet))
+    per_unit = None
+    if by_event:
+        ticks, per_unit = read_times(
+            sheet, NumberReader(sheet, [*numbers.evidence, sheet["time"]]), time_unit, day_first
+        )
+        following = _following(sheet, ticks)
+        target, duration = state[following], (ticks[following] - ticks) / (per_unit or 1)
+    else:
+        target = _codes(sheet["next_state"], states)
+        duration = _durations(sheet, numbers)
+    incomplete = (state < 0) | (action < 0) | (target < 0) | np.isnan(duration)
+    costs = read_costs(sheet, numbers, objective, needed=~incomplete & (following >= 0))
+    stays = Stays(Durations.fixed(duration), *costs)
+    unit = time_unit.lower().removesuffix("s") if per_unit else None
+    log = Log(
+        sheet.source,
+        objective,
+        states,
+        actions,
+        state,
+        action,
+        target,
+        stays,
+        Counter(),
+        unit,
+        notes,
+    )
+    log = log.without(following == _OPEN, "a unit's last row, whose stay has no end")
+    following, incomplete = following[following != _OPEN], incomplete[following != _OPEN]
+    log = log.without(following == _REPEAT, "an exact repeat of another row")
+    return log.without(
+        incomplete[following != _REPEAT], "without its state, action, next state or duration"
+    )
+
+
+_OPEN, _REPEAT = -1, -2
+
+
+def _sorted_labels(columns: list[Column]) -> list[str]:
+    return sorted({text for column in columns for text in column.texts} - {""}, key=natural_key)
+
+
+def _codes(column: Column, labels: list[str]) -> Ints:
+    """-1 for an empty cell."""
+    index = {text: code for code, text in enumerate(labels)}
+    return np.array([index.get(text, -1) for text in column.texts], np.int32)[column.codes]
+
+
+def _durations(sheet: Sheet, numbers: NumberReader) -> Floats:
+    duration = numbers.column("duration") if "duration" in sheet else np.ones(len(sheet))
+    if (negative := duration < 0).any():
+        raise InputError(
+            f"{sheet.where(negative.argmax())}: the duration is {duration[negative][0]:g}; it must be ≥ 0."
+        )
+    return duration
+
+
+def _following(sheet: Sheet, ticks: np.ndarray) -> Ints:
+    """The row that ends each row's stay: its unit's next in time."""
+    unit, place = _units(sheet), np.arange(len(sheet))
+    order = np.lexsort((place, unit))
+    steps = np.diff(ticks[order])[np.diff(unit[order]) == 0]
+    forwards, backwards = (steps >= 0).all(), (steps <= 0).all()
+    others = [
+        column.codes for name, column in sheet.columns.items() if name not in ("unit", "time")
+    ]
+    # Only a file that is in order of time says which of two simultaneous rows came first.
+    order = np.lexsort((*([place] if forwards else [-place] if backwards else others), ticks, unit))
+    tied = (np.diff(unit[order]) == 0) & (np.diff(ticks[order]) == 0)
+    repeat = tied & np.all([np.diff(codes[order]) == 0 for codes in others], axis=0)
+    if not (forwards or backwards) and (clash := tied & ~repeat).any():
+        first, second = order[clash.argmax() :][:2]
+        raise InputError(
+            f"{sheet.where(first)} and row {sheet.row_numbers[second]} have the same time"
+            f"{' and unit' if 'unit' in sheet else ', and there is no unit column'}, so their order is "
+            "unknown. Give finer times, or sort the file by time with them in the right order."
+        )
+    order, following = order[np.r_[True, ~repeat]], np.full(len(sheet), _REPEAT)
+    following[order] = np.where(np.diff(unit[order], append=-1) == 0, np.roll(order, -1), _OPEN)
+    return following
+
+
+def _units(sheet: Sheet) -> Ints:
+    if "unit" in sheet:
+        return sheet.labels("unit").codes
+    for column in sheet.others:
+        named = _LIKE_A_UNIT.search(key_of(column.heading)) and not column.heading.startswith("#")
+        if named and 1 < len(column.texts) < len(sheet):
+            raise InputError(
+                f"{sheet.source}: the column {column.heading!r} seems to tell units apart. Rename it "
+                "'unit', or start its heading with # to ignore it."
+            )
+    return np.zeros(len(sheet), np.int32)

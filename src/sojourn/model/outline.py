@@ -1,0 +1,120 @@
+"""What a network must know of a model before it starts: its actions, and its states as numbers."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats
+from sojourn.errors import InputError
+from sojourn.labels import coordinates, label
+from sojourn.model.actions import Actions, Box
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.explore import rows_ahead
+from sojourn.model.smdp import SMDP, Objective
+
+PROBE_STEPS = 2000
+_ONE_EACH = 64
+_MOST_FEATURE_ENTRIES = 100_000_000
+
+
+@dataclass(frozen=True)
+class Outline:
+    actions: Sequence[Hashable]
+    """Every finite action, if there is no `box`."""
+    box: Box | None
+    """The continuous actions of most dimensions. Any other state's actions are stretched over it."""
+    ends: bool
+    objective: Objective
+
+    @cached_property
+    def _codes(self) -> dict[Hashable, int]:
+        return {action: code for code, action in enumerate(self.actions)}
+
+    def codes(self, actions: Sequence[Hashable]) -> list[int]:
+        try:
+            return [self._codes[action] for action in actions]
+        except (KeyError, TypeError):
+            raise InputError(
+                f"The actions {actions!r:.200} were not all met in {PROBE_STEPS:,} random steps from "
+                "the start. Add a state that has them to start."
+            ) from None
+
+    def mask(self, actions: Sequence[Hashable]) -> Bools:
+        allowed = np.zeros(len(self.actions), bool)
+        allowed[self.codes(actions)] = True
+        return allowed
+
+
+def action_at(actions: Actions, shares: Floats) -> Hashable:
+    """The action that a point of the unit box stands for. A list is laid out along the first side."""
+    if isinstance(actions, Box):
+        return actions.at(shares)
+    return actions[int(np.clip(shares[0] * len(actions), 0, len(actions) - 1))]
+
+
+def outline(model: SMDP | Dynamics) -> Outline:
+    if isinstance(model, Dynamics):
+        return _probe(model)
+    box = max(model.boxes.values(), key=lambda box: len(box.low), default=None)
+    return Outline([] if box else model.actions, box, bool(model.terminal.any()), model.objective)
+
+
+@lru_cache(maxsize=4)
+def _probe(dynamics: Dynamics) -> Outline:
+    """By a random walk, which also checks what the function gives."""
+    rng, names, boxes = np.random.default_rng(0), dict[Hashable, None](), []
+    objectives, ends, states = set(), False, dynamics.start[:1000]
+    for _ in range(PROBE_STEPS // 20):
+        pairs = []
+        for state in states + dynamics.start[:1] * (20 - len(states)):
+            if not (actions := dynamics.actions(state)):
+                ends = True
+                continue
+            boxes += [actions] if isinstance(actions, Box) else []
+            names |= {} if isinstance(actions, Box) else dict.fromkeys(actions)
+            sides = len(actions.low) if isinstance(actions, Box) else 1
+            pairs.append((state, action_at(actions, rng.random(sides))))
+        states = []
+        if pairs:
+            rows, seen, objective = rows_ahead(dynamics, pairs)
+            states = [seen[rows.target[rows.draw(row, rng)]] for row in range(min(len(rows), 20))]
+            objectives.add(objective)
+    if not objectives:
+        raise InputError("No start state has an action.")
+    box = max(boxes, key=lambda box: len(box.low), default=None)
+    return Outline(
+        [] if box else list(names), box, ends, "reward" if "reward" in objectives else "cost"
+    )
+
+
+def features_of(dynamics: Dynamics, states: Sequence[Hashable]) -> np.ndarray:
+    try:
+        numbers = list(map(dynamics.features, states)) if dynamics.features else states
+        return np.array(numbers, np.float32).reshape(len(states), -1)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"A network needs as many numbers for every state, and states such as {states[0]!r} are "
+            "not that. Give Dynamics a features function."
+        ) from None
+
+
+@lru_cache(maxsize=1)
+def feature_table(model: SMDP) -> np.ndarray:
+    """The numeric parts of each state's label, a flag for each word, and in a small model, each state."""
+    if model.dynamics and model.dynamics.features:
+        return features_of(model.dynamics, model.states)
+    labels = list(map(label, model.states))
+    parts = [text.replace("_", ",").split(",") for text in labels]
+    columns = list(zip(*parts, strict=True)) if len(set(map(len, parts))) == 1 else [tuple(labels)]
+    blocks = [np.eye(len(labels))] if len(labels) <= _ONE_EACH else []
+    for column in columns:
+        if numbers := coordinates(column):
+            blocks.append(np.array(numbers))
+            continue
+        words, which = np.unique(column, return_inverse=True)
+        if len(words) * len(labels) > _MOST_FEATURE_ENTRIES:
+            raise InputError(f"{model.source} has too many named states for a network. Use solve.")
+        blocks.append(which[:, None] == np.arange(len(words)))
+    return np.hstack(blocks, dtype=np.float32)

@@ -1,0 +1,130 @@
+"""Options on a known model, as an SMDP whose actions they are (Sutton, Precup and Singh, 1999).
+
+With Q, c and h of the option's action in each state, and B = diag(β), an option that starts in s has
+
+    Q_o = (I - Q (I - B))⁻¹ Q B        c_o = (I - Q (I - B))⁻¹ c        h_o likewise
+
+An outcome's probability is Q_o without the discount, and its duration is the fixed time that has the
+same discount. So the result is exact, but only at the rate for which it was compiled.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.sparse.linalg import splu
+
+from sojourn.arrays import Floats, Ints, offsets, owners
+from sojourn.envs.option import NO_ACTION, Option, option_tables
+from sojourn.errors import InputError
+from sojourn.labels import label
+from sojourn.model.durations import Durations
+from sojourn.model.rows import Rows, Stays
+from sojourn.model.smdp import SMDP
+
+MAX_OUTCOMES = 50_000_000
+_NEGLIGIBLE = 1e-18
+
+
+def option_model(
+    model: SMDP,
+    options: Sequence[Option],
+    *,
+    primitives: bool = False,
+    discount_rate: float | None = None,
+    discount_factor: float | None = None,
+    terminal: Any = None,
+) -> SMDP:
+    """The model with these options as its actions, for `solve` under this criterion.
+
+    The model's own actions are kept if `primitives`, and otherwise only where no option can start.
+    """
+    model, criterion = model.posed(discount_rate, discount_factor, terminal)
+    if model.boxes:
+        raise InputError(
+            f"{model.source}: options can be compiled only over finite sets of actions."
+        )
+    names = [*model.actions, *(option.name for option in options)]
+    if len(set(map(label, names))) < len(names):
+        raise InputError("Each option needs a name that no other option, and no action, has.")
+    tables, rate = option_tables(options, model), criterion.rate
+    own = np.flatnonzero(primitives | (tables.row == NO_ACTION).all(axis=1)[model.row_state])
+    parts = [(model.row_state[own], model.row_action[own], *_once(model, own, rate))]
+    for k, option in enumerate(options):
+        if len(states := np.flatnonzero(tables.row[:, k] != NO_ACTION)):
+            steps = _once(model, tables.row[states, k], rate)
+            whole = _until_it_ends(steps, states, tables.termination[:, k], option.name, model)
+            parts.append((states, np.full(len(states), len(model.actions) + k), *whole))
+
+    state, action, chance, weight, amounts = zip(*parts, strict=True)
+    order = np.argsort(np.concatenate(state), kind="stable")
+    chance, weight = (sparse.vstack(each, "csr")[order] for each in (chance, weight))
+    return replace(
+        model,
+        first_row=offsets(np.bincount(np.concatenate(state), minlength=len(model.states))),
+        actions=names,
+        row_action=np.concatenate(action)[order],
+        rows=_rows(chance, weight, np.concatenate(amounts)[order], rate),
+        dynamics=None,
+        only_rate=rate,
+    )
+
+
+Steps = tuple[sparse.csr_array, sparse.csr_array, Floats]
+"""For each row: the probabilities, those with their discounts, and the columns c and h."""
+
+
+def _once(model: SMDP, rows: Ints, rate: float) -> Steps:
+    taken = model.rows.take(rows)
+    embedded, shape = taken.embedded(rate), (len(rows), len(model.states))
+    chance, weight = (
+        sparse.csr_array((entries, (owners(taken.first), taken.target)), shape)
+        for entries in (taken.probability, embedded.weight)
+    )
+    return chance, weight, np.stack([embedded.cost, embedded.time], axis=1)
+
+
+def _until_it_ends(steps: Steps, states: Ints, ending: Floats, name: str, model: SMDP) -> Steps:
+    chance, weight, amounts = steps
+    ends = np.intersect1d(chance.indices, np.flatnonzero(ending))
+    if len(states) * len(ends) > MAX_OUTCOMES:
+        raise InputError(
+            f"The option {name!r} has more than the limit of {MAX_OUTCOMES:,} outcomes."
+        )
+    going_on = sparse.diags_array(1 - ending[states])
+    inner = chance[:, states] @ going_on
+    inner.eliminate_zeros()
+    way_out = csgraph.dijkstra(inner.T, indices=np.flatnonzero(chance @ ending), min_only=True)
+    if np.isinf(way_out).any():
+        stuck = label(model.states[states[np.isinf(way_out).argmax()]])
+        raise InputError(
+            f"The option {name!r} never ends from state {stuck!r}. Give it a way to end."
+        )
+
+    def summed(matrix: sparse.csr_array) -> tuple[sparse.csr_array, Floats]:
+        factors = splu((sparse.eye_array(len(states)) - matrix[:, states] @ going_on).tocsc())
+        dense = factors.solve(matrix[:, ends].toarray() * ending[ends])
+        row, column = np.nonzero(dense > _NEGLIGIBLE)
+        return sparse.csr_array(
+            (dense[row, column], (row, ends[column])), matrix.shape
+        ), factors.solve(amounts)
+
+    return summed(chance)[0], *summed(weight)
+
+
+def _rows(chance: sparse.csr_array, weight: sparse.csr_array, amounts: Floats, rate: float) -> Rows:
+    row = owners(chance.indptr)
+    cost, time = amounts[row].T
+    if rate:
+        shortfall = 1 - np.clip(weight[row, chance.indices] / chance.data, 1e-15, 1)
+        # Near rate 0 that has few digits left, so it is scaled to the sum that it must have, α h.
+        total = np.bincount(row, chance.data * shortfall)[row]
+        shortfall = np.divide(shortfall * rate * time, total, out=rate * time, where=total > 0)
+        time = -np.log1p(-np.minimum(shortfall, 1 - 1e-15)) / rate
+    stays = Stays(Durations.fixed(time), cost, 0 * cost, 0 * cost)
+    return Rows(
+        chance.indptr.astype(np.int64), chance.indices.astype(np.int32), chance.data, stays
+    ).checked(lambda _: "A compiled option")

@@ -1,0 +1,67 @@
+"""Exploration that seeks out what it has seen least, and counts the transitions.
+
+Every step costs 1 and nothing ends, so the learnt cost of an action rises with its use and that of all
+that follows it. Taking the cheapest action then spreads the visits evenly (Koenig and Simmons, 1993).
+A random walk would need far longer to get through a row of doorways.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sojourn.arrays import Floats, Ints, owners
+from sojourn.envs.problem import Problem
+from sojourn.envs.world import World, begin, close, move, run_in, world_of
+from sojourn.jit import kernel
+from sojourn.tabular.rules import best_value, epsilon_greedy
+
+_CHUNK = 1_000_000
+_STEP_SIZE = 0.5
+_EPSILON = 0.05
+
+
+class Explorer:
+    """`counts[row, state]` is how often that action led to that state."""
+
+    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
+        self.world, self.rng = world_of(problem, "Finding subgoals"), rng
+        self.owner: Any = problem.model or self.world
+        self.row_state = owners(self.world.first_row)
+        self.freshness = np.zeros(len(self.row_state))
+        self.counts = sparse.csr_array((len(self.row_state), len(self.world.first_row) - 1))
+        self.steps, self.place = 0, np.array([-1, 0])
+
+    @property
+    def pairs(self) -> int:
+        """Of a state and an action, that have been tried."""
+        return int(np.count_nonzero(np.diff(self.counts.indptr)))
+
+    def explore(self, steps: int) -> None:
+        for done in range(0, steps, _CHUNK):
+            taken = np.empty((2, min(_CHUNK, steps - done)), np.int32)
+            run_in(self.world, _seek, self.freshness, self.place, taken, self.rng)
+            self.counts += sparse.csr_array((np.ones(taken.shape[1]), taken), self.counts.shape)
+        self.steps += steps
+
+    def close(self) -> None:
+        close(self.world)
+
+
+@kernel
+def _seek(world: World, fresh: Floats, place: Ints, taken: Ints, rng: np.random.Generator) -> None:
+    """`place` is the state, or -1 before the first episode, and the episode's length so far."""
+    allowed, first_row = world.allowed, world.first_row
+    state, length = begin(world, rng.random()) if place[0] < 0 else place[0], place[1]
+    for step in range(taken.shape[1]):
+        first, last, stray = first_row[state], first_row[state + 1], rng.random() < _EPSILON
+        row = epsilon_greedy(fresh, allowed, first, last, stray, rng.random())
+        state, _, _, _, _, _, ended, cut = move(world, row, rng.random())
+        taken[0, step], taken[1, step], length = row, state, length + 1
+        if ended:  # an end leads back to the start, and is no way out of the costs
+            state, length = begin(world, rng.random()), 0
+        ahead = best_value(fresh, allowed, first_row[state], first_row[state + 1])
+        fresh[row] += _STEP_SIZE * (ahead - 1 - fresh[row])
+        if not ended and (cut or length >= world.limit):
+            state, length = begin(world, rng.random()), 0
+    place[0], place[1] = state, length

@@ -1,0 +1,97 @@
+"""Which counts race, for how long, and how their scores are judged.
+
+The race is successive halving (Karnin, Koren and Somekh, 2013), except that the flat control runs
+in every round. Each count has several seeds, and two counts are told apart by Welch's test at 5%.
+"""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from sojourn.arrays import Floats
+from sojourn.learning import UNLIMITED, Budget
+
+FLAT = 1
+_FINALISTS = 2
+_SHARE_OF_STEPS = 0.45
+_SHARE_OF_EPISODES = 0.25
+
+Scores = Mapping[int, Floats]
+"""Each count's score with each seed. Higher is better."""
+
+
+def counts_to_race(subgoals: int, cap: int) -> list[int]:
+    """Around the estimate: one option for each subgoal, and one that is free."""
+    counts = (subgoals, subgoals + 1, subgoals + 2) if subgoals else (2, 4, 8)
+    return sorted({FLAT, *(min(count, cap) for count in counts)})
+
+
+def rounds(counts: int, seeds: int, budget: Budget) -> list[Budget]:
+    """How far an entrant has trained by the end of each round. The winner gets what is left."""
+    fields = [counts] if counts > 1 else []
+    while fields and fields[-1] > 1 + _FINALISTS:
+        fields.append(1 + _kept(fields[-1] - 1))
+    more = [int(_SHARE_OF_STEPS * budget.steps / len(fields) / (field * seeds)) for field in fields]
+    winners_steps = sum(more) + (1 - _SHARE_OF_STEPS) * budget.steps
+    ends = []
+    for k in range(len(fields)):
+        steps, share = sum(more[: k + 1]), _SHARE_OF_EPISODES / 2 ** (len(fields) - 1 - k)
+        episodes = UNLIMITED if budget.episodes == UNLIMITED else math.ceil(share * budget.episodes)
+        limited = budget.steps != UNLIMITED
+        ends.append(
+            Budget(steps, episodes, steps / winners_steps)
+            if limited
+            else Budget(UNLIMITED, episodes, share)
+        )
+    return ends
+
+
+def _kept(rivals: int) -> int:
+    return max(math.ceil(rivals / 2), _FINALISTS)
+
+
+def survivors(scores: Scores) -> list[int]:
+    rivals = sorted(scores.keys() - {FLAT}, key=lambda count: (-scores[count].mean(), count))
+    return sorted([FLAT, *rivals[: _kept(len(rivals))]])
+
+
+def best(scores: Scores) -> int:
+    return max(sorted(scores), key=lambda count: scores[count].mean())
+
+
+def winner(scores: Scores) -> int:
+    """The smallest count that cannot be told apart from the best."""
+    top = scores[best(scores)]
+    return min(count for count in scores if not beats(top, scores[count]))
+
+
+def beats(ahead: Floats, behind: Floats) -> bool:
+    """With one seed, or no spread, the means alone decide."""
+    n, lead = len(ahead), ahead.mean() > behind.mean()
+    if n == 1 or not np.isfinite([ahead, behind]).all():
+        return bool(lead)
+    variances = np.array([ahead.var(ddof=1), behind.var(ddof=1)]) / n
+    if not (variances**2).any():
+        return bool(lead)
+    freedom = (n - 1) * variances.sum() ** 2 / (variances**2).sum()
+    return bool(stdtr(freedom, (ahead.mean() - behind.mean()) / variances.sum() ** 0.5) > 0.95)
+
+
+def interval(scores: Floats) -> list[float] | None:
+    """Student's 95% interval for the mean."""
+    if len(scores) < 2 or not np.isfinite(scores).all():
+        return None
+    reach = stdtrit(len(scores) - 1, 0.975) * scores.std(ddof=1) / len(scores) ** 0.5
+    return [scores.mean() - reach, scores.mean() + reach]
+
+
+def verdict(scores: Scores, chosen: int) -> str:
+    if not np.isfinite(scores[chosen]).any():
+        return "No candidate finished an episode, so the smallest count was kept. Give more steps."
+    if FLAT not in scores:
+        return f"{chosen} options scored best. No flat control was run."
+    if chosen != FLAT and beats(scores[chosen], scores[FLAT]):
+        return f"Options help here: {chosen} of them beat the flat control."
+    return "Options do not help here: no count was clearly better than the flat control."

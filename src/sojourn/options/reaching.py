@@ -1,0 +1,34 @@
+"""An option that reaches a subgoal, learnt from the transitions that exploration saw.
+
+They form an empirical model of the subgoal's regions, in which the exact solver finds the policy that
+gets there soonest. To leave those regions, or to end the episode, counts as never getting there.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from sojourn.arrays import Ints, members
+from sojourn.envs.option import Option, action_label
+from sojourn.exact.api import solve
+from sojourn.model.smdp import SMDP
+from sojourn.options.exploration import Explorer
+
+
+def reaching(explorer: Explorer, names: list[str], subgoal: int, area: Ints) -> Option:
+    _, rows = members(explorer.world.first_row, area[area != subgoal])
+    rows = rows[np.diff(explorer.counts.indptr)[rows] > 0]
+    name = f"to {names[subgoal]}"
+    if not len(rows):
+        return Option(name, {})
+    inside, owner = np.unique(explorer.row_state[rows], return_inverse=True)
+    counts, end = explorer.counts[rows].tocoo(), len(inside)
+    place = np.full(explorer.counts.shape[1], end)
+    place[inside] = np.arange(end)
+    chance = counts.data / counts.sum(axis=1)[counts.row]
+    moves = sparse.csr_array((chance, (counts.row, place[counts.col])), (len(rows), end + 1))
+    arrives = np.bincount(counts.row, chance * (counts.col == subgoal), len(rows))
+    model = SMDP.from_arrays(moves, state_index=owner, actions=rows, reward=arrives)
+    best = solve(model, discount_rate=0.1 / np.sqrt(end), terminal=end, tolerance=1e-6)
+    useful = (best.values > best.error_bound).to_numpy()
+    policy = zip(inside[useful[:end]], best.policy[useful], strict=True)
+    return Option(name, {names[state]: action_label(explorer.owner, row) for state, row in policy})

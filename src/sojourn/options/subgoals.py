@@ -1,0 +1,114 @@
+"""Subgoals from exploration alone: the bottlenecks of the graph of observed transitions.
+
+An edge's weight is the chance of its transition under uniformly random actions, averaged over both
+directions. Exploration goes on, in rounds that grow by half, until two in a row give the same answer.
+"""
+
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sojourn.arrays import Ints
+from sojourn.envs.option import Option, state_labels
+from sojourn.envs.problem import Problem
+from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
+from sojourn.options.exploration import Explorer
+from sojourn.options.reaching import reaching
+from sojourn.options.regions import Bottleneck, bottlenecks, regions_of
+
+MOST_STEPS = 50_000_000
+_FIRST_STEPS = 1000
+_TRIES = 15
+"""Of each action in each state, on average, before the graph is first looked at."""
+_MOST_TRIES = 120
+
+
+Survey = Explorer | ClusteredExplorer
+
+
+@dataclass(frozen=True, repr=False)
+class Subgoals:
+    subgoals: list[str]
+    """State labels. For vectors and images, the names of clusters."""
+    regions: dict[str, int]
+    """The region of each state that was seen."""
+    steps: int
+    stable: bool
+    """False if the steps ran out before two rounds agreed."""
+    options: list[Option] = field(default_factory=list)
+    """One that leads to each subgoal from the regions beside it. None for clusters."""
+    points: dict[str, list[float]] = field(default_factory=dict)
+    """Each cluster's place along the two main directions of the observations."""
+
+    @property
+    def count(self) -> int:
+        return len(self.subgoals)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        keys = "count", "subgoals", "steps", "stable", "regions"
+        return {key: getattr(self, key) for key in keys} | (
+            {"points": self.points} if self.points else {}
+        )
+
+    def __repr__(self) -> str:
+        return f"<Subgoals: {self.subgoals or 'none'}, after {self.steps:,} steps>"
+
+
+def discover(
+    problem: Problem, rng: np.random.Generator, most_steps: int, *, clustered: bool
+) -> Subgoals:
+    most_steps = min(most_steps, MOST_CLUSTERED if clustered else MOST_STEPS)
+    explorer = ClusteredExplorer(problem, rng) if clustered else Explorer(problem, rng)
+    with closing(explorer):
+        seen, region, found, stable = _until_stable(explorer, most_steps)
+    if isinstance(explorer, ClusteredExplorer):
+        names = [f"cluster {state}" for state in range(explorer.counts.shape[1])]
+        more: dict[str, Any] = {"points": {names[i]: explorer.places[i].tolist() for i in seen}}
+    else:
+        names = state_labels(explorer.owner)
+        areas = [(seen[each.state], seen[np.isin(region, each.regions)]) for each in found]
+        more = {"options": [reaching(explorer, names, *area) for area in areas]}
+    subgoals = list(dict.fromkeys(names[seen[each.state]] for each in found))
+    regions = {names[state]: int(number) for state, number in zip(seen, region, strict=True)}
+    return Subgoals(subgoals, regions, explorer.steps, stable, **more)
+
+
+def _until_stable(survey: Survey, most_steps: int) -> tuple[Ints, Ints, list[Bottleneck], bool]:
+    """The states seen, their regions, the bottlenecks among them, and whether those settled."""
+    before: list[Bottleneck] | None = None
+    known, goal = 0, _FIRST_STEPS
+    while True:
+        survey.explore(min(goal, most_steps) - survey.steps)
+        rows = survey.pairs
+        seen, graph = _graph(survey)
+        last = survey.steps >= min(most_steps, max(_MOST_TRIES * rows, 2 * _FIRST_STEPS))
+        grew, known = len(seen) > known, len(seen)
+        if last or survey.steps >= _TRIES * rows:
+            region = regions_of(graph)
+            found = bottlenecks(graph, region)
+            stable = not grew and before is not None and _alike(graph, found, before)
+            if stable or last:
+                return seen, region, found, stable
+            before = found
+        goal = min(int(1.5 * goal), max(_MOST_TRIES * rows, 2 * _FIRST_STEPS))
+
+
+def _graph(survey: Survey) -> tuple[Ints, sparse.csr_array]:
+    moves, tries = survey.counts.tocoo(), survey.counts.sum(axis=1)
+    source = survey.row_state[moves.row]
+    actions = np.bincount(survey.row_state, tries > 0)
+    seen, (a, b) = np.unique(np.stack([source, moves.col]), return_inverse=True)
+    weight = moves.data / tries[moves.row] / actions[source]
+    graph = sparse.csr_array((weight[a != b] / 2, (a[a != b], b[a != b])), (len(seen),) * 2)
+    return seen, graph + graph.T
+
+
+def _alike(graph: sparse.csr_array, found: list[Bottleneck], before: list[Bottleneck]) -> bool:
+    """Whether they are as many, and each is on or beside an earlier one."""
+    earlier = [each.state for each in before]
+    near = {*earlier, *graph[earlier].indices.tolist()}
+    return len(found) == len(before) and all(each.state in near for each in found)

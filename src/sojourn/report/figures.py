@@ -1,0 +1,57 @@
+"""The figures of each kind of saved result, by name."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from sojourn.report import curves, maps
+from sojourn.report.policy_plot import policy_figure
+from sojourn.report.regions import region_figure
+from sojourn.report.style import literal
+from sojourn.report.words import Saved
+
+_MOST_OPTION_MAPS = 32
+
+Figures = Iterator[tuple[str, Figure]]
+
+
+def solution_figures(saved: Saved) -> Figures:
+    """Of a fit too."""
+    about = {} if "options" in saved else saved  # options are no arrows
+    if "policy" in saved and (
+        figure := policy_figure(literal(saved["problem"]), about, saved["policy"])
+    ):
+        yield "policy", figure
+
+
+def subgoal_figures(saved: Saved) -> Figures:
+    yield "subgoals", region_figure(f"{literal(saved['problem'])}: regions and subgoals", saved)
+
+
+def run_figures(manifest: Saved, result: Saved, metrics: pd.DataFrame, policy: Saved) -> Figures:
+    title = f"{manifest['agent']} on {literal(manifest['problem'])}"
+    if "iteration" in metrics:
+        yield "learning", curves.iteration_curve(title, metrics, result)
+    elif len(metrics):
+        yield "learning", curves.episode_curve(title, metrics, manifest, result)
+    if result.get("candidates"):
+        yield "candidates", curves.candidate_scores(f"{title}: the candidates", result)
+    if policy.get("found"):
+        yield from subgoal_figures(manifest | policy["found"])
+    place = manifest["map"], manifest["goal"]
+    if manifest["map"] and policy["kind"] == "options" and result["options"] <= _MOST_OPTION_MAPS:
+        yield "options", maps.option_maps(title, *place, policy, result["option_usage"])
+    elif "policy" in result and (figure := policy_figure(title, manifest, result["policy"])):
+        yield "policy", figure
+    if manifest["map"] and policy.get("reusable") and len(policy["reusable"]) <= _MOST_OPTION_MAPS:
+        yield "reusable", maps.reusable_maps(manifest["map"], policy["reusable"])
+    if result.get("options", 1) > 1:
+        yield "usage", curves.option_usage(title, result)
+
+
+def comparison_figures(saved: Saved) -> Figures:
+    for number, problem in enumerate(saved["problems"], 1):
+        if entries := [entry for entry in problem["entries"] if entry["scores"]]:
+            yield f"scores-{number}", curves.final_scores(problem, entries)
+            yield f"learning-{number}", curves.compared_curves(problem, entries)

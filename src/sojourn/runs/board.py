@@ -1,0 +1,34 @@
+"""A run's metrics as TensorBoard logs."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sojourn.extras import require
+from sojourn.learning import Metrics
+
+FOLDER = "tensorboard"
+_MOST_POINTS = 1000
+_NOT_CURVES = "step", "episode", "iteration", "seed", "options"
+
+
+class Board:
+    def __init__(self, run: Path) -> None:
+        require("tensorboard", "TensorBoard")
+        from tensorboard.summary import Writer
+
+        self.writer = Writer(str(run / FOLDER))
+
+    def add(self, metrics: Metrics, points: int = _MOST_POINTS) -> None:
+        """As the means of at most `points` stretches of these rows."""
+        steps = np.asarray(metrics.get("step", ()))
+        if not len(steps):
+            return
+        for name in (name for name in metrics if name not in _NOT_CURVES):
+            values = np.asarray(metrics[name], float)
+            for part in np.array_split(np.arange(len(steps)), min(points, len(steps))):
+                self.writer.add_scalar(name, values[part].mean(), steps[part[-1]])
+        self.writer.flush()
+
+    def close(self) -> None:
+        self.writer.close()

@@ -1,0 +1,143 @@
+"""`compare`: runs an experiment's missing trials, and gathers them all."""
+
+from concurrent.futures import as_completed
+from contextlib import closing
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from shutil import rmtree
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+from threadpoolctl import threadpool_limits
+
+from sojourn.errors import InputError, Interrupted
+from sojourn.parallel import Pool, Workers
+from sojourn.report.figures import comparison_figures
+from sojourn.report.style import save_all
+from sojourn.runs.driver import train
+from sojourn.runs.experiment import Trial, read_trials
+from sojourn.runs.formats import COMPARISON, read_versioned, versions, write_versioned
+from sojourn.runs.gathering import gather
+from sojourn.runs.progress import progress_bar
+from sojourn.runs.reporting import write_report
+from sojourn.runs.run import CHECKPOINT, Run
+from sojourn.sheets.writer import write_csv
+from sojourn.storage import new_folder, plain, replacing
+
+TRIALS = "trials"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    path: Path
+    result: dict[str, Any]
+    """What `compare --json` prints."""
+    trials: pd.DataFrame
+    """A row for each finished trial."""
+
+    def report(self) -> Path:
+        return write_report(self.path)
+
+
+def compare(
+    experiment: str | PathLike[str],
+    *,
+    jobs: Workers = None,
+    out: str | PathLike[str] | None = None,
+    progress: bool = True,
+) -> Comparison:
+    """Run the trials of a TOML file that `out` lacks, on `jobs`: a number of cores, or an executor.
+
+    A trial that fails is listed in the result's `failures`, and is tried again the next time.
+    """
+    file = Path(experiment)
+    (text, trials), folder = read_trials(file), Path(out or Path("runs", file.stem))
+    if (folder / COMPARISON).exists():
+        read_versioned(folder / COMPARISON)
+    elif not (folder / TRIALS).is_dir():
+        (new_folder(folder) / TRIALS).mkdir()
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            missing = {
+                trial.folder: trial
+                for trial in trials
+                if not (folder / TRIALS / trial.folder).exists()
+            }
+            failures = _run_all(list(missing.values()), folder / TRIALS, jobs, progress)
+            problems, table = gather(trials, folder / TRIALS)
+            counts = {"finished": len(table), "ran": len(missing), "failures": failures}
+            result = plain({"name": file.stem, "problems": problems} | counts)
+            write_csv(table, folder / "trials.csv")
+            save_all(comparison_figures(result), folder / "figures")
+            write_versioned(
+                folder / COMPARISON,
+                result | {"experiment": text, "versions": _versions(trials, folder)},
+            )
+    except Timeout:
+        raise InputError(f"{folder} is in use by another comparison.") from None
+    except KeyboardInterrupt:
+        raise Interrupted(
+            f"Stopped. The finished trials are in {folder}; the same command does the rest."
+        ) from None
+    return Comparison(folder, result, table)
+
+
+def _versions(trials: list[Trial], folder: Path) -> dict[str, str]:
+    """All that the trials ran with, which may differ from these."""
+    seen: dict[str, set[str]] = {}
+    for path in filter(Path.exists, (folder / TRIALS / trial.folder for trial in trials)):
+        for name, version in Run.open(path).manifest.versions.items():
+            seen.setdefault(name, set()).add(version)
+    return {name: ", ".join(sorted(each)) for name, each in seen.items()} or versions()
+
+
+def _run_all(trials: list[Trial], folder: Path, jobs: Workers, show: bool) -> list[dict[str, str]]:
+    failures = {}
+    with closing(Pool(jobs)) as pool, progress_bar(show, "trials") as bar:
+        task = bar.add_task("Comparing", total=len(trials), count=0)
+        running = {pool.submit(_run, trial): k for k, trial in enumerate(trials)}
+        for count, future in enumerate(as_completed(running), 1):
+            trial = trials[k := running.pop(future)]
+            try:
+                files = future.result()
+            except Exception as error:  # whatever the user's environment raises
+                name = f"{trial.entry} on {trial.problem}, seed {trial.seed}"
+                failures[k] = {
+                    "trial": name,
+                    "error": f"{type(error).__name__}: {str(error).partition('. To go on')[0]}",
+                }
+            else:
+                _store(files, folder / trial.folder)
+            bar.update(task, completed=count, count=count)
+    return [failures[k] for k in sorted(failures)]
+
+
+def _run(trial: Trial) -> dict[str, bytes]:
+    """On a worker. Its files travel back as bytes, so no disk need be shared."""
+    with TemporaryDirectory() as out, threadpool_limits(1):
+        quiet: dict[str, Any] = {"jobs": 1, "progress": False, "figures": False}
+        problem = trial.reference or trial.subject
+        train(
+            problem,
+            trial.agent,
+            **trial.terms,
+            seed=trial.seed,
+            name=trial.problem,
+            out=out,
+            **quiet,
+        )
+        kept = (file for file in Path(out).glob("[!.]*.*") if file.name != CHECKPOINT)
+        return {file.name: file.read_bytes() for file in kept}
+
+
+def _store(files: dict[str, bytes], folder: Path) -> None:
+    partial = folder.with_name(f".{folder.name}.partial")
+    rmtree(partial, ignore_errors=True)
+    partial.mkdir()
+    for name, content in files.items():
+        with replacing(partial / Path(name).name) as file:
+            file.write_bytes(content)
+    partial.rename(folder)

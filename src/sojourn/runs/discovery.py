@@ -1,0 +1,54 @@
+"""`subgoals`."""
+
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sojourn.criterion import Criterion
+from sojourn.envs.grid import Grid
+from sojourn.envs.problem import Problem, pose
+from sojourn.envs.spaces import describe, is_finite
+from sojourn.learning import Budget
+from sojourn.options.subgoals import Subgoals, discover
+from sojourn.report.figures import subgoal_figures
+from sojourn.report.style import save_all
+from sojourn.runs.formats import SUBGOALS, versions, write_versioned
+from sojourn.runs.loading import as_subject, listed
+from sojourn.storage import new_folder, refuse_if_used
+
+
+def subgoals(
+    problem: Any,
+    *,
+    seed: int = 0,
+    steps: int | None = None,
+    terminal: Any = None,
+    out: str | PathLike[str] | None = None,
+) -> Subgoals:
+    """Explore a problem, for at most `steps`, and find its bottlenecks. A map is explored without a goal."""
+    if out:
+        refuse_if_used(Path(out))
+    subject = listed(as_subject(problem))
+    if isinstance(subject, Grid):
+        model = subject.model(None)
+        posed = Problem(Criterion("total"), True, model.to_env, model, subject)
+    else:
+        posed = pose(subject, seed, terminal=terminal)
+    finite = posed.model or all(is_finite(describe(space)) for space in posed.spaces)
+    found = discover(
+        posed, np.random.default_rng([seed, 2]), Budget.of(steps, None).steps, clustered=not finite
+    )
+    if out:
+        name = str(problem) if isinstance(problem, str | PathLike) else "problem"
+        saved = found.to_dict() | {
+            "problem": name,
+            "map": posed.grid and posed.grid.lines,
+            "seed": seed,
+        }
+        save_all(subgoal_figures(saved), new_folder(Path(out)))
+        more = {"options": list(map(asdict, found.options)), "versions": versions()}
+        write_versioned(Path(out, SUBGOALS), saved | more)
+    return found

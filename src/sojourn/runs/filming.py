@@ -1,0 +1,61 @@
+"""Playing one episode of a trained policy, for a GIF."""
+
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from sojourn.envs.atari import Atari
+from sojourn.envs.grid_env import GridEnv
+from sojourn.errors import InputError
+from sojourn.report.animation import Frame, with_trail, write_gif
+from sojourn.runs.folder import problem_of
+from sojourn.runs.run import GIF, Run
+
+MOST_FRAMES = 500
+
+
+def film(run: Run, given: Any, seed: int) -> Path:
+    manifest, policy = run.manifest, run.policy
+    if given is None and not manifest.map and ":" in (manifest.reference or ""):
+        raise InputError(
+            f"Playing this run would execute {manifest.reference}. To allow that, give it as --problem."
+        )
+    problem = problem_of(run, given)
+    if not problem.grid and (problem.model or problem.unlisted):
+        raise InputError(
+            "A model has no picture. A GIF needs a map, or an environment that renders."
+        )
+    frames: list[Frame] = []
+    cells = []
+    with problem.make_env() as env:
+        env.unwrapped.render_mode = "rgb_array"
+        (observation, info), over = env.reset(seed=seed), False
+        policy.reset(seed)
+        while len(frames) < MOST_FRAMES:
+            action = None if over else policy.act(observation, info)
+            frames.append(
+                (
+                    observation[-1] if isinstance(problem.make_env, Atari) else _picture(env),
+                    policy.option,
+                )
+            )
+            cells += [env.cells[observation]] if isinstance(env, GridEnv) else []
+            if over:
+                break
+            observation, _, terminated, truncated, info = env.step(action)
+            over = terminated or truncated
+    shown = with_trail(frames, cells, len(problem.grid.lines[0])) if problem.grid else frames
+    write_gif(shown, run.path / GIF, 150 if len(frames) < 100 else 40)
+    return run.path / GIF
+
+
+def _picture(env: gym.Env[Any, Any]) -> np.ndarray:
+    try:
+        pixels: Any = env.unwrapped.render()
+    except (gym.error.DependencyNotInstalled, ImportError, NotImplementedError) as error:
+        raise InputError(f"The environment cannot render. {error}") from None
+    if np.ndim(pixels) != 3:
+        raise InputError("The environment does not render as an rgb_array.")
+    return (pixels * 255 if pixels.dtype.kind == "f" else pixels).astype(np.uint8)

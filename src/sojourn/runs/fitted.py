@@ -1,0 +1,24 @@
+"""Fitting a log by name, and saving the answer."""
+
+from pathlib import Path
+from typing import Any
+
+from sojourn.fitting.fit import fit
+from sojourn.report.figures import solution_figures
+from sojourn.report.style import save_all
+from sojourn.runs.formats import FIT, versions, write_versioned
+from sojourn.sheets.writer import write_csv
+from sojourn.storage import new_folder, plain, refuse_if_used
+
+
+def fit_named(log: Path, out: Path | None, **settings: Any) -> dict[str, Any]:
+    if out:
+        refuse_if_used(out)
+    fitted = fit(log, **settings)
+    answer = plain({"problem": str(log)} | fitted.to_dict())
+    if out:
+        write_csv(fitted.table(), new_folder(out) / "model.csv")
+        write_csv(fitted.evidence.reset_index(), out / "policy.csv")
+        save_all(solution_figures(answer), out)
+        write_versioned(out / FIT, answer | {"settings": settings, "versions": versions()})
+    return answer

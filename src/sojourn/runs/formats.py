@@ -1,0 +1,36 @@
+"""The kinds of saved folder. Each has one JSON file that names its format and version."""
+
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+from sojourn.errors import InputError
+from sojourn.storage import read_json, write_json
+
+FORMAT_VERSION = 1
+RUN, SOLUTION, FIT = "run.json", "solution.json", "fit.json"
+SUBGOALS, COMPARISON = "subgoals.json", "comparison.json"
+KINDS = RUN, SOLUTION, FIT, SUBGOALS, COMPARISON
+
+
+def versions(*more: str) -> dict[str, str]:
+    libraries = "sojourn", "numpy", "scipy", "numba", "gymnasium", *more
+    return {"python": python_version()} | {each: version(each) for each in libraries}
+
+
+def write_versioned(path: Path, content: dict[str, Any]) -> None:
+    write_json(path, {"format": f"sojourn-{path.stem}", "format_version": FORMAT_VERSION} | content)
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    content = read_json(path)
+    kind, number = content.pop("format", None), content.pop("format_version", None)
+    if kind != f"sojourn-{path.stem}" or not isinstance(number, int):
+        raise InputError(f"{path} is damaged: it does not name its format and version.")
+    if number > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {number}, and this Sojourn reads up to "
+            f"{FORMAT_VERSION}. Upgrade Sojourn."
+        )
+    return content

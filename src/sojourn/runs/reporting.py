@@ -1,0 +1,55 @@
+"""`report`: the page of any saved folder. It reads files, and imports nothing that they name."""
+
+from os import PathLike
+from pathlib import Path
+
+from sojourn.errors import InputError, SojournError
+from sojourn.report import figures, words
+from sojourn.report.page import page
+from sojourn.runs import formats
+from sojourn.runs.run import GIF, Run
+from sojourn.storage import replacing
+
+_MOST_ROWS = 1000
+
+
+def write_report(folder: str | PathLike[str], out: str | PathLike[str] | None = None) -> Path:
+    """Write the page of a solution, fit, subgoals, run or comparison; by default as its `report.html`."""
+    folder = Path(folder)
+    file = next((folder / name for name in formats.KINDS if (folder / name).is_file()), None)
+    if file is None:
+        raise InputError(
+            f"{folder} holds no saved result: it has none of {', '.join(formats.KINDS)}."
+        )
+    if out and Path(out).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The page's name must end in .html, and {out} does not.")
+    try:
+        html = _page_of(file)
+    except SojournError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{file}, or a file beside it, is damaged: {error!r}") from error
+    with replacing(target := Path(out or folder / "report.html")) as partial:
+        partial.write_text(html, "utf-8")
+    return target
+
+
+def _page_of(file: Path) -> str:
+    saved, gif = formats.read_versioned(file), file.with_name(GIF)
+    match file.name:
+        case formats.RUN:
+            run = Run.open(file.parent)
+            summary = words.run_summary(saved, run.result, _MOST_ROWS)
+            drawn = figures.run_figures(saved, run.result, run.metrics, run.stored_policy)
+        case formats.SOLUTION:
+            summary, drawn = (
+                words.solution_summary(saved, _MOST_ROWS),
+                figures.solution_figures(saved),
+            )
+        case formats.FIT:
+            summary, drawn = words.fit_summary(saved, _MOST_ROWS), figures.solution_figures(saved)
+        case formats.SUBGOALS:
+            summary, drawn = words.subgoals_summary(saved), figures.subgoal_figures(saved)
+        case _:
+            summary, drawn = words.comparison_summary(saved), figures.comparison_figures(saved)
+    return page(summary, drawn, saved, gif.read_bytes() if gif.is_file() else None)

@@ -1,0 +1,115 @@
+"""A column of times: numbers, or dates in their usual spellings.
+
+`03/04/2024` is read as the column's other dates settle, and refused if none does.
+"""
+
+import re
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from sojourn.errors import InputError
+from sojourn.sheets.numbers import NumberReader
+from sojourn.sheets.sheet import Sheet
+
+DAYS_IN = {
+    "second": 1 / 86400,
+    "minute": 1 / 1440,
+    "hour": 1 / 24,
+    "day": 1,
+    "week": 7,
+    "month": 365.25 / 12,
+    "year": 365.25,
+}
+
+_YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?,?(.*)")
+_YEAR_FIRST = re.compile(r"\d{4}([./-]\d\d?[./-]\d|-\d\d$)|\d{8}(T|$)")
+_NAMED_MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])")
+_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)$")
+
+
+def read_times(
+    sheet: Sheet, numbers: NumberReader, unit: str, day_first: bool | None
+) -> tuple[np.ndarray, float | None]:
+    """The `time` column in ticks, and for dates the ticks in a `unit`."""
+    if (unit := unit.lower().removesuffix("s")) not in DAYS_IN:
+        raise InputError(f"The time unit is {unit!r}. Choose from: {', '.join(DAYS_IN)}.")
+    column = sheet.labels("time")
+    if not (any(map(_is_date, column.texts)) or all(map(_COMPACT.fullmatch, column.texts))):
+        return numbers.column("time"), None
+    day_first = _day_first(sheet) if day_first is None else day_first
+    spelt = pd.Series(sheet.parsed("time", lambda text: _year_first(text, bool(day_first))))
+    zoned = np.array([bool(_ZONE.search(text)) for text in column.texts])
+    if zoned.any() and not zoned.all():
+        raise _refusal(
+            sheet, zoned.argmin(), "has no time zone, and other rows have one. Give all one"
+        )
+    moments = pd.to_datetime(spelt, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
+    if (rest := moments.isna()).any():
+        # Year-day-month is no one's spelling, so a month above 12 must not be read as a day.
+        spelt = spelt[rest].mask(spelt[rest].str.match(r"\d{4}[./-](1[3-9]|[2-9]\d)"))
+        moments[rest] = pd.to_datetime(spelt, format="mixed", errors="coerce", utc=True).dt.as_unit(
+            "us"
+        )
+    if (unread := (moments.isna() | (moments.dt.year < 1000)).to_numpy()).any():
+        raise _refusal(sheet, unread.argmax(), "is not a date. Write one such as 2024-03-31 14:00")
+    return moments.astype("int64").to_numpy()[column.codes], DAYS_IN[unit] * 86400e6
+
+
+def _is_date(text: str) -> bool:
+    named = _NAMED_MONTH.search(text) and re.search(r"\d{4}|\d\W*[A-Za-z]+\W*\d|\d\W+\d", text)
+    return bool((_YEAR_FIRST.match(text) and not text.isdigit()) or _YEAR_LAST.match(text) or named)
+
+
+def _day_first(sheet: Sheet) -> bool:
+    texts = sheet["time"].texts
+    pairs = {
+        code: (int(m[1]), int(m[3]))
+        for code, text in enumerate(texts)
+        if (m := _YEAR_LAST.match(text))
+    }
+    days = next((code for code, (first, _) in pairs.items() if first > 12), None)
+    months = next((code for code, (_, second) in pairs.items() if second > 12), None)
+    if days is not None and months is not None:
+        raise _refusal(
+            sheet,
+            months,
+            f"has the month first, but {texts[days]!r} has the day first. Use one order",
+        )
+    doubtful = next((code for code, (first, second) in pairs.items() if first != second), None)
+    if days is None and months is None and doubtful is not None:
+        raise _refusal(
+            sheet,
+            doubtful,
+            "is ambiguous: no date shows whether the day or the month comes first. "
+            "Give --day-first or --month-first",
+        )
+    return days is not None
+
+
+def _year_first(text: str, day_first: bool) -> str:
+    if len(text) > 100 or not (_is_date(text) or _COMPACT.fullmatch(text)):
+        raise InputError(
+            f"{text[:100]!r} is not a date, as other rows are. Write one such as 2024-03-31."
+        )
+    if short := re.fullmatch(r"(\d\d?[ -][A-Za-z]+[ -])(\d\d)( .*)?", text):
+        return f"{short[1]}{_in_full(short[2])}{short[3] or ''}"
+    if not (match := _YEAR_LAST.match(text)):
+        return text
+    day, month = (match[1], match[3]) if day_first else (match[3], match[1])
+    return f"{_in_full(match[4])}-{month:0>2}-{day:0>2}{match[5]}"
+
+
+def _in_full(year: str) -> int:
+    """A log lies in the past, so two digits mean the latest such year."""
+    latest = date.today().year + 1
+    return int(year) if len(year) == 4 else latest - (latest - int(year)) % 100
+
+
+def _refusal(sheet: Sheet, code: int | np.integer, complaint: str) -> InputError:
+    column = sheet["time"]
+    return InputError(
+        f"{sheet.where((column.codes == code).argmax())}: the time {column.texts[code]!r} {complaint}."
+    )

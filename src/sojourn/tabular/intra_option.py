@@ -1,0 +1,216 @@
+"""Intra-option Q-learning (Sutton, Precup and Singh, 1999), over given options and the actions.
+
+Each step teaches its action, and every option that would have taken it:
+
+    Q(s,a) += step (r - g h + φ V(s') - Q(s,a))             V = the best of the actions and options
+    Q(s,o) += step (r - g h + φ U(s',o) - Q(s,o))           U = (1 - β_o) Q(s',o) + β_o V(s')
+
+Departures: an option is interrupted where something else is clearly better. When it ends, its steps
+are learnt from again, last to first, so that value crosses a whole room at once, as it would in SMDP
+Q-learning. A random choice is seldom an option, and the more seldom the larger the options' regions:
+a goal is found by actions, and each option cuts short the search of a room.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sojourn.agents.flat import Tabular
+from sojourn.arrays import Bools, Floats, Ints, offsets
+from sojourn.envs.option import NO_ACTION, Option, option_tables
+from sojourn.envs.problem import Problem
+from sojourn.envs.table_policy import stored_table
+from sojourn.envs.world import World, begin, move
+from sojourn.jit import inline, lean_kernel
+from sojourn.learning import Budget, State
+from sojourn.tabular.learner import TabularLearner
+from sojourn.tabular.rules import best_value, epsilon_greedy, step_size, td_error, value_on_arrival
+from sojourn.tabular.tally import (
+    BETWEEN_EPISODES,
+    close_episode,
+    count_step,
+    open_episode,
+    track_gain,
+)
+
+_LONGEST_TRAIL = 500
+_CHOOSING = -1
+_TRUST, _TRUST_VISITS = 0.1, 100
+
+
+class Tables(NamedTuple):
+    q: Floats  # by row
+    visits: Floats
+    first_row: Ints
+    q_option: Floats  # by slot: a state and an option that is available there
+    first_slot: Ints
+    option: Ints
+    row: Ints
+    termination: Floats
+    trail: Floats  # of the option in force: state, row, next state, reward, φ, h, ended
+    usage: Floats
+
+
+class Settings(NamedTuple):
+    learning_rate: float
+    half_life: float
+    epsilon: float
+    option_share: float
+    continuing: bool
+
+
+@inline
+def _slot_of(t: Tables, state: int, option: int) -> int:
+    found = -1
+    for slot in range(t.first_slot[state], t.first_slot[state + 1]):
+        if t.option[slot] == option:
+            found = slot
+    return found
+
+
+@inline
+def _best_slot(t: Tables, allowed: Bools, state: int) -> tuple[int, float]:
+    best, value = -1, -np.inf
+    for slot in range(t.first_slot[state], t.first_slot[state + 1]):
+        if t.q_option[slot] > value and allowed[t.row[slot]]:
+            best, value = slot, t.q_option[slot]
+    return best, value
+
+
+@inline
+def _trusted(value: Any, visits: Any) -> Any:
+    """An option's value with the benefit of the doubt, which fades as its action is tried."""
+    return value + np.abs(value) * _TRUST * _TRUST_VISITS / (_TRUST_VISITS + visits)
+
+
+@inline
+def _state_value(t: Tables, allowed: Bools, state: int) -> float:
+    flat = best_value(t.q, allowed, t.first_row[state], t.first_row[state + 1])
+    return max(flat, _best_slot(t, allowed, state)[1])
+
+
+@lean_kernel
+def _learn_step(t: Tables, allowed: Bools, settings: Settings, gain: float, step: Floats) -> float:
+    """Returns the change in the action's value."""
+    state, row, arrived = int(step[0]), int(step[1]), int(step[2])
+    reward, discount, time = step[3], step[4], step[5]
+    size = step_size(settings.learning_rate, settings.half_life, t.visits[row])
+    best = 0.0 if step[6] else _state_value(t, allowed, arrived)
+    for slot in range(t.first_slot[state], t.first_slot[state + 1]):
+        if t.row[slot] == row:
+            on, ahead = _slot_of(t, arrived, t.option[slot]), best
+            if on >= 0 and not step[6]:
+                ahead = value_on_arrival(t.termination[on], t.q_option[on], best, 0.0)
+            t.q_option[slot] += size * td_error(
+                reward, gain, time, discount, ahead, t.q_option[slot]
+            )
+    change = size * td_error(reward, gain, time, discount, best, t.q[row])
+    t.q[row] += change
+    return change
+
+
+@lean_kernel
+def learn(
+    world: World,
+    t: Tables,
+    settings: Settings,
+    tally: Any,
+    log: Floats,
+    last_step: int,
+    last_episode: int,
+    rng: np.random.Generator,
+) -> None:
+    allowed, first_row, now = world.allowed, world.first_row, tally[0]
+    visits, usage = t.visits, t.usage
+    while now["steps"] < last_step and now["episodes"] < last_episode:
+        if now["state"] == BETWEEN_EPISODES:
+            open_episode(tally, begin(world, rng.random()))
+            now["held"], now["trail"] = _CHOOSING, 0
+        state = now["state"]
+        first, last, explore = first_row[state], first_row[state + 1], False
+        if now["held"] == _CHOOSING:
+            explore, flat = rng.random() < settings.epsilon, best_value(t.q, allowed, first, last)
+            slot, value = _best_slot(t, allowed, state)
+            now["straying"] = explore
+            if slot >= 0 and (explore or value == flat == 0):
+                low, high = t.first_slot[state], t.first_slot[state + 1]
+                slot = low + int(rng.random() * (high - low))
+                if rng.random() < settings.option_share and allowed[t.row[slot]]:
+                    now["held"] = t.option[slot]
+            elif slot >= 0 and _trusted(value, visits[t.row[slot]]) >= flat:
+                now["held"] = t.option[slot]
+            now["started"] += 1
+        option = now["held"]
+        if option == _CHOOSING:
+            row = epsilon_greedy(t.q, allowed, first, last, explore, rng.random())
+        else:
+            row = t.row[_slot_of(t, state, option)]
+            usage[option] += 1
+        arrived, reward, discount, time, plain, duration, ended, cut = move(
+            world, row, rng.random()
+        )
+
+        step = t.trail[now["trail"]]
+        step[0], step[1], step[2], step[3] = state, row, arrived, reward
+        step[4], step[5], step[6] = discount, time, ended
+        change = _learn_step(t, allowed, settings, now["gain"], step)
+        visits[row] += 1
+        if settings.continuing:
+            track_gain(tally, change, time)
+
+        length = count_step(tally, arrived, reward, discount, plain, duration)
+        over, slot = ended or cut or length >= world.limit, _slot_of(t, arrived, option)
+        going = not over and slot >= 0 and now["trail"] + 1 < len(t.trail)
+        if going and not now["straying"] and t.q_option[slot] != 0:
+            going = _trusted(t.q_option[slot], visits[t.row[slot]]) >= _state_value(
+                t, allowed, arrived
+            )
+        if going and allowed[t.row[slot]] and rng.random() >= t.termination[slot]:
+            now["trail"] += 1
+            continue
+        for earlier in range(now["trail"] - 1, -1, -1):
+            _learn_step(t, allowed, settings, now["gain"], t.trail[earlier])
+        now["held"], now["trail"] = _CHOOSING, 0
+        if over:
+            close_episode(tally, log)
+
+
+class IntraOptionLearner(TabularLearner):
+    loop = learn
+
+    def __init__(
+        self, problem: Problem, agent: Tabular, seed: int, budget: Budget, options: Sequence[Option]
+    ) -> None:
+        super().__init__(problem, agent.name, seed, budget)
+        given = option_tables(options, self.owner)
+        self.options, available = options, given.row != NO_ACTION
+        q, visits = np.zeros((2, len(self.world.allowed)))
+        self.tables = Tables(
+            q,
+            visits,
+            self.world.first_row.copy(),
+            np.zeros(available.sum()),
+            offsets(available.sum(axis=1)),
+            np.nonzero(available)[1].copy(),
+            given.row[available],
+            given.termination[available],
+            np.zeros((_LONGEST_TRAIL, 7)),
+            np.zeros(len(options)),
+        )
+        share = min(0.3, 14 * len(options) / max(available.sum(), 1))
+        chosen: dict[str, Any] = agent.settings() | {"option_share": share, "continuing": not problem.episodic}
+        self.settings = Settings(*(chosen[name] for name in Settings._fields))
+
+    def policy(self) -> State:
+        """An option that is interrupted wherever it can be bettered is a flat policy."""
+        t = self.tables
+        values = t.q.copy()
+        np.maximum.at(values, t.row, _trusted(t.q_option, t.visits[t.row]))
+        stored = stored_table(self.owner, self.best_rows(values, t.visits)[:, None])
+        return stored | {"reusable": list(map(asdict, self.options))}
+
+    def summary(self) -> dict[str, Any]:
+        usage = self.tables.usage / max(self.steps, 1)
+        return super().summary() | {"options": len(usage), "option_usage": usage.tolist()}

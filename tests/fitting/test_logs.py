@@ -1,0 +1,99 @@
+"""Event logs as people save them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sojourn
+from sojourn.model.log import read_log
+
+
+def events():
+    rng, step = np.random.default_rng(0), np.arange(60)
+    times = pd.Timestamp("1998-11-02") + pd.to_timedelta(rng.integers(1, 30, 60).cumsum(), "D")
+    state = np.where(step // 3 % 2, "down", "up")
+    action = np.where(state == "up", "run", "fix")
+    return pd.DataFrame(
+        {"unit": step % 3, "time": times, "state": state, "action": action, "cost": step}
+    )
+
+
+def saved(frame):
+    frame.to_csv("log.csv", index=False)
+    return "log.csv"
+
+
+def stays(log):
+    return sorted(zip(log.stays.cost, log.stays.durations.a, log.state, log.target, strict=True))
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%d/%m/%Y",
+        "%m/%d/%y",
+        "%d.%m.%Y %H:%M",
+        "%Y/%m/%d",
+        "%Y%m%d",
+        "%d-%b-%y",
+        "%B %d, %Y",
+        "%d %b %Y",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%m/%d/%Y %I:%M %p",
+    ],
+)
+def test_dates_in_any_spelling_and_rows_in_any_order(spelling):
+    frame = events()
+    clean = read_log(saved(frame))
+    ends = frame.groupby("unit")["time"].agg(np.ptp).sum().days
+    assert clean.stays.durations.a.sum() == ends and list(clean.unused.values()) == [3]
+    other = frame.assign(time=frame["time"].dt.strftime(spelling)).sample(frac=1, random_state=0)
+    assert stays(read_log(saved(other))) == stays(clean)
+
+
+def test_workbooks_numbers_and_units_of_time():
+    frame = events()
+    days = sojourn.fit(saved(frame)).gain
+    frame.to_excel("log.xlsx", index=False)
+    assert sojourn.fit("log.xlsx", time_unit="weeks").gain == pytest.approx(7 * days)
+    hours = (frame["time"] - frame["time"].min()).dt.days * 24
+    assert sojourn.fit(saved(frame.assign(time=hours))).gain == pytest.approx(days / 24)
+
+
+def test_day_and_month_order_is_refused_by_name_until_it_is_given(command):
+    frame = events().assign(time=pd.date_range("2020-01-01", periods=60, freq="MS"))
+    clean = command.json("fit", saved(frame))
+    saved(frame.assign(time=frame["time"].dt.strftime("%d/%m/%Y")))
+    assert "day or the month" in command.refusal("fit", "log.csv")
+    assert command.json("fit", "log.csv", "--day-first") == clean
+
+
+def test_unused_rows_are_counted_by_their_reason():
+    frame = events()
+    frame.loc[10, "action"] = frame.loc[59, "cost"] = None
+    facts = sojourn.fit(saved(pd.concat([frame, frame[:2]]))).facts
+    assert facts["rows_used"] == 56 and sorted(facts["rows_unused"].values()) == [1, 2, 3]
+
+
+def test_simultaneous_events_keep_the_order_of_a_sorted_file():
+    frame = events()
+    frame.loc[3, "time"] = frame.loc[0, "time"]
+    assert stays(read_log(saved(frame))) == stays(read_log(saved(frame[::-1])))
+    with pytest.raises(sojourn.InputError, match="order is unknown"):
+        read_log(saved(frame.sample(frac=1, random_state=0)))
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (lambda f: f.rename(columns={"unit": "Machine"}), "tell units apart"),
+        (lambda f: f.rename(columns={"cost": "cots"}), "cots"),
+        (lambda f: f.drop(columns="time"), "needs a time column"),
+        (lambda f: f.assign(time=["soon", *f["time"][1:].astype(str)]), "row 2.*not a date"),
+        (lambda f: f.assign(time=["2021-02-30", *f["time"][1:].astype(str)]), "row 2.*not a date"),
+        (lambda f: f.assign(cost=[None, *f["cost"][1:]]), "row 2.*empty"),
+    ],
+)
+def test_refusals(edit, words):
+    with pytest.raises(sojourn.InputError, match=words):
+        read_log(saved(edit(events())))
