@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakSet
 
+import cloudpickle
 import loky
 import numba
 import psutil
@@ -98,6 +100,8 @@ def workers_of(jobs: Workers, cluster: str | None) -> Iterator[Workers]:
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"No Dask scheduler answers at {cluster}: {error}") from None
     with client:
+        if not client.nthreads():
+            print(f"Waiting for workers to join {cluster}.", file=sys.stderr)
         yield client.get_executor(pure=False)
 
 
@@ -112,6 +116,8 @@ class Pool:
         self.futures: WeakSet[Future[Any]] = WeakSet()
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        if self.borrowed:  # its own pickling would name a script's classes, which its workers lack
+            work, arguments = _call_pickled, (cloudpickle.dumps(partial(work, *arguments)),)
         self.futures.add(future := self.executor.submit(work, *arguments))
         return future
 
@@ -121,6 +127,10 @@ class Pool:
                 future.cancel()
         else:
             self.executor.shutdown(wait=False, cancel_futures=True)
+
+
+def _call_pickled(work: bytes) -> Any:
+    return cloudpickle.loads(work)()
 
 
 def _become_worker(parent: int) -> None:

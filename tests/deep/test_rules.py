@@ -37,9 +37,9 @@ def test_with_one_option_the_loss_is_ppos():
     ppo = (
         clipped + 0.25 * ((outputs[:, 0, 0] - target) ** 2).mean() - 0.01 * policy.entropy().mean()
     )
-    assert option_critic_loss(OptionNetwork.split(outputs), None, samples, agent) == pytest.approx(
-        ppo, rel=1e-6
-    )
+    assert option_critic_loss(
+        OptionNetwork.split(outputs), None, samples, agent
+    ).item() == pytest.approx(ppo.item(), rel=1e-6)
 
 
 def test_one_option_trains_exactly_as_ppo_does():

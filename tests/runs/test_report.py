@@ -56,13 +56,6 @@ def shown(browser, path):
 def test_every_saved_kind_opens_and_a_newer_or_damaged_one_is_refused(command, browser, folder):
     copy = Path(shutil.copytree(folder, "copy"))
     (file,) = (path for path in copy.glob("*.json") if path.name != "result.json")
-    if file.name == "run.json":
-        run = sojourn.resume(copy)
-        assert (
-            run.finished
-            and run.policy is not None
-            and run.result["steps"] <= (run.manifest.steps or 10**9)
-        )
     assert "Versions" in shown(browser, Path(command.json("report", copy)["report"]))
     content = json.loads(file.read_text())
     for text, words in [
@@ -73,6 +66,19 @@ def test_every_saved_kind_opens_and_a_newer_or_damaged_one_is_refused(command, b
         file.write_text(text)
         refusal = command.refusal("report", copy)
         assert words in refusal and file.name in refusal
+
+
+@pytest.mark.parametrize(
+    "folder", [path for path in FOLDERS if (path / "run.json").exists()], ids=lambda path: path.name
+)
+def test_every_saved_checkpoint_gives_the_saved_policy(folder):
+    saved, copy = sojourn.Run.open(folder), Path(shutil.copytree(folder, "copy"))
+    (copy / "result.json").unlink()
+    resumed = sojourn.resume(copy)
+    assert (
+        resumed.metrics.equals(saved.metrics) and resumed.result["steps"] == saved.result["steps"]
+    )
+    assert resumed.score == pytest.approx(saved.score, rel=0.05)
 
 
 def test_labels_stay_text(command, browser):

@@ -61,6 +61,9 @@ class Trunk(nn.Module):
         for layer in self.modules():
             if isinstance(layer, nn.Linear | nn.Conv2d):
                 initialise(layer, 2**0.5)
+        if self.kind == "vector" and activation is nn.ReLU:
+            # Else every unit would be off at the mean observation, and a constant one could not learn.
+            nn.init.normal_(self.dense[0].bias, std=0.3)  # type: ignore[arg-type]
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def _own_width(self, blank: Tensor) -> int:

@@ -14,7 +14,7 @@ from sojourn.exact.api import solve_posed
 from sojourn.exact.solution import Solution
 from sojourn.fitting import support
 from sojourn.fitting.empirical import Empirical
-from sojourn.fitting.recommend import doubt_under, interval, recommend
+from sojourn.fitting.recommend import doubt_under, intervals, recommend
 from sojourn.model.amounts import AMOUNTS
 from sojourn.model.log import Log, read_log
 
@@ -122,14 +122,18 @@ def fit(
     anchors = support.anchors_of(log, ends, criterion)
     log, risky = support.charted(log, anchors)
 
-    everything = Empirical(log, ends, criterion.rate)
-    logged = solve_posed(Empirical(log, ends, criterion.rate, pooled=True).model(), criterion)
-    data = Empirical(log.without(~support.supported(log, anchors, risky), ""), ends, criterion.rate)
+    everything, mixed = (
+        Empirical(log, ends, criterion.rate, pooled=each) for each in (False, True)
+    )
+    logged, kept = solve_posed(mixed.model(), criterion), support.supported(log, anchors, risky)
+    data = Empirical(
+        log.without(~kept, "of an action with too little support"), ends, criterion.rate
+    )
     data.start = everything.start
     rows, surcharge = recommend(data, criterion, logged)
     notes = log.notes + _note_on_uncharted([log.states[i] for i in np.setdiff1d(known, data.seen)])
     chosen = solve_posed(replace(data.model().taking(rows), notes=tuple(notes)), criterion)
-    facts = {
+    facts: dict[str, Any] = {
         "start": data.states[data.start],
         "rows_used": len(log.state),
         "rows_unused": dict(log.unused),
@@ -137,7 +141,10 @@ def fit(
         "observed_rate": chosen.model.sign
         * float(log.stays.amount(1.0, log.stays.durations.a).sum() / log.stays.durations.a.sum()),
     }
-    bounds = interval(data, surcharge, chosen, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    bounds, facts["improvement_interval"] = intervals(
+        data, mixed, kept, surcharge, chosen, logged, rng
+    )
     return Fit(
         chosen, bounds, logged.score, _evidence(everything, data, rows, chosen), data.log, facts
     )
@@ -171,14 +178,13 @@ def _evidence(everything: Empirical, data: Empirical, rows: Ints, chosen: Soluti
     pairs = everything.row_state * len(actions) + everything.row_action
     taken = pairs.searchsorted(data.row_state[rows] * len(actions) + data.row_action[rows])
     usual = np.where(everything.count[usual] == everything.count[taken], taken, usual)
-    variance = doubt.error**2 + doubt.unseen**2
     columns = {
         "action": actions[everything.row_action[taken]],
         "stays": everything.count[taken],
         "usual": actions[everything.row_action[usual]],
         "usual_stays": everything.count[usual],
         "saving": doubt.mean[usual] - doubt.mean[taken],
-        "saving_error": np.sqrt(variance[usual] + variance[taken]) * (usual != taken),
+        "saving_error": np.hypot(doubt.error[usual], doubt.error[taken]) * (usual != taken),
     }
     return pd.DataFrame(
         columns, pd.Index([data.states[i] for i in data.row_state[rows]], name="state")

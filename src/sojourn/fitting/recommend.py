@@ -18,12 +18,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.arrays import Bools, Floats, Ints
 from sojourn.criterion import Criterion
 from sojourn.errors import SojournError
 from sojourn.exact.api import solve_posed
 from sojourn.exact.solution import Solution
 from sojourn.fitting.empirical import Empirical
+from sojourn.model.smdp import SMDP
 
 COPIES = 100
 _LOOSE = 1e-6
@@ -54,25 +55,38 @@ def recommend(data: Empirical, criterion: Criterion, logged: Solution) -> tuple[
     return solve_posed(data.model(surcharge=surcharge), criterion).chosen_rows, surcharge
 
 
-def interval(
-    data: Empirical, surcharge: Floats, chosen: Solution, rng: np.random.Generator
-) -> list[float]:
-    """95%, for the true score of the chosen policy."""
+def intervals(
+    data: Empirical,
+    mixed: Empirical,
+    kept: Bools,
+    surcharge: Floats,
+    chosen: Solution,
+    logged: Solution,
+    rng: np.random.Generator,
+) -> list[list[float]]:
+    """95%: for the chosen policy's true score, and for how much better that is than the logged mix's.
+
+    `kept` marks the stays of `mixed` that `data` has.
+    """
     criterion, model, unseen = chosen.criterion, data.model(), doubt_under(data, chosen).unseen
     in_the_log: dict[bytes, float] = {}
     errors = []
+
+    def solved(model: SMDP) -> Solution:
+        return solve_posed(model, criterion, _LOOSE)
+
     for _ in range(COPIES):
-        weight, shock = (
-            rng.exponential(size=len(data.row)),
-            unseen * rng.standard_normal(len(unseen)),
-        )
+        weight, shock = rng.exponential(size=len(kept)), unseen * rng.standard_normal(len(unseen))
         with suppress(SojournError):  # a shock can give a loop an endless total
-            rows = solve_posed(data.model(weight, shock + surcharge), criterion, _LOOSE).chosen_rows
+            rows = solved(data.model(weight[kept], shock + surcharge)).chosen_rows
             if (key := rows.tobytes()) not in in_the_log:
-                in_the_log[key] = solve_posed(model.taking(rows), criterion, _LOOSE).score
-            in_the_copy = solve_posed(
-                data.model(weight, shock).taking(rows), criterion, _LOOSE
-            ).score
-            errors.append(in_the_copy - in_the_log[key])
-    bias, reach = float(np.mean(errors)), 2.1 * np.std(errors, ddof=1)
-    return [float(chosen.score - max(bias, 0) - reach), float(chosen.score - min(bias, 0) + reach)]
+                in_the_log[key] = solved(model.taking(rows)).score
+            error = solved(data.model(weight[kept], shock).taking(rows)).score - in_the_log[key]
+            errors.append(
+                (error, model.sign * (solved(mixed.model(weight)).score - logged.score - error))
+            )
+    estimates = np.array([chosen.score, model.sign * (logged.score - chosen.score)])
+    bias, reach = np.mean(errors, axis=0), 2.1 * np.std(errors, axis=0, ddof=1)
+    return np.transpose(
+        [estimates - np.maximum(bias, 0) - reach, estimates - np.minimum(bias, 0) + reach]
+    ).tolist()

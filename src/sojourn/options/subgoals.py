@@ -14,6 +14,7 @@ from scipy import sparse
 from sojourn.arrays import Ints
 from sojourn.envs.option import Option, state_labels
 from sojourn.envs.problem import Problem
+from sojourn.labels import natural_key
 from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
 from sojourn.options.exploration import Explorer
 from sojourn.options.reaching import reaching
@@ -70,9 +71,12 @@ def discover(
         more: dict[str, Any] = {"points": {names[i]: explorer.places[i].tolist() for i in seen}}
     else:
         names = state_labels(explorer.owner)
-        areas = [(seen[each.state], seen[np.isin(region, each.regions)]) for each in found]
-        more = {"options": [reaching(explorer, names, *area) for area in areas]}
-    subgoals = list(dict.fromkeys(names[seen[each.state]] for each in found))
+        beside: dict[int, list[int]] = {}
+        for each in found:
+            beside.setdefault(seen[each.state], []).extend(each.regions)
+        areas = {state: seen[np.isin(region, numbers)] for state, numbers in beside.items()}
+        more = {"options": [reaching(explorer, names, *area) for area in areas.items()]}
+    subgoals = sorted({names[seen[each.state]] for each in found}, key=natural_key)
     regions = {names[state]: int(number) for state, number in zip(seen, region, strict=True)}
     return Subgoals(subgoals, regions, explorer.steps, stable, **more)
 

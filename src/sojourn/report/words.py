@@ -121,6 +121,10 @@ def fit_summary(saved: Saved, most_rows: int) -> Summary:
     facts = [
         ("Log", saved["problem"]),
         criterion_fact(saved),
+        (
+            "Better by",
+            f"{span(saved['improvement_interval'], 3)} than the logged practice (95% interval)",
+        ),
         ("Rows used", f"{saved['rows_used']:,}"),
         *(
             ("Not used", f"{count:,}, each {reason}")
@@ -139,7 +143,7 @@ def fit_summary(saved: Saved, most_rows: int) -> Summary:
             c["action"],
             f"{c['usual_stays']:,}",
             f"{c['stays']:,}",
-            f"{c['saving']:.3g} ± {c['saving_error']:.2g}",
+            f"{c['saving']:.4g} ± {c['saving_error']:.3g}",
         ]
         for c in changes[:most_rows]
     ]
@@ -255,7 +259,7 @@ def _run_facts(manifest: Saved, result: Saved) -> Iterator[Fact]:
             "Subgoals",
             f"{'; '.join(result['subgoals']) or 'none'}, found in {result['exploration_steps']:,} steps",
         )
-    if "options" in result:
+    if result.get("options", 1) > 1:
         usage = ", ".join(f"{share:.0%}" for share in result["option_usage"])
         length = (
             f"{result['option_length']:.1f} steps each; "

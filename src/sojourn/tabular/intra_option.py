@@ -200,7 +200,10 @@ class IntraOptionLearner(TabularLearner):
             np.zeros(len(options)),
         )
         share = min(0.3, 14 * len(options) / max(available.sum(), 1))
-        chosen: dict[str, Any] = agent.settings() | {"option_share": share, "continuing": not problem.episodic}
+        chosen: dict[str, Any] = agent.settings() | {
+            "option_share": share,
+            "continuing": not problem.episodic,
+        }
         self.settings = Settings(*(chosen[name] for name in Settings._fields))
 
     def policy(self) -> State:
