@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test chromium
 
 demo: .venv/demo.installed
 	$(BIN)/sojourn solve actor-example
@@ -9,7 +9,7 @@ demo: .venv/demo.installed
 	$(BIN)/sojourn train four-rooms --agent oc-sqo
 	@echo "The figures are in runs/*/figures."
 
-test: .venv/test.installed
+test: .venv/test.installed chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -17,6 +17,13 @@ test: .venv/test.installed
 	@# numba's cache misses an edit to a kernel that another file calls.
 	find src -name '*.nb[ic]' -delete
 	$(BIN)/pytest -q -n auto
+	bash tests/installed.sh
+
+# The report's tests need a browser.
+chromium:
+	@command -v chromium || command -v google-chrome || \
+		{ apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium >/dev/null; } || \
+		{ echo "Install Chromium, or put it on PATH."; exit 1; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

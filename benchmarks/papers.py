@@ -1,4 +1,4 @@
-"""Both papers' experiments over many seeds: `python benchmarks/papers.py [actor] [rooms]`."""
+"""Our defaults on both papers' problems, over many seeds: `python benchmarks/papers.py [actor] [rooms]`."""
 
 import sys
 from contextlib import closing
@@ -13,8 +13,6 @@ from sojourn.learning import Budget
 from sojourn.parallel import local_pool
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import optimum, score
-
-PUBLISHED = {"direct": 3.85850132, "direct-all": 3.84019099, "fit": 3.87109698}
 
 
 def trial(name, agent, rate, seed):
@@ -37,13 +35,6 @@ def columns(pool, name, agent, rate, seeds, keys):
 
 
 def actor(pool):
-    for update, published in PUBLISHED.items():
-        (costs,) = columns(
-            pool, "actor-example", sojourn.Actor.as_published(update), 0, 20, ["score"]
-        )
-        print(
-            f"{update}: median {np.median(costs):.5f}, worst {costs.max():.5f}, paper {published}"
-        )
     for rate in (0, 0.05):
         costs, best = columns(
             pool, "actor-example", sojourn.Actor(), rate, 20, ["score", "optimal_score"]

@@ -43,9 +43,8 @@ def quantecon(sweeps, matrix, owner, cost, factor, size):
     problem, scale = DiscreteDP(-cost, matrix, beta, owner, actions), 1 if factor else 1 - beta
     if sweeps is None:
         return -problem.solve("pi", max_iter=1000).v * scale
-    # The rounding of values near 1e10 is above any tighter tolerance.
-    epsilon = ACCURACY * size if factor else max(ACCURACY * size, 3e-4) / scale
-    return -problem.solve("mpi", epsilon=epsilon, k=sweeps, max_iter=10**6).v * scale
+    start = np.zeros(matrix.shape[1])  # its own, near -1e11, leaves too few digits to converge
+    return -problem.solve("mpi", start, ACCURACY * size / scale, max_iter=10**6, k=sweeps).v * scale
 
 
 def mdpsolver(update, lists, matrix, owner, cost, factor, size):

@@ -57,7 +57,8 @@ def draw(axes, pool, seeds, title, agent, rates, paper):
         axes.axhline(best[0], color=colour(place), linestyle=":", linewidth=1)
         worst = np.max(curves, axis=0)[-1]
         print(
-            f"{title}: α {rate}, median {median[-1]:.5f}, worst {worst:.5f}, optimum {best[0]:.5f}, paper {paper or 'not given'}"
+            f"{title}: α {rate}, median {median[-1]:.5f}, worst {worst:.5f}, "
+            f"optimum {best[0]:.5f}, paper {paper or 'not given'}"
         )
     if paper:
         axes.axhline(paper, color=INK, linestyle="--", linewidth=1, label="the paper's result")

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
+import sojourn
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
-    return re.findall(r"```(python|console|csv)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    return re.findall(r"```(python|console|csv|toml)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +25,8 @@ def test_examples(command, page):
     for kind, text in blocks(page):
         if kind == "python":
             exec(text, names)
+        elif kind == "toml":
+            Path("rooms.toml").write_text(text)
         elif kind == "console":
             for line in text.splitlines():
                 assert command(*shlex.split(line, comments=True)[1:]).out
@@ -32,3 +36,8 @@ def test_examples(command, page):
 def test_links(page):
     for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
+
+
+def test_the_api_page_has_every_name():
+    text = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert all(f"`{name}" in text and getattr(sojourn, name) for name in sojourn.__all__)

@@ -1,7 +1,9 @@
 """The one place that says how kernels are compiled."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -36,8 +38,15 @@ def on_all_cores(compiled: Callable[..., Any], count: int, *arguments: Any) -> N
     """
     workers = min(numba.config.NUMBA_NUM_THREADS, 1 + count // _WORTH_A_THREAD)
     cuts = [count * part // workers for part in range(workers + 1)]
-    with ThreadPoolExecutor(workers) as pool:
-        others = [pool.submit(compiled, *ends, *arguments) for ends in pairwise(cuts[1:])]
-        compiled(cuts[0], cuts[1], *arguments)
-        for other in others:
-            other.result()
+    others = [
+        _threads(os.getpid()).submit(compiled, *ends, *arguments) for ends in pairwise(cuts[1:])
+    ]
+    compiled(cuts[0], cuts[1], *arguments)
+    for other in others:
+        other.result()
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """Kept, since starting a thread takes as long as a sweep; and not shared with a forked child."""
+    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)

@@ -72,6 +72,7 @@ class Unlisted:
 
     def look(self, states: Any, points: Floats | None) -> Ahead:
         sets: list[Any] = list(map(self.dynamics.actions, states))
+        self.outline.refuse_unmet_ends(all(sets))
         if points is None:
             codes = list(map(self.outline.codes, sets))
         else:

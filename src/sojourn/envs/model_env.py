@@ -88,6 +88,7 @@ class ModelEnv(gym.Env[Any, Any]):
 
     def _arrive(self, state: Hashable) -> tuple[Any, dict[str, Any]]:
         self.state, self._choices = state, self.choices(state)
+        self.outline.refuse_unmet_ends(bool(self._choices))
         return self.observe(state), self.info(self._choices)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -150,7 +151,11 @@ class OwnTerms(ModelEnv):
 
 
 def _starts(model: SMDP | Dynamics) -> Any:
-    return [model.states[i] for i in model.start] if isinstance(model, SMDP) else model.start
+    return (
+        [model.states[i] for i in model.start]
+        if isinstance(model, SMDP)
+        else [state for state in model.start if model.actions(state)]
+    )
 
 
 def _one_of(outcomes: list[Any], state: Hashable, rng: np.random.Generator) -> Stay:

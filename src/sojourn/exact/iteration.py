@@ -18,7 +18,7 @@ _NO_DOUBT = np.zeros(0)
 _MARGIN = 2e-15
 _FEWEST_TO_FOCUS = 8000
 _ROUGH_ITERATIONS = 40
-_SWEEPS = 2
+_SWEEPS, _FIRST_SWEEPS = 2, 80
 
 
 def first_iterate(d: Decisions) -> Iterate:
@@ -34,22 +34,20 @@ def first_iterate(d: Decisions) -> Iterate:
     first_sweep(discounted, x.values, x.policy)
     if d.n_states > _FEWEST_TO_FOCUS and d.time.all():
         if d.average and np.diff(components(d, x.policy)[1]).max() > d.n_states / 4:
-            # Each average evaluation will be dear, so settle what a short horizon can, cheaply.
-            _improve_roughly(discounted._replace(rate=RATE * discounted.rate), x)
+            # Each average evaluation will be dear, so settle what sweeps can, cheaply.
+            _relax(discounted._replace(rate=discounted.rate / 10), x)
         _solve_the_heart(d, x)
     elif d.average:
         iterate_policies(discounted, x, Evaluator())
     return x
 
 
-RATE = float(__import__("os").environ.get("R", 10))
-
-
-def _improve_roughly(d: Decisions, x: Iterate) -> None:
-    evaluate = Evaluator()
-    for _ in range(_ROUGH_ITERATIONS):
-        if _improve(d, x, evaluate(d, x, rough=True), _MARGIN, _NO_DOUBT)[0] <= d.n_states // 100:
-            return
+def _relax(d: Decisions, x: Iterate) -> None:
+    """Gauss-Seidel value iteration from nothing, forwards and backwards in turn."""
+    x.values[:], order = 0, np.arange(d.n_states, dtype=np.uint32)
+    for _ in range(_FIRST_SWEEPS):
+        sweep(d, order, x.values, x.gains, x.policy, _MARGIN, _NO_DOUBT)
+        order = order[::-1].copy()
 
 
 def _solve_the_heart(d: Decisions, x: Iterate) -> None:

@@ -41,6 +41,13 @@ class Outline:
                 "the start. Add a state that has them to start."
             ) from None
 
+    def refuse_unmet_ends(self, going_on: bool) -> None:
+        if not (going_on or self.ends):
+            raise InputError(
+                f"The model has come to an end, which {PROBE_STEPS:,} random steps from the start did "
+                "not. Add a terminal state to start."
+            )
+
     def mask(self, actions: Sequence[Hashable]) -> Bools:
         allowed = np.zeros(len(self.actions), bool)
         allowed[self.codes(actions)] = True

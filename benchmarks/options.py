@@ -1,0 +1,124 @@
+"""Whether options earn their keep: `python benchmarks/options.py [subgoals] [reuse] [race]`."""
+
+import json
+import sys
+from contextlib import closing
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+import sojourn
+from layouts import matches, rooms
+from sojourn.envs.problem import pose
+from sojourn.learning import Budget
+from sojourn.runs.inheritance import inheritance
+from sojourn.runs.learners import plan
+from sojourn.runs.scoring import score
+
+MAPS = Path(__file__).parents[1] / "tests" / "cases" / "maps"
+ROOMS = "four-rooms", "nine-rooms", "sixteen-rooms"
+
+
+def subgoals():
+    known = json.loads((MAPS / "expected.json").read_text())
+    cases = {
+        name: [
+            (
+                sojourn.Grid.read(MAPS / name),
+                [tuple(map(int, cell.split(","))) for cell in each["doorways"]],
+            )
+        ]
+        * 20
+        for name, each in known.items()
+    }
+    layouts = (rooms(seed, 1 + seed % 4, 2 + seed % 3, sides=(4, 15)) for seed in range(100, 140))
+    cases["random layouts"] = [(sojourn.Grid.parse(text), doorways) for text, doorways in layouts]
+    for name, maps in cases.items():
+        found = [sojourn.subgoals(grid, seed=seed) for seed, (grid, _) in enumerate(maps)]
+        right = sum(
+            matches(each.subgoals, doorways)
+            for each, (_, doorways) in zip(found, maps, strict=True)
+        )
+        most = max(each.steps / len(each.regions) for each in found)
+        print(
+            f"{name}: {right} of {len(maps)} right, in at most {most:.0f} steps per state",
+            flush=True,
+        )
+
+
+def trained(problem, agent, seed, episodes, inherited=None):
+    """What `train` does, without the files."""
+    with closing(
+        plan(problem, agent, Budget(episodes=episodes), None, inherited).build(seed)
+    ) as learner:
+        while learner.progress < 1:
+            learner.advance(10**8)
+        return learner.summary() | score(problem, learner.policy(), seed) | {"steps": learner.steps}
+
+
+def means(problems, agent, inherited=None):
+    results = [
+        trained(problem, agent, seed, 200, inherited) for seed, problem in enumerate(problems)
+    ]
+    return np.mean([(each["steps"], each["episode_length"]) for each in results], axis=0)
+
+
+def reuse():
+    """Q-learning is tuned on the very goals that it is judged on. The options keep their defaults."""
+    for name, anywhere in product(ROOMS, (False, True)):
+        grid = sojourn.load(name)
+        found, rng = sojourn.subgoals(grid), np.random.default_rng(1)
+        cells = grid.cells("G." if anywhere else "G")
+        problems = [pose(grid, 0, goal=cells[k]) for k in rng.integers(len(cells), size=30)]
+        tried = product((0.1, 0.5), (10, 100), (0.03, 0.1))
+        flat = [
+            means(problems, sojourn.QLearning(learning_rate=a, half_life=h, epsilon=e))
+            for a, h, e in tried
+        ]
+        steps, length = means(problems, sojourn.QLearning(), inheritance(found))
+        flat_steps, flat_length = min(flat, key=lambda each: each[0])
+        print(
+            f"{name}, goals {'anywhere' if anywhere else 'in the far room'}: "
+            f"{flat_steps / (steps + found.steps / 30):.1f} times fewer steps; final length {length:.1f} "
+            f"against {flat_length:.1f}, or {min(each[1] for each in flat):.1f} if tuned for that",
+            flush=True,
+        )
+
+
+def race():
+    """Every count is scored on 10 fresh seeds, by the mean length of its trained policy's episodes."""
+    for name, cap, goals in (("four-rooms", 8, 10), ("nine-rooms", 16, 3)):
+        losses, shares, counts = [], [], []
+        for seed in range(goals):
+            problem, agent = (
+                pose(sojourn.load(name), seed),
+                sojourn.OptionCritic(options="auto", max_options=cap),
+            )
+            raced, swept = (
+                trained(problem, each, seed, 1000)
+                for each in (agent, agent.changed(search="sweep"))
+            )
+            fixed = (
+                sojourn.OptionCritic(options=n, initial_options="subgoals")
+                for n in range(1, cap + 1)
+            )
+            fresh = [
+                np.mean(
+                    [trained(problem, each, 100 + k, 1000)["episode_length"] for k in range(10)]
+                )
+                for each in fixed
+            ]
+            losses.append(fresh[raced["options"] - 1] / min(fresh) - 1)
+            shares.append(raced["steps"] / swept["steps"])
+            counts.append(raced["options"])
+        print(
+            f"{name}: counts {counts}, {np.mean(losses):.1%} behind the best count (worst "
+            f"{max(losses):.1%}), with at most {max(shares):.0%} of the sweep's steps",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    for each in sys.argv[1:] or ["subgoals", "reuse", "race"]:
+        {"subgoals": subgoals, "reuse": reuse, "race": race}[each]()
