@@ -7,6 +7,7 @@ demo: .venv/demo.installed
 	$(BIN)/sojourn solve actor-example
 	$(BIN)/sojourn train actor-example --agent actor
 	$(BIN)/sojourn train four-rooms --agent oc-sqo
+	$(BIN)/sojourn train four-rooms --agent oc-sqo --set estimate=visits --set search=sweep
 	@echo "The figures are in runs/*/figures."
 
 test: .venv/test.installed chromium

@@ -69,10 +69,7 @@ def criss_cross():
     best, env = sojourn.solve(model).gain, Uniformized(model.dynamics)
     for seed in range(3):
         policy, result = trained(model.dynamics, "actor-critic", seed)
-        own = sojourn.evaluate(
-            model,
-            lambda s, p=policy: env.named(c := env.choices(s), p.act(env.observe(s), env.info(c))),
-        )
+        own = sojourn.evaluate(model, policy)
         torch.set_num_threads(1)
         envs = VecNormalize(DummyVecEnv([partial(Uniformized, model.dynamics)] * 16))
         peer, deadline = (

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Hashable, Iterable
 from typing import Any
+from unicodedata import normalize
 
 
 def label(value: Hashable) -> str:
@@ -11,6 +12,11 @@ def label(value: Hashable) -> str:
     if not isinstance(value, tuple):
         return str(value)
     return ",".join(f"({label(part)})" if isinstance(part, tuple) else str(part) for part in value)
+
+
+def folded(text: str) -> str:
+    """The same for spellings that differ only in case, width or a final point."""
+    return normalize("NFKC", text).casefold().rstrip(".")
 
 
 def natural_key(text: str) -> tuple[list[Any], str]:

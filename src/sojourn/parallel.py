@@ -36,10 +36,11 @@ def cores() -> int:
     return min(loky.cpu_count(), numba.config.NUMBA_NUM_THREADS)
 
 
-def local_pool(jobs: int | None, *, compiled: bool = False) -> Executor:
-    """Threads for compiled work, which needs no GIL; else processes of one thread each."""
-    jobs = jobs or cores()
-    return ThreadPoolExecutor(jobs) if compiled or jobs == 1 else _Processes(jobs)
+def local_pool(jobs: int | None, *, threads: bool = False) -> Executor:
+    """Processes of one thread each; or `threads`, which suit compiled work but cannot be stopped."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs is {jobs}; it must be at least 1.")
+    return (ThreadPoolExecutor if threads else _Processes)(jobs or cores())
 
 
 class _Processes(ThreadPoolExecutor):
@@ -108,11 +109,13 @@ def workers_of(jobs: Workers, cluster: str | None) -> Iterator[Workers]:
 class Pool:
     """Runs work on the workers. Closing it abandons what is unfinished."""
 
-    def __init__(self, workers: Workers, *, compiled: bool = False) -> None:
+    def __init__(self, workers: Workers, *, threads: bool = False) -> None:
         self.borrowed = isinstance(workers, Executor)
         self.executor = (
-            workers if isinstance(workers, Executor) else local_pool(workers, compiled=compiled)
+            workers if isinstance(workers, Executor) else local_pool(workers, threads=threads)
         )
+        # A thread cannot be killed, so its work must watch this.
+        self.abandoned = threading.Event() if threads and not self.borrowed else None
         self.futures: WeakSet[Future[Any]] = WeakSet()
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
@@ -122,6 +125,8 @@ class Pool:
         return future
 
     def close(self) -> None:
+        if self.abandoned:
+            self.abandoned.set()
         if self.borrowed:
             for future in list(self.futures):
                 future.cancel()

@@ -33,7 +33,7 @@ def test_evaluate_prices_todays_practice(command):
     priced = command.json("evaluate", MAINTENANCE, "--policy", "today.csv")
     assert priced["gain"] == pytest.approx(20 / 39)  # Tijms gives 0.5128
     assert priced["loss"] == pytest.approx(20 / 39 - 95 / 219)
-    assert "Loss" in command("evaluate", MAINTENANCE, "--policy", "today.csv").out
+    assert "loses 0.079" in command("evaluate", MAINTENANCE, "--policy", "today.csv").out
 
 
 def test_labels_are_not_markup_or_formulas(command):
@@ -65,6 +65,8 @@ def test_train_reports_beside_the_optimum(command):
         "learning",
         "candidates",
         "options",
+        "reusable",
+        "subgoals",
     }
     assert "optimum" in command("resume", result["run"]).out
 

@@ -28,7 +28,7 @@ def test_a_box_on_a_model_that_is_never_listed(monkeypatch):
         patch.delattr(sojourn.Dynamics, "listed")
         run = sojourn.train(model, ActorCritic(**QUICK), steps=40_000)
     assert run.result["interval"][0] < run.score < run.result["interval"][1]
-    exact = sojourn.evaluate(model.listed(), lambda jobs: tuple(run.policy.act(jobs))).gain
+    exact = sojourn.evaluate(model.listed(), run).gain
     assert exact == pytest.approx(queues.optimum(arrivals), rel=0.02)
 
 

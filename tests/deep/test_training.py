@@ -57,6 +57,31 @@ def test_a_box_of_actions():
     assert train(Aim, OptionCritic(rollout=32, learning_rate=0.01), steps=4000).score > -0.5
 
 
+def test_the_values_of_a_discounted_simulator_are_not_left_centred():
+    class Timed(Endless):
+        def step(self, action):
+            return *super().step(action)[:4], {"duration": 1.0}
+
+    run = train(Timed, PPO(envs=2, rollout=8), steps=200, discount_factor=0.9)
+    assert run.policy.values(0) == pytest.approx(10, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [((2, 40, 40, 3), np.uint8), ((40, 40), np.float32), ((5, 2, 30), np.float32)],
+)
+def test_observations_of_other_shapes(shape, dtype):
+    def pictured():
+        space = spaces.Box(0, 255, shape, dtype)
+        return gym.wrappers.TransformObservation(
+            Echo(), lambda o: np.full(shape, 100 * (o + 1), dtype), space
+        )
+
+    policy = train(pictured, PPO(envs=2, rollout=8, hidden=8, threads=1), steps=32).policy
+    assert policy.network.trunk.kind == ("vector" if 2 in shape[1:] else "image")
+    assert abs(policy.values(np.full(shape, 200, dtype))) < 10
+
+
 def test_tuple_observations():
     assert train("Blackjack-v1", "ppo", steps=8000).score > -0.25  # random play loses 0.39
 

@@ -77,8 +77,26 @@ def test_evaluate_simulates_an_environment(command, tmp_path):
         command.json("evaluate", "FrozenLake-v1", "--policy", path, "--steps", 5000)
         for path in (run.path, run.path / "policy.csv")
     )
-    assert by_run == by_table and by_run["interval"][0] < by_run["score"] < by_run["interval"][1]
+    assert (
+        by_run["score"] == by_table["score"]
+        and by_run["interval"][0] < by_run["score"] < by_run["interval"][1]
+    )
     (tmp_path / "short.csv").write_text("state,action\n0,1\n")
     assert "action for state" in command.refusal(
         "evaluate", "FrozenLake-v1", "--policy", "short.csv"
     )
+
+
+def test_a_policy_that_cannot_be_followed_is_refused(tmp_path):
+    model = sojourn.SMDP.read(MAINTENANCE)
+    header, *rows = MAINTENANCE.read_text().splitlines()
+    (tmp_path / "reordered.csv").write_text("\n".join([header, *rows[::-1]]))
+    with pytest.raises(sojourn.InputError, match="another order"):
+        sojourn.evaluate("reordered.csv", sojourn.train(model.to_env(), "sarsa", steps=100))
+    with pytest.raises(sojourn.InputError, match="mask rules out"):
+        sojourn.evaluate(model.to_env(), lambda observation: 0)
+    waiting = sojourn.Dynamics(
+        lambda s, a: Outcome(a, cost=1), actions=lambda s: [0, 1] * (s == 0), start=[0]
+    )
+    with pytest.raises(sojourn.InputError, match="did not end"):
+        sojourn.evaluate(waiting, lambda state: 0)

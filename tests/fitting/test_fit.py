@@ -38,13 +38,24 @@ def test_the_gain_is_a_ratio_of_sums_and_the_discount_a_mean_of_exponentials(com
         [("down", "pray", "up", 1, 0, 1)],
         [("down", "scrap", "gone", 1, 0, 20)],
         [("down", "park", "yard", 1, 0, 6), ("yard", "wait", "yard", 1, 0, 3)],
+        [("down", "bodge", "up", 1, 0, 120), ("down", "bodge", "gone", 1, 0, 30)],
+        [("down", "inspect", "down", 0, 1, 6)],
     ],
-    ids=["lucky", "destination", "end of the log"],
+    ids=["lucky", "destination", "end of the log", "often lost", "timeless"],
 )
 def test_what_the_log_does_not_support_is_not_recommended(trap, criterion):
     fit = sojourn.fit(transitions(*USUAL, *trap), **criterion)
     assert dict(fit.policy) == {"down": "fix", "up": "run"}
     assert set(fit.table()["action"]) == {"fix", "run"}
+
+
+def test_a_risk_one_step_away_counts_too():
+    risk = [
+        ("down", "bodge", "bad", 9, 0, 20),
+        ("bad", "run", "gone", 1, 0, 19),
+        ("bad", "run", "up", 1, 0, 1),
+    ]
+    assert sojourn.fit(transitions(*USUAL, *risk)).policy["down"] == "fix"
 
 
 def test_a_supported_change_comes_with_its_evidence(command):

@@ -51,6 +51,34 @@ def test_dates_in_any_spelling_and_rows_in_any_order(spelling):
     assert stays(read_log(saved(other))) == stays(clean)
 
 
+@pytest.mark.parametrize(
+    ("times", "days"),
+    [
+        (["20240131235900", "20240201235900"], 1),
+        (["202412", "202501"], 31),
+        (["12/2024", "01/2025"], 31),
+        (["12.2024", "01.2025"], 31),
+        (["2024-03-31 01:00 GMT+1", "2024-04-01 02:00 GMT+2"], 1),
+    ],
+)
+def test_dates_that_could_pass_for_numbers(times, days):
+    assert read_log(saved(events()[:2].assign(unit=0, time=times))).stays.durations.a.tolist() == [
+        days
+    ]
+
+
+def test_labels_as_people_type_them():
+    frame = events().astype({"unit": str}).replace({"unit": {"0": "Pump A"}})
+    clean = read_log(saved(frame))
+    frame.loc[6, ["unit", "state", "action"]] = "pump a", "UP", "Run."
+    typed = read_log(saved(frame))
+    assert (stays(typed), typed.states, typed.actions) == (
+        stays(clean),
+        clean.states,
+        clean.actions,
+    )
+
+
 def test_workbooks_numbers_and_units_of_time():
     frame = events()
     days = sojourn.fit(saved(frame)).gain
@@ -78,9 +106,9 @@ def test_unused_rows_are_counted_by_their_reason():
 def test_simultaneous_events_keep_the_order_of_a_sorted_file():
     frame = events()
     frame.loc[3, "time"] = frame.loc[0, "time"]
-    assert stays(read_log(saved(frame))) == stays(read_log(saved(frame[::-1])))
+    assert stays(read_log(saved(frame)))[0][:2] == (0, 0)
     with pytest.raises(sojourn.InputError, match="order is unknown"):
-        read_log(saved(frame.sample(frac=1, random_state=0)))
+        read_log(saved(frame[::-1]))
 
 
 @pytest.mark.parametrize(
@@ -88,6 +116,8 @@ def test_simultaneous_events_keep_the_order_of_a_sorted_file():
     [
         (lambda f: f.rename(columns={"unit": "Machine"}), "tell units apart"),
         (lambda f: f.rename(columns={"cost": "cots"}), "cots"),
+        (lambda f: f.assign(time=f["time"].dt.strftime("%y-%m-%d")), "year"),
+        (lambda f: f.rename(columns={"cost": "cost_rate (per hour)"}), "units of time"),
         (lambda f: f.drop(columns="time"), "needs a time column"),
         (lambda f: f.assign(time=["soon", *f["time"][1:].astype(str)]), "row 2.*not a date"),
         (lambda f: f.assign(time=["2021-02-30", *f["time"][1:].astype(str)]), "row 2.*not a date"),

@@ -31,7 +31,9 @@ def test_a_run_hands_on_its_options_and_the_next_resumes_without_it(command, ful
     assert whole["options"] == 4 and whole["episode_length"] < 1.3 * whole["optimal_episode_length"]
     with full_disk(after=4):
         command(*arguments, "--out", "second", status=1)
-    assert "share no state" in command.refusal("train", "FrozenLake-v1", "--options-from", "first")
+    assert "made for another" in command.refusal(
+        "train", "FrozenLake-v1", "--options-from", "first"
+    )
     (tmp_path / "first").rename("gone")
     assert command.json("resume", "second") | {"run": 0, "seconds": 0} == whole | {
         "run": 0,

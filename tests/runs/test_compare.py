@@ -93,6 +93,8 @@ def test_only_what_is_missing_is_run_and_a_failure_loses_nothing_else(command, e
         ("seeds", "seed", "seed"),
         ("episodes = 30", "", "no budget"),
         ("options =", "optoins =", "optoins"),
+        ("[1, 2]", "[]", "empty list"),
+        ("four-rooms", "absent.csv", "no such file"),
         ("four-rooms", "for-rooms", "four-rooms"),
         ("= 2", "= = 2", "not TOML"),
         ("seeds = 2", "seeds = 99999", "limit"),
@@ -116,4 +118,5 @@ def test_a_winner_needs_a_clear_interval():
     scores = rng.normal(size=10)
     assert statistics.iqm(scores) == pytest.approx(stats.trim_mean(scores, 0.25))
     assert winner(scores + 5, scores) == "b" and winner(scores[:3] + 50, scores[:3]) is None
+    assert winner(np.ones(5), np.ones(5) + 1e-15) is None
     assert sum(winner(*rng.normal(size=(2, 5))) is not None for _ in range(200)) <= 10

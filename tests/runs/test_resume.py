@@ -72,7 +72,7 @@ def test_after_a_signal(sign, status):
     assert_same(sojourn.resume("stopped"), sojourn.train(MAINTENANCE, "option-critic", steps=steps))
 
 
-@pytest.mark.parametrize("after", [0, 9, 16, 23, 27])
+@pytest.mark.parametrize("after", [0, 9, 16, 23, 25])
 def test_at_every_stage_of_a_race(full_disk, after):
     with full_disk(after), pytest.raises(sojourn.TrainingError):
         sojourn.train("four-rooms", "oc-sqo", steps=90_000, out="stopped")

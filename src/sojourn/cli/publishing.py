@@ -1,6 +1,5 @@
 """`compare` and `report`."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -63,10 +62,7 @@ def report(
         if gif:
             written["gif"] = Run.open(folder).gif(problem)
         if tensorboard:
-            written["tensorboard"], metrics = folder / board.FOLDER, Run.open(folder).metrics
-            if not written["tensorboard"].exists():
-                with closing(board.Board(folder)) as logs:
-                    logs.add(metrics)
+            written["tensorboard"] = board.export(Run.open(folder))
         written["report"] = write_report(folder, out)
     if json:
         print_json({name: str(path) for name, path in written.items()})

@@ -62,13 +62,14 @@ class DQNLearner(DeepLearner):
         if self.steps < agent.warmup:
             return
         if self.copied_at is None or self.steps - self.copied_at >= agent.target_every:
-            if self.network.trunk.kind != "image":
+            if not self.network.trunk.large_bytes:
                 self.network.trunk.observe(
                     self.tensor(self.replay.sample(256, 1, self.rng).observation)
                 )
             self.target.load_state_dict(self.network.state_dict())
             self.copied_at = self.steps
-        self._learn()
+        for _ in range(max(batch.count // agent.train_every, 1)):
+            self._learn()
 
     def _learn(self) -> None:
         agent, rate = self.agent, self.learning_rate

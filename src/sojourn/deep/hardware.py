@@ -23,6 +23,10 @@ def has_bfloat16(device: torch.device) -> bool:
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
+def total_memory() -> int:
+    return psutil.virtual_memory().total
+
+
 def require_memory(size: int, what: str, remedy: str) -> None:
     if size > (free := psutil.virtual_memory().available):
         raise InputError(

@@ -2,7 +2,8 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -79,9 +80,17 @@ class DeepLearner(ABC):
                 self.begin()
                 self.under_way = True
             while self.steps < last and self.progress < 1:
-                self.cycle()
+                with self._torch_seeded() if self.agent.network is not None else nullcontext():
+                    self.cycle()
         rows, self.finished = np.reshape(self.finished, (-1, len(COLUMNS))), []
         return dict(zip(COLUMNS, rows.T, strict=True))
+
+    @contextmanager
+    def _torch_seeded(self) -> Iterator[None]:
+        """An own network may draw random numbers, as dropout does."""
+        with torch.random.fork_rng(devices=[self.device] * (self.device.type == "cuda")):
+            torch.manual_seed(self.rng.integers(2**31))
+            yield
 
     @abstractmethod
     def begin(self) -> None:

@@ -166,7 +166,8 @@ class OptionCriticLearner(DeepLearner):
         taken = returns.of_option(values, rollout.option)
         errors = rollout.reward + rollout.discount * arrival - taken
         if not self.problem.episodic:
-            errors -= self._track_gain(errors.sum(), rollout.time.sum()) * rollout.time
+            self.earned = _GAIN_MEMORY * self.earned + [errors.sum(), rollout.time.sum()]
+            errors -= self.gain * rollout.time
         advantage = returns.advantages(
             errors, rollout.discount, rollout.over, self.agent.trace_decay
         )
@@ -201,9 +202,9 @@ class OptionCriticLearner(DeepLearner):
             mask,
         )
 
-    def _track_gain(self, earned: float, time: float) -> float:
+    @property
+    def gain(self) -> float:
         """g, as the ratio of fading sums. Under a discount it only centres the values."""
-        self.earned = _GAIN_MEMORY * self.earned + [earned, time]
         return self.earned[0] / (self.earned[1] or 1)
 
     def policy(self) -> State:
@@ -212,6 +213,7 @@ class OptionCriticLearner(DeepLearner):
             options=self.count,
             greedy=self.agent.greedy,
             option_epsilon=self.epsilon,
+            centring=self.gain / rate if (rate := self.problem.criterion.rate) else 0.0,
         )
 
     def summary(self) -> dict[str, Any]:

@@ -56,13 +56,18 @@ class NetworkPolicy:
             return self.network(torch.from_numpy(self.encoder.rows([observation]))).numpy()
 
     def values(self, observation: Any) -> np.ndarray:
-        """The discounted return to expect: of each action for DQN, else of each option."""
+        """The discounted return to expect: of each action for DQN, else of each option.
+
+        Under the average criterion they are relative values.
+        """
         if self.stored["kind"] == "actor-network":
             raise InputError("This policy is the actor alone, and holds no values.")
         outputs = self._outputs(observation)
         if isinstance(self.network, QNetwork):
             return outputs[0]
-        return self.network.in_rewards(self.network.split(outputs).values[0])
+        return (
+            self.network.in_rewards(self.network.split(outputs).values[0]) + self.stored["centring"]
+        )
 
     def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
         """Pass `info` if the environment gives an action mask."""

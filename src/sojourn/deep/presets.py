@@ -4,12 +4,10 @@ from typing import Any, Literal
 
 from gymnasium import spaces
 
-from sojourn.envs.encoding import Encoder
+from sojourn.envs.encoding import LARGE_IMAGE, Encoder
 from sojourn.envs.problem import Problem
 
 Kind = Literal["vector", "grid", "image"]
-LARGE_IMAGE = 36
-"""The shortest side that the Atari network can take."""
 
 _STEPS: dict[Kind, int] = {"vector": 100_000, "grid": 3_000_000, "image": 10_000_000}
 
@@ -125,7 +123,7 @@ _DQN: dict[Kind, dict[str, Any]] = {
 def kind_of(encoder: Encoder) -> Kind:
     if encoder.image is None:
         return "vector"
-    return "image" if sorted(encoder.image_shape)[-2] >= LARGE_IMAGE else "grid"
+    return "image" if encoder.side >= LARGE_IMAGE else "grid"
 
 
 def deep_steps(family: str, kind: Kind, *, expected: bool) -> int:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sojourn.arrays import Bools, Floats, Ints
-from sojourn.deep.hardware import require_memory
+from sojourn.deep.hardware import require_memory, total_memory
 from sojourn.envs.batch import Batch, Step
 from sojourn.learning import State
 
@@ -30,10 +30,13 @@ class Replay:
         encoder, self.batch = batch.encoder, batch
         self.stack, self.width = batch.frames, encoder.width // batch.frames
         slot = self.width * encoder.dtype.itemsize + batch.decoder.size + 13
-        require_memory(
-            capacity * slot, f"A replay buffer of {capacity:,} frames", "Lower buffer_size."
-        )
         needed = min(capacity, most_steps * (1 + self.stack))
+        # Asking for more than is free is fine for a short run, but not for more than there is.
+        require_memory(
+            (needed if capacity * slot < total_memory() else capacity) * slot,
+            f"A replay buffer of {capacity:,} frames",
+            "Lower buffer_size.",
+        )
         self.length = max(needed // batch.count, 4 * (self.stack + 1))
         shape = self.length, batch.count
         # Zeros take no memory until they are written.

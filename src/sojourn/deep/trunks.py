@@ -1,6 +1,7 @@
 """The shared part of a network: from encoded observations to features."""
 
 import copy
+import math
 from typing import Any
 
 import torch
@@ -16,8 +17,8 @@ _SPREADS = 10.0
 class Trunk(nn.Module):
     """Convolutions for an image, dense layers for features, or the user's own module for both.
 
-    Features are standardised by their running mean and spread. A small grid is divided by the
-    largest value seen in each channel, since its declared bound is often far above any that occurs.
+    Features are standardised by their running mean and spread. Any image but a large one of bytes is
+    divided by the largest value seen in each channel, since its declared bound may never be neared.
     """
 
     mean: Tensor
@@ -36,14 +37,18 @@ class Trunk(nn.Module):
         super().__init__()
         self.encoder, self.kind, self.autocast = encoder, kind_of(encoder), False
         shape = encoder.image_shape
-        channels = 1 if len(shape) < 3 else shape[0 if encoder.channels_first else 2]
-        large_bytes = (
-            self.kind == "image" and encoder.image and encoder.image[1]["dtype"] == "uint8"
+        channels = (
+            shape[0]
+            if encoder.channels_first
+            else math.prod(shape[2:] if len(shape) < 4 else shape[::3])
         )
+        self.large_bytes = self.kind == "image" and encoder.packed
         self.register_buffer("mean", torch.zeros(encoder.features))
         self.register_buffer("variance", torch.ones(encoder.features))
         self.register_buffer("seen", torch.zeros(()))
-        self.register_buffer("peak", torch.tensor(255.0) if large_bytes else torch.ones(channels))
+        self.register_buffer(
+            "peak", torch.tensor(255.0) if self.large_bytes else torch.ones(channels)
+        )
         self.own = None if own is None else _module(own)
         blank = torch.zeros(2, encoder.width, dtype=getattr(torch, encoder.dtype.name))
         if self.own is not None:
@@ -83,6 +88,8 @@ class Trunk(nn.Module):
         image = rows[:, : encoder.pixels].reshape(-1, *encoder.image_shape)
         if image.ndim == 3:
             image = image.unsqueeze(3)
+        if image.ndim == 5:
+            image = image.permute(0, 2, 3, 1, 4).flatten(3)
         if encoder.channels_first:  # several times faster than a copy that changes the layout
             image = torch.stack(image.unbind(1), dim=3)
         kind = torch.bfloat16 if self.autocast else torch.float32
@@ -91,6 +98,8 @@ class Trunk(nn.Module):
     def _features(self, rows: Tensor) -> Tensor:
         if self.encoder.image is None:
             return rows
+        if not self.encoder.features:
+            return rows[:, :0].float()
         return (
             rows[:, self.encoder.pixels :]
             .clone(memory_format=torch.contiguous_format)
@@ -101,7 +110,7 @@ class Trunk(nn.Module):
         """What an own module gets: a Box in its own shape and units, or else all parts in a row."""
         encoder = self.encoder
         if encoder.plain:
-            return rows.float().reshape(-1, *encoder.space["shape"])
+            return rows.to(torch.float32, copy=True).reshape(-1, *encoder.space["shape"])
         return torch.cat([rows[:, : encoder.pixels].float(), self._features(rows)], dim=1)
 
     def _standard(self, rows: Tensor) -> Tensor:
@@ -128,7 +137,7 @@ class Trunk(nn.Module):
     @torch.no_grad()
     def observe(self, rows: Tensor) -> None:
         """Take these observations into the running scales."""
-        if self.kind == "grid":
+        if self.kind != "vector" and not self.large_bytes:
             self.peak *= self._image(rows).float().abs().amax((0, 2, 3)).clamp(min=1)
         if self.encoder.features:
             variance, mean = torch.var_mean(self._features(rows), dim=0, correction=0)
@@ -148,12 +157,17 @@ def _convolutions(channels: int, *, large: bool) -> nn.Sequential:
 
 
 def _module(own: Any) -> nn.Module:
-    module = copy.deepcopy(own) if isinstance(own, nn.Module) else own() if callable(own) else own
+    try:
+        module = (
+            copy.deepcopy(own) if isinstance(own, nn.Module) else own() if callable(own) else own
+        )
+    except TypeError as error:
+        raise InputError(f"The network could not be made without arguments: {error}") from None
     if not isinstance(module, nn.Module):
         raise InputError(
             f"The network is {module!r:.80}, not a torch module or a function that makes one."
         )
-    return module
+    return module.cpu()
 
 
 def initialise(layer: nn.Linear | nn.Conv2d, gain: float) -> None:

@@ -1,6 +1,7 @@
 """Observations as one array each, and a network's outputs as actions."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,28 @@ from sojourn.errors import InputError, TrainingError
 MAX_FEATURES = 1_000_000
 _TEXT = ("Text", "MissionSpace")
 _SMALLEST_IMAGE = 5
+LARGE_IMAGE = 36
+"""The shortest side that the Atari network can take."""
+_AS_GOOD_AS_INFINITE = 1e15
+
+
+def _channels_first(shape: Sequence[int]) -> bool:
+    return (
+        len(shape) == 3 and shape[0] != shape[1] and (shape[1] == shape[2] or shape[0] < shape[2])
+    )
+
+
+def _side(shape: Sequence[int]) -> int:
+    """The shorter of height and width. Four axes are a stack of frames with their channels last."""
+    return min(shape[1:3] if len(shape) == 4 or _channels_first(shape) else shape[:2])
 
 
 def _is_image(leaf: Space) -> bool:
     shape = leaf.get("shape", ())
-    if leaf["kind"] != "box" or len(shape) not in (2, 3):
+    if leaf["kind"] != "box" or len(shape) not in (2, 3, 4):
         return False
-    pixels = len(shape) == 3 or leaf["dtype"] in ("uint8", "bool")
-    return pixels and sorted(shape)[-2] >= _SMALLEST_IMAGE
+    pixels = len(shape) > 2 or leaf["dtype"] in ("uint8", "bool")
+    return _side(shape) >= (_SMALLEST_IMAGE if pixels else LARGE_IMAGE)
 
 
 class Encoder:
@@ -41,6 +56,10 @@ class Encoder:
         self.image = next((part for part in parts if _is_image(part[1])), None)
         self.others = [part for part in parts if part is not self.image]
         self.image_shape: tuple[int, ...] = tuple(self.image[1]["shape"]) if self.image else ()
+        self.channels_first, self.side = (
+            _channels_first(self.image_shape),
+            _side(self.image_shape or [0]),
+        )
         self.pixels = math.prod(self.image_shape) if self.image else 0
         self.features = sum(
             sum(leaf.get("sizes") or [math.prod(leaf["shape"])]) for _, leaf in self.others
@@ -49,19 +68,10 @@ class Encoder:
             raise InputError(
                 f"An observation has more than the limit of {MAX_FEATURES:,} features."
             )
-        packed = self.image is not None and self.image[1]["dtype"] in ("uint8", "bool")
-        self.dtype = np.dtype(np.uint8 if packed else np.float32)
+        self.packed = self.image is not None and self.image[1]["dtype"] in ("uint8", "bool")
+        self.dtype = np.dtype(np.uint8 if self.packed else np.float32)
         self.width = self.pixels + self.features * 4 // self.dtype.itemsize
         self.plain = space["kind"] == "box"
-
-    @property
-    def channels_first(self) -> bool:
-        shape = self.image_shape
-        return (
-            len(shape) == 3
-            and shape[0] != shape[1]
-            and (shape[1] == shape[2] or shape[0] < shape[2])
-        )
 
     def write(self, observation: Any, row: np.ndarray) -> None:
         if self.plain:
@@ -87,6 +97,10 @@ class Encoder:
         rows = np.empty((len(observations), self.width), self.dtype)
         for observation, row in zip(observations, rows, strict=True):
             self.write(observation, row)
+        if not np.isfinite(
+            rows[:, self.pixels :].copy().view(np.float32) if self.packed else rows
+        ).all():
+            raise TrainingError("An observation holds a NaN or an infinite number.")
         return rows
 
     def as_floats(self, rows: np.ndarray) -> np.ndarray:
@@ -117,7 +131,7 @@ class Decoder:
             return
         self.size, bounded = (
             len(space["low"]),
-            np.isfinite(space["low"]) & np.isfinite(space["high"]),
+            np.maximum(abs(space["low"]), abs(space["high"])) < _AS_GOOD_AS_INFINITE,
         )
         low, high = np.where(bounded, space["low"], -1.0), np.where(bounded, space["high"], 1.0)
         self.middle, self.reach = (low + high) / 2, (high - low) / 2

@@ -1,5 +1,7 @@
 """A model as a Gymnasium environment, which shows only samples of it."""
 
+import hashlib
+import json
 from collections.abc import Hashable
 from typing import Any
 
@@ -14,6 +16,7 @@ from sojourn.model.durations import draw
 from sojourn.model.dynamics import Dynamics, Event
 from sojourn.model.outline import action_at, feature_table, features_of, outline
 from sojourn.model.policies import point_in
+from sojourn.model.rows import ROUNDING
 from sojourn.model.smdp import SMDP
 from sojourn.storage import from_literal
 
@@ -72,15 +75,23 @@ class ModelEnv(gym.Env[Any, Any]):
             )
         return self.actions[action] if self.actions[action] in choices else choices[0]
 
-    def decisions(self, policy: Any) -> dict[Hashable, Hashable]:
-        """What a policy for this environment does in each of the model's states, for `evaluate`."""
-        if not isinstance(self.model, SMDP):
-            raise InputError("This model's states are not listed.")
-        return {
-            state: self.named(choices, policy.act(self.observe(state), self.info(choices)))
-            for state in self.model.states
-            if (choices := self.choices(state))
-        }
+    def decide(self, policy: Any, state: Hashable) -> Hashable:
+        """The model's action that a policy for this environment takes in one of the model's states."""
+        choices = self.choices(state)
+        return self.named(choices, policy.act(self.observe(state), self.info(choices)))
+
+    def decisions(self, policy: Any, model: SMDP) -> dict[Hashable, Hashable]:
+        live = np.flatnonzero(~model.terminal).tolist()
+        return {model.states[i]: self.decide(policy, model.states[i]) for i in live}
+
+    def layout(self) -> State:
+        """What a policy's numbers stand for, so that it is not taken to another model by mistake."""
+        listed = isinstance(self.model, SMDP)
+        labels = [
+            list(map(label, each)) for each in (getattr(self.model, "states", ()), self.actions)
+        ]
+        digest = hashlib.sha256(json.dumps(labels).encode()).hexdigest()
+        return {"listed": listed, "features": self.features, "labels": digest}
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
@@ -161,6 +172,8 @@ def _starts(model: SMDP | Dynamics) -> Any:
 def _one_of(outcomes: list[Any], state: Hashable, rng: np.random.Generator) -> Stay:
     racing = isinstance(outcomes[0], Event)
     weights = np.cumsum([each.rate if racing else each.probability for each in outcomes])
+    if not (racing or abs(weights[-1] - 1) <= ROUNDING):
+        raise InputError(f"State {state!r}: the probabilities sum to {weights[-1]:.10g}, not 1.")
     rate = 0.0
     if racing:
         rate = next((net for each in outcomes if (net := each.reward_rate - each.cost_rate)), 0.0)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
+from numbers import Integral
 from typing import Any
 
 import gymnasium as gym
@@ -14,13 +15,14 @@ from sojourn.criterion import Criterion
 from sojourn.envs.grid import Cell, Grid
 from sojourn.envs.grid_env import GridEnv
 from sojourn.envs.model_env import ModelEnv
-from sojourn.errors import InputError
+from sojourn.errors import InputError, SojournError
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.outline import outline
 from sojourn.model.smdp import SMDP, Objective
 
 EPISODIC_FACTOR = 0.99
 _PROBE_STEPS = 1000
+_STEPS_TO_SHOW_A_DURATION = 20
 
 EnvMaker = Callable[[], gym.Env[Any, Any]]
 
@@ -57,6 +59,7 @@ def pose(
     goal: Cell | None = None,
 ) -> Problem:
     """Settle the criterion and, on a map, draw the goal."""
+    check_seed(seed)
     if isinstance(subject, SMDP):
         model, criterion = subject.posed(discount_rate, discount_factor, terminal)
         return Problem(
@@ -81,6 +84,11 @@ def pose(
     return Problem(criterion, episodic, make_env)
 
 
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
+        raise InputError(f"The seed is {seed!r}; it must be a whole number from 0 to 2**32 - 1.")
+
+
 def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
     try:
         return copy.deepcopy(env)
@@ -94,14 +102,23 @@ def _runs_for_ever(make_env: EnvMaker, seed: int) -> bool:
     """Whether this is a simulator: it reports durations, and random play does not end it."""
     with make_env() as env:
         env.action_space.seed(seed)
-        _, info = env.reset(seed=seed)
-        for _ in range(_PROBE_STEPS):
-            action = random_action(env.action_space, info)
-            _, _, terminated, truncated, info = env.step(action)
-            if terminated or "duration" not in info:
-                return False
-            if truncated:
-                _, info = env.reset()
+        timed = False
+        try:
+            _, info = env.reset(seed=seed)
+            for step in range(_PROBE_STEPS):
+                _, _, terminated, truncated, info = env.step(random_action(env.action_space, info))
+                timed = timed or "duration" in info
+                if terminated or (not timed and step == _STEPS_TO_SHOW_A_DURATION):
+                    return False
+                if truncated:
+                    _, info = env.reset()
+        except SojournError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"The environment failed in random play: {error!r}. It needs reset(seed=, options=) "
+                "to return two values, and step(action) five."
+            ) from error
     return True
 
 

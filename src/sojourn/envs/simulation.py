@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 from sojourn.envs.problem import Problem
 from sojourn.envs.world import checked_step
+from sojourn.errors import InputError
 
 STEPS = 200_000
 LONGEST_EPISODE = 30_000
@@ -16,6 +17,10 @@ _FEWEST_RUNS = 10
 _LONG_RUNS = 20
 _WARM_UP = 0.1
 _FORGOTTEN = 1e-5
+
+
+class NeverEnds(InputError):
+    """A total was asked for, of a policy that does not reach an end."""
 
 
 class Policy(Protocol):
@@ -79,14 +84,21 @@ def simulate(
                         weight * discount,
                     )
                 length += 1
-                if (ended or cut) and not average:
+                if (ended or cut) and problem.episodic:
                     break
                 if ended or cut:
                     observation, info = env.reset()
                     policy.reset()
+            else:
+                if discounted and problem.criterion.name == "total":
+                    raise NeverEnds(
+                        f"The policy did not end within {longest:,} steps. Give a discount."
+                    )
             runs.append((total, time if average else 1.0, length))
             steps -= length
     totals, times, lengths = np.array(runs).T
+    if not times.any():
+        raise InputError("No time passed in the simulation: every duration was 0.")
     totals *= -1 if problem.objective == "cost" else 1
     score = float(totals.sum() / times.sum())
     error = float((totals - score * times).std(ddof=1) / times.mean() / np.sqrt(len(runs)))

@@ -45,10 +45,13 @@ def model_world(problem: Problem) -> ModelWorld:
     numbers = -stays.amount(phi, time), phi, time, -stays.amount(1.0, duration), duration
     # A model's policy is wanted in every state, so its episodes start anywhere.
     starts = np.array(model.start) if problem.grid else np.flatnonzero(~model.terminal)
+    limit = STRETCH * (50 if problem.episodic else 1)
+    if problem.grid:
+        limit = problem.grid.time_limit if problem.goal else UNLIMITED
     return ModelWorld(
         model.first_row,
         np.ones(len(model.rows), bool),
-        problem.grid.time_limit if problem.grid else STRETCH * (50 if problem.episodic else 1),
+        limit,
         starts,
         model.terminal,
         model.rows.first,
@@ -119,7 +122,12 @@ def checked_step(
     The reward counts as paid at the start, but for the parts that `info` says came during the step,
     as `reward_rate`, or at its end, as `end_reward`.
     """
-    plain, duration = float(reward), float(info.get("duration", 1.0))
+    try:
+        plain, duration = float(reward), float(info.get("duration", 1.0))
+    except (TypeError, ValueError) as error:
+        raise TrainingError(
+            f"The environment's reward and duration must be numbers: {error}"
+        ) from None
     if not math.isfinite(plain):
         raise TrainingError(f"The environment gave the reward {plain}.")
     if not 0 <= duration < math.inf:

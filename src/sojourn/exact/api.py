@@ -32,7 +32,9 @@ def solve(
     `terminal` states and no discount it is the total until one is reached. Raises SolveError
     if the bound exceeds `tolerance` times the largest gain or value.
     """
-    return solve_posed(*_checked(model).posed(discount_rate, discount_factor, terminal), tolerance)
+    return solve_posed(
+        *checked_model(model).posed(discount_rate, discount_factor, terminal), tolerance
+    )
 
 
 def evaluate(
@@ -47,7 +49,7 @@ def evaluate(
     """The exact worth of a policy, in any form that `following` takes."""
     from sojourn.model.policies import following
 
-    model, criterion = _checked(model).posed(discount_rate, discount_factor, terminal)
+    model, criterion = checked_model(model).posed(discount_rate, discount_factor, terminal)
     return solve_posed(following(model, policy), criterion, tolerance)
 
 
@@ -86,12 +88,13 @@ def solve_posed(model: SMDP, criterion: Criterion, tolerance: float = TOLERANCE)
     return Solution(model, criterion, bound, tuple(notes), d, x, policy, actions, row_action)
 
 
-def _checked(model: Any) -> SMDP:
+def checked_model(model: Any) -> SMDP:
     if isinstance(model, Dynamics):
         return model.listed()
     if not isinstance(model, SMDP):
         raise InputError(
             f"{model!r:.80} is not an SMDP. Build one with SMDP.read, SMDP.from_arrays or "
-            "SMDP.from_function, or take a built-in one from sojourn.load."
+            "SMDP.from_function, or take a built-in one from sojourn.load. "
+            "A Grid gives one as grid.model(goal)."
         )
     return model

@@ -118,28 +118,35 @@ def fit(
     ends = _terminal_states(log, terminal)
     criterion = Criterion.choose(discount_rate, discount_factor, ends=bool(ends.any()))
     log = log.without(ends[log.state], "in a terminal state")
+    if not (time := log.stays.durations.a.sum()) and criterion.name != "total":
+        raise InputError(f"{log.source}: no time passes in any stay. Give finer times.")
+    observed = log.stays.amount(1.0, log.stays.durations.a).sum() / time if time else None
     known = np.union1d(log.state, log.target)
     anchors = support.anchors_of(log, ends, criterion)
-    log, risky = support.charted(log, anchors)
+    log, lost = support.charted(log, anchors)
 
     everything, mixed = (
         Empirical(log, ends, criterion.rate, pooled=each) for each in (False, True)
     )
-    logged, kept = solve_posed(mixed.model(), criterion), support.supported(log, anchors, risky)
+    logged, kept = solve_posed(mixed.model(), criterion), support.supported(log, anchors, lost)
     data = Empirical(
         log.without(~kept, "of an action with too little support"), ends, criterion.rate
     )
     data.start = everything.start
     rows, surcharge = recommend(data, criterion, logged)
     notes = log.notes + _note_on_uncharted([log.states[i] for i in np.setdiff1d(known, data.seen)])
+    notes += [
+        f"The {log.objective} on rows in the terminal state {log.states[i]!r} is not counted. To count "
+        f"it, move it to the row before, as end_{log.objective}."
+        for i in np.flatnonzero(ends & log.paid_last)
+    ]
     chosen = solve_posed(replace(data.model().taking(rows), notes=tuple(notes)), criterion)
     facts: dict[str, Any] = {
         "start": data.states[data.start],
         "rows_used": len(log.state),
         "rows_unused": dict(log.unused),
         "time_unit": log.time_unit,
-        "observed_rate": chosen.model.sign
-        * float(log.stays.amount(1.0, log.stays.durations.a).sum() / log.stays.durations.a.sum()),
+        "observed_rate": observed and chosen.model.sign * float(observed),
     }
     rng = np.random.default_rng(seed)
     bounds, facts["improvement_interval"] = intervals(
@@ -166,8 +173,8 @@ def _note_on_uncharted(names: list[str]) -> list[str]:
         f" and {len(names) - 5:,} more" if len(names) > 5 else ""
     )
     return [
-        f"The log shows no way on from {shown}, so nothing is recommended there, and the figures assume "
-        "that the process stays clear. If it ends there, say so with --terminal."
+        f"The log shows no way on from {shown}, so nothing is recommended there. A stay that led there "
+        "counts as leading back to the busiest state. If it ends there, say so with --terminal."
     ] * bool(names)
 
 

@@ -24,6 +24,7 @@ from sojourn.errors import SojournError
 from sojourn.exact.api import solve_posed
 from sojourn.exact.solution import Solution
 from sojourn.fitting.empirical import Empirical
+from sojourn.fitting.support import FEWEST_STAYS
 from sojourn.model.smdp import SMDP
 
 COPIES = 100
@@ -45,7 +46,11 @@ def doubt_under(data: Empirical, solution: Solution) -> Doubt:
     mean = data.means(targets)
     surprise = targets - mean[data.row]
     error = np.sqrt(data.means(surprise**2) / np.maximum(data.count - 1, 1))
-    return Doubt(mean, error, np.abs(surprise).max() / (data.count + 1))
+    # With very few stays there may have been no surprise yet, and then a cost's own size is the guide.
+    worst = np.maximum(
+        np.abs(surprise).max(), (data.count < FEWEST_STAYS) * np.abs(data.means(data.cost))
+    )
+    return Doubt(mean, error, worst / (data.count + 1))
 
 
 def recommend(data: Empirical, criterion: Criterion, logged: Solution) -> tuple[Ints, Floats]:

@@ -1,5 +1,7 @@
 """Which of a log's stays can support a recommendation."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -10,6 +12,8 @@ from sojourn.model.log import Log
 
 FEWEST_STAYS = 5
 _LASTING_STAYS = 30
+_RARE = 0.02
+_LONGEST_DESCENT = 100
 
 
 def anchors_of(log: Log, terminal: Bools, criterion: Criterion) -> Bools:
@@ -33,32 +37,39 @@ def anchors_of(log: Log, terminal: Bools, criterion: Criterion) -> Bools:
 
 
 def charted(log: Log, anchors: Bools) -> tuple[Log, Bools]:
-    """Without the stays that lead to where the log goes no further; and those left whose action had one.
+    """The log without the states from which it shows no way on; and the stays that led to one.
 
-    Such a state has an unknown cost, and would otherwise be a free resting place.
+    Such a state has an unknown cost, and would otherwise be a free resting place. A stay that led there
+    keeps its own cost and time, and counts as leading back to the busiest state.
     """
-    lost, pair = ~_reaching(log, log.state >= 0, anchors)[log.target], _pairs(log)
-    risky = np.isin(pair, pair[lost])
-    return log.without(lost, "on the way to a state from which the log shows no way on"), risky[
-        ~lost
-    ]
+    known = _reaching(log, log.state >= 0, anchors)
+    log = log.without(~known[log.state], "in a state from which the log shows no way on")
+    lost = ~known[log.target]
+    return replace(log, target=np.where(lost, np.bincount(log.state).argmax(), log.target)), lost
 
 
-def supported(log: Log, anchors: Bools, risky: Bools) -> Bools:
+def supported(log: Log, anchors: Bools, lost: Bools) -> Bools:
     """The stays of the actions that may be recommended.
 
-    Those are a state's usual action and any taken often enough, unless it was seen to lead out of the
-    log. A state that has no way back by these is given more, those with most stays first.
+    Those are a state's usual action and any taken often enough, unless it leads out of the log, or
+    back to its own state in no time. A state that has no way back by these is given more.
     """
-    pair = _pairs(log)
-    count = np.bincount(pair)[pair]
-    most = np.zeros(len(anchors), np.int64)
+    pair, n = _pairs(log), len(anchors)
+    moving = np.bincount(pair, (log.stays.durations.a > 0) | (log.state != log.target))[pair] > 0
+    count, most = np.bincount(pair)[pair] * moving, np.zeros(n, np.int64)
     np.maximum.at(most, log.state, count)
     usual = count == most[log.state]
-    # One stay in hundreds that ends at the edge of the log says nothing against the usual action.
-    kept = ((count >= FEWEST_STAYS) & ~risky) | (usual & (~risky | (count >= _LASTING_STAYS)))
-    for more in (usual, ~risky, True):
-        has_rows = np.bincount(log.state[kept], minlength=len(anchors)) > 0
+    # A stay or two at the edge of the log say nothing against the usual action.
+    allowance = usual * np.clip(_RARE * count, count > 1, None)
+    for _ in range(_LONGEST_DESCENT):
+        risky = np.bincount(pair, lost)[pair] > allowance
+        doomed = (np.bincount(log.state, ~risky, n) == 0) & (most > 0)
+        if not (doomed[log.target] & ~lost).any():
+            break
+        lost = lost | doomed[log.target]
+    kept = ((count >= FEWEST_STAYS) | usual) & ~risky
+    for more in (usual, ~risky & moving, moving):
+        has_rows = np.bincount(log.state[kept], minlength=n) > 0
         kept |= ~(_reaching(log, kept, anchors) & has_rows)[log.state] & more
     return kept
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from sojourn.arrays import Bools, Floats, Ints
 from sojourn.errors import InputError
-from sojourn.labels import natural_key
+from sojourn.labels import folded, natural_key
 from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Stays
@@ -22,7 +22,8 @@ from sojourn.sheets.sheet import Column, Sheet
 
 _AMOUNTS = (*AMOUNTS["cost"], *AMOUNTS["reward"])
 _LIKE_A_UNIT = re.compile(
-    r"unit|machine|asset|vehicle|equipment|serial|device|^bus|^pump|(?<!pa)id$"
+    r"unit|machine|asset|vehicle|equipment|serial|device|(?<!pa)id$"
+    r"|^(bus|pump|engine|motor|truck|turbine|line|tag|server|item|component)(no|nr|number|name)?$"
 )
 
 
@@ -42,6 +43,8 @@ class Log:
     """How many of the file's rows were left out, by the reason."""
     time_unit: str | None
     notes: list[str]
+    paid_last: Bools
+    """The states in which a unit's last row had an amount."""
 
     def without(self, dropped: Bools, reason: str) -> "Log":
         kept = np.flatnonzero(~dropped)
@@ -73,13 +76,12 @@ def read_log(
     notes = refuse_lookalikes(
         sheet, _AMOUNTS if by_event else ("duration", "probability", *_AMOUNTS)
     )
-    refuse_clashing_units(sheet)
     objective = objective_of(sheet.columns, sheet.source)
     numbers = NumberReader(
         sheet, (sheet[name] for name in ("duration", *_AMOUNTS) if name in sheet)
     )
     columns = [sheet[name] for name in ("state", "next_state") if name in sheet]
-    states, actions = _sorted_labels(columns), _sorted_labels([sheet["action"]])
+    states, actions = (_sorted_labels(each, sheet.source) for each in (columns, [sheet["action"]]))
     state, action = _codes(sheet["state"], states), _codes(sheet["action"], actions)
 
     following: Ints = np.arange(len(sheet))
@@ -90,6 +92,9 @@ def read_log(
         )
         following = _following(sheet, ticks)
         target, duration = state[following], (ticks[following] - ticks) / (per_unit or 1)
+        notes += _passed_over(sheet)
+        if "next_state" in sheet:
+            _refuse_contradictions(sheet, _codes(sheet["next_state"], states), target, following)
     else:
         target = _codes(sheet["next_state"], states)
         duration = _durations(sheet, numbers)
@@ -97,6 +102,8 @@ def read_log(
     costs = read_costs(sheet, numbers, objective, needed=~incomplete & (following >= 0))
     stays = Stays(Durations.fixed(duration), *costs)
     unit = time_unit.lower().removesuffix("s") if per_unit else None
+    refuse_clashing_units(sheet, unit)
+    paid = np.isin(range(len(states)), state[(following == _OPEN) & np.any(costs, axis=0)])
     log = Log(
         sheet.source,
         objective,
@@ -109,6 +116,7 @@ def read_log(
         Counter(),
         unit,
         notes,
+        paid,
     )
     log = log.without(following == _OPEN, "a unit's last row, whose stay has no end")
     following, incomplete = following[following != _OPEN], incomplete[following != _OPEN]
@@ -121,14 +129,48 @@ def read_log(
 _OPEN, _REPEAT = -1, -2
 
 
-def _sorted_labels(columns: list[Column]) -> list[str]:
-    return sorted({text for column in columns for text in column.texts} - {""}, key=natural_key)
+def _sorted_labels(columns: list[Column], source: str) -> list[str]:
+    """Of spellings that differ as typing does, such as `Worn` and `worn.`, the commonest stands for all."""
+    counts: Counter[str] = Counter()
+    for column in columns:
+        counts.update(dict(zip(column.texts, np.bincount(column.codes).tolist(), strict=True)))
+    spelling: dict[str, str] = {}
+    for text in sorted(counts.keys() - {""}, key=lambda text: (-counts[text], text)):
+        if (other := spelling.setdefault(folded(text), text)) != text and len(text) == 1:
+            raise InputError(
+                f"{source}: {text!r} and {other!r} may or may not be the same. "
+                "Spell them alike, or more differently."
+            )
+    return sorted(spelling.values(), key=natural_key)
 
 
 def _codes(column: Column, labels: list[str]) -> Ints:
     """-1 for an empty cell."""
-    index = {text: code for code, text in enumerate(labels)}
-    return np.array([index.get(text, -1) for text in column.texts], np.int32)[column.codes]
+    index = {folded(text): code for code, text in enumerate(labels)}
+    return np.array([index[folded(text)] if text else -1 for text in column.texts], np.int32)[
+        column.codes
+    ]
+
+
+def _passed_over(sheet: Sheet) -> list[str]:
+    notes = ["Ignored the column duration: a unit's next row ends each stay."] * (
+        "duration" in sheet
+    )
+    if "unit" not in sheet and (
+        others := [c.heading for c in sheet.others if 1 < len(c.texts) < len(sheet) / 2]
+    ):
+        notes.append(
+            f"All rows were read as one unit's. If {others[0]!r} tells units apart, rename it 'unit'."
+        )
+    return notes
+
+
+def _refuse_contradictions(sheet: Sheet, stated: Ints, target: Ints, following: Ints) -> None:
+    if (wrong := (stated != target) & (stated >= 0) & (following >= 0)).any():
+        raise InputError(
+            f"{sheet.where(wrong.argmax())}: next_state is not the state of the next row in time, row "
+            f"{sheet.row_numbers[following[wrong.argmax()]]}. Add a duration column, or a unit column."
+        )
 
 
 def _durations(sheet: Sheet, numbers: NumberReader) -> Floats:
@@ -145,20 +187,20 @@ def _following(sheet: Sheet, ticks: np.ndarray) -> Ints:
     unit, place = _units(sheet), np.arange(len(sheet))
     order = np.lexsort((place, unit))
     steps = np.diff(ticks[order])[np.diff(unit[order]) == 0]
-    forwards, backwards = (steps >= 0).all(), (steps <= 0).all()
+    forwards = (steps >= 0).all()
     others = [
         column.codes for name, column in sheet.columns.items() if name not in ("unit", "time")
     ]
     # Only a file that is in order of time says which of two simultaneous rows came first.
-    order = np.lexsort((*([place] if forwards else [-place] if backwards else others), ticks, unit))
+    order = np.lexsort((*([place] if forwards else others), ticks, unit))
     tied = (np.diff(unit[order]) == 0) & (np.diff(ticks[order]) == 0)
     repeat = tied & np.all([np.diff(codes[order]) == 0 for codes in others], axis=0)
-    if not (forwards or backwards) and (clash := tied & ~repeat).any():
+    if not forwards and (clash := tied & ~repeat).any():
         first, second = order[clash.argmax() :][:2]
         raise InputError(
             f"{sheet.where(first)} and row {sheet.row_numbers[second]} have the same time"
             f"{' and unit' if 'unit' in sheet else ', and there is no unit column'}, so their order is "
-            "unknown. Give finer times, or sort the file by time with them in the right order."
+            "unknown. Give finer times, or sort the file from oldest to newest with them in the right order."
         )
     order, following = order[np.r_[True, ~repeat]], np.full(len(sheet), _REPEAT)
     following[order] = np.where(np.diff(unit[order], append=-1) == 0, np.roll(order, -1), _OPEN)
@@ -167,7 +209,7 @@ def _following(sheet: Sheet, ticks: np.ndarray) -> Ints:
 
 def _units(sheet: Sheet) -> Ints:
     if "unit" in sheet:
-        return sheet.labels("unit").codes
+        return _codes(sheet.labels("unit"), _sorted_labels([sheet["unit"]], sheet.source))
     for column in sheet.others:
         named = _LIKE_A_UNIT.search(key_of(column.heading)) and not column.heading.startswith("#")
         if named and 1 < len(column.texts) < len(sheet):

@@ -14,7 +14,7 @@ from sojourn.model.dynamics import Dynamics
 from sojourn.model.explore import rows_ahead
 from sojourn.model.smdp import SMDP, Objective
 
-PROBE_STEPS = 2000
+PROBE_STEPS = 1000
 _ONE_EACH = 64
 _MOST_FEATURE_ENTRIES = 100_000_000
 
@@ -70,12 +70,12 @@ def outline(model: SMDP | Dynamics) -> Outline:
 
 @lru_cache(maxsize=4)
 def _probe(dynamics: Dynamics) -> Outline:
-    """By a random walk, which also checks what the function gives."""
+    """By two random walks, which also check what the function gives."""
     rng, names, boxes = np.random.default_rng(0), dict[Hashable, None](), []
     objectives, ends, states = set(), False, dynamics.start[:1000]
-    for _ in range(PROBE_STEPS // 20):
+    for _ in range(PROBE_STEPS):
         pairs = []
-        for state in states + dynamics.start[:1] * (20 - len(states)):
+        for state in states + dynamics.start[:1] * (2 - len(states)):
             if not (actions := dynamics.actions(state)):
                 ends = True
                 continue
@@ -86,7 +86,7 @@ def _probe(dynamics: Dynamics) -> Outline:
         states = []
         if pairs:
             rows, seen, objective = rows_ahead(dynamics, pairs)
-            states = [seen[rows.target[rows.draw(row, rng)]] for row in range(min(len(rows), 20))]
+            states = [seen[rows.target[rows.draw(row, rng)]] for row in range(min(len(rows), 2))]
             objectives.add(objective)
     if not objectives:
         raise InputError("No start state has an action.")

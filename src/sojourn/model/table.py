@@ -2,13 +2,13 @@
 
 import inspect
 import re
-import unicodedata
 from os import PathLike
 
 import numpy as np
 
 from sojourn.arrays import Floats, Ints, group_sums, offsets, owners
 from sojourn.errors import InputError, did_you_mean
+from sojourn.labels import folded
 from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import FAMILIES, Durations, Law, fixed
 from sojourn.model.events import from_rates
@@ -75,12 +75,12 @@ def read_table(path: str | PathLike[str]) -> SMDP:
 def _refuse_twins(sheet: Sheet, name: str, owner: Ints) -> None:
     """Rates have no sum to check, so a label spelt two ways would split its events unnoticed."""
     column = sheet[name]
-    folded = [unicodedata.normalize("NFKC", text).casefold().rstrip(".") for text in column.texts]
-    if len(set(folded)) == len(folded):
+    plain = list(map(folded, column.texts))
+    if len(set(plain)) == len(plain):
         return
     spelling: dict[tuple[int, str], int] = {}
     for place, (state, code) in enumerate(zip(owner.tolist(), column.codes.tolist(), strict=True)):
-        if (first := spelling.setdefault((state, folded[code]), code)) != code:
+        if (first := spelling.setdefault((state, plain[code]), code)) != code:
             raise InputError(
                 f"{sheet.where(place)}: the {name} {column.texts[code]!r} is spelt almost like "
                 f"{column.texts[first]!r}. Spell them alike, or more differently."

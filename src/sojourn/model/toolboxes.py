@@ -30,7 +30,7 @@ def from_quantecon(rewards: Any, transitions: Any, s_indices: Any, a_indices: An
         raise InputError("R, Q, s_indices and a_indices each need one row for each pair.")
     feasible = np.flatnonzero(rewards != -np.inf)
     return SMDP.from_arrays(
-        sparse.csr_array(transitions)[feasible],
+        _stacked([transitions])[feasible],
         state_index=np.asarray(s_indices)[feasible],
         actions=np.asarray(a_indices)[feasible],
         reward=rewards[feasible],
@@ -48,7 +48,11 @@ def from_mdptoolbox(transitions: Any, rewards: Any) -> SMDP:
         raise InputError("P must hold a square matrix for each action.")
     if sparse.issparse(rewards):
         rewards = rewards.toarray()
-    if len(rewards) == n_actions and np.shape(rewards[0]) == (n_states, n_states):
+    if (
+        not np.isscalar(rewards)
+        and len(rewards) == n_actions
+        and np.shape(rewards[0]) == (n_states, n_states)
+    ):
         expected = matrix.multiply(_stacked(rewards)).sum(axis=1)
     elif np.shape(rewards) in ((n_states,), (n_states, n_actions)):
         expected = np.broadcast_to(np.asarray(rewards, float).T, (n_actions, n_states)).ravel()
@@ -62,4 +66,10 @@ def from_mdptoolbox(transitions: Any, rewards: Any) -> SMDP:
 
 
 def _stacked(matrices: Any) -> sparse.csr_array:
-    return sparse.vstack([sparse.csr_array(each, dtype=float) for each in matrices], "csr")
+    return sparse.vstack(
+        [
+            sparse.csr_array(each if sparse.issparse(each) else np.asarray(each), dtype=float)
+            for each in matrices
+        ],
+        "csr",
+    )

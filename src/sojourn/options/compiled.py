@@ -18,8 +18,9 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
 from sojourn.arrays import Floats, Ints, offsets, owners
-from sojourn.envs.option import NO_ACTION, Option, option_tables
+from sojourn.envs.option import NO_ACTION, Option, as_options, option_tables
 from sojourn.errors import InputError
+from sojourn.exact.api import checked_model
 from sojourn.labels import label
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
@@ -42,6 +43,7 @@ def option_model(
 
     The model's own actions are kept if `primitives`, and otherwise only where no option can start.
     """
+    model, options = checked_model(model), as_options(options)
     model, criterion = model.posed(discount_rate, discount_factor, terminal)
     if model.boxes:
         raise InputError(

@@ -8,16 +8,18 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
+from threading import Event
 
 import numpy as np
 
 from sojourn.arrays import Floats
 from sojourn.envs.problem import Problem
 from sojourn.learning import Budget, Learner, Metrics, State
-from sojourn.parallel import Pool, Workers
+from sojourn.parallel import Pool, Workers, cores
 
 _JUDGED_SHARE = 0.2
 _KEPT_EPISODES = 10_000
+_SLICES = 100
 
 Columns = dict[str, np.ndarray]
 
@@ -44,11 +46,17 @@ def run_leg(
     budget: Budget,
     steps: int,
     episodic: bool,
+    abandoned: Event | None,
 ) -> tuple[Entrant, Columns]:
     with closing(build(entrant.count, entrant.seed, budget)) as learner:
         if entrant.state:
             learner.restore(entrant.state)
-        rows = {name: np.asarray(column) for name, column in learner.advance(steps).items()}
+        last, parts = learner.steps + steps, [learner.advance(0)]
+        while (
+            learner.steps < last and learner.progress < 1 and not (abandoned and abandoned.is_set())
+        ):
+            parts.append(learner.advance(min(steps // _SLICES, last - learner.steps)))
+        rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if episodic:
             worth = rows.get("discounted_return", rows["return"])
             judged = np.stack([worth, np.ones(len(worth))], axis=1)
@@ -73,7 +81,7 @@ class Field:
 
     def __init__(self, problem: Problem, workers: Workers, *, compiled: bool) -> None:
         self.episodic, self.leg = problem.episodic, 5_000_000 if compiled else 100_000
-        self.pool = Pool(workers, compiled=compiled)
+        self.pool = Pool(workers, threads=compiled or (workers or cores()) == 1)
         self.entrants: list[Entrant] = []
         self.budget = Budget()
         self.queue: list[int] = []
@@ -103,7 +111,7 @@ class Field:
         for k in self.queue:
             if k not in self.running:
                 leg = self.build, self.entrants[k], self.budget, self.leg, self.episodic
-                self.running[k] = self.pool.submit(run_leg, *leg)
+                self.running[k] = self.pool.submit(run_leg, *leg, self.pool.abandoned)
         if not wait([self.running[self.queue[0]]], timeout=0.5).done:
             return {}
         k = self.queue[0]

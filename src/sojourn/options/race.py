@@ -14,6 +14,7 @@ from sojourn.arrays import Floats
 from sojourn.learning import UNLIMITED, Budget
 
 FLAT = 1
+TOO_SHORT = "The steps were too few to tell whether options help: candidates finished no episode."
 _FINALISTS = 2
 _SHARE_OF_STEPS = 0.45
 _SHARE_OF_EPISODES = 0.25
@@ -70,7 +71,7 @@ def winner(scores: Scores) -> int:
 def beats(ahead: Floats, behind: Floats) -> bool:
     """With one seed, or no spread, the means alone decide."""
     n, lead = len(ahead), ahead.mean() > behind.mean()
-    if n == 1 or not np.isfinite([ahead, behind]).all():
+    if n == 1:
         return bool(lead)
     variances = np.array([ahead.var(ddof=1), behind.var(ddof=1)]) / n
     if not (variances**2).any():
@@ -81,15 +82,13 @@ def beats(ahead: Floats, behind: Floats) -> bool:
 
 def interval(scores: Floats) -> list[float] | None:
     """Student's 95% interval for the mean."""
-    if len(scores) < 2 or not np.isfinite(scores).all():
+    if len(scores) < 2:
         return None
     reach = stdtrit(len(scores) - 1, 0.975) * scores.std(ddof=1) / len(scores) ** 0.5
     return [scores.mean() - reach, scores.mean() + reach]
 
 
 def verdict(scores: Scores, chosen: int) -> str:
-    if not np.isfinite(scores[chosen]).any():
-        return "No candidate finished an episode, so the smallest count was kept. Give more steps."
     if FLAT not in scores:
         return f"{chosen} options scored best. No flat control was run."
     if chosen != FLAT and beats(scores[chosen], scores[FLAT]):

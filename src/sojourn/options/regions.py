@@ -4,7 +4,7 @@ The graph is cut in two along its Fiedler vector, again and again, until the pie
 Malik, 2000). Neighbouring pieces are then joined, the widest seam first. A region's width is the widest
 seam within it, and two regions stay apart only if
 
-    the seam between them ≤ 0.45 × the width of the narrower
+    the seam between them ≤ 0.5 × the width of the wider, and ≤ 0.7 × that of the narrower
 
 This test is local. Counting regions by a gap in the eigenvalues instead would split a long hall, and
 miss a small room beside a large one.
@@ -21,8 +21,7 @@ from scipy.sparse.linalg import eigsh
 
 from sojourn.arrays import Bools, Floats, Ints
 
-NARROW = 0.45
-_PIECE = 16
+_PIECE = 12
 _DENSE = 200
 _WIDEST_TO_FACTOR = 1000
 
@@ -85,6 +84,10 @@ def _fiedler(graph: sparse.csr_array) -> Floats:
     return vectors[:, values.argmax()]
 
 
+def _is_narrow(seam: float, *widths: float) -> bool:
+    return seam <= 0.5 * max(widths) and seam <= 0.7 * min(widths)
+
+
 def _join(between: sparse.coo_array, widths: list[float]) -> Ints:
     """The piece that each piece ends up part of."""
     seams: list[dict[int, float]] = [{} for _ in widths]
@@ -97,7 +100,7 @@ def _join(between: sparse.coo_array, widths: list[float]) -> Ints:
     parent = np.arange(len(widths))
     while queue:
         weight, a, b = heapq.heappop(queue)
-        if seams[a].get(b) != -weight or -weight <= NARROW * min(widths[a], widths[b]):
+        if seams[a].get(b) != -weight or _is_narrow(-weight, widths[a], widths[b]):
             continue
         if len(seams[a]) < len(seams[b]):
             a, b = b, a

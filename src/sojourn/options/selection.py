@@ -123,7 +123,7 @@ class OptionSearch:
             self.rounds = race.rounds(counts, self.seeds, left)
         if self.agent.initial_options == "subgoals":
             self.build = partial(self.build, starts=[Option(**each) for each in survey["options"]])
-        self.field.build = self.build
+        self.field.build = partial(self.build, racing=True)
 
     def _less(self, steps: int) -> int:
         return self.budget.steps - steps * (self.budget.steps != UNLIMITED)
@@ -131,7 +131,11 @@ class OptionSearch:
     def _scores(self, *, dropped: bool = False) -> race.Scores:
         entrants = self.field.entrants
         counts = sorted({e.count for e in entrants if dropped or e.state or not self.rounds})
-        return {n: np.array([e.score for e in entrants if e.count == n]) for n in counts}
+        # One that has not finished an episode counts as no better than the worst that has.
+        floor = min((e.score for e in entrants if len(e.recent)), default=0.0)
+        return {
+            n: np.array([max(e.score, floor) for e in entrants if e.count == n]) for n in counts
+        }
 
     def _champion(self) -> Entrant:
         count = (race.best if self.agent.search == "sweep" else race.winner)(self._scores())
@@ -176,10 +180,9 @@ class OptionSearch:
             }
             for count, scores in self._scores(dropped=True).items()
         ]
-        return result | {
-            "candidates": candidates,
-            "verdict": race.verdict(finalists, champion.count),
-        }
+        judged = np.mean([bool(len(e.recent)) for e in self.field.entrants if e.count in finalists])
+        verdict = race.verdict(finalists, champion.count) if judged >= 0.75 else race.TOO_SHORT
+        return result | {"candidates": candidates, "verdict": verdict}
 
     def export(self) -> State:
         winner = self.winner.export() if self.winner else None

@@ -25,6 +25,7 @@ _FIRST_STEPS = 1000
 _TRIES = 15
 """Of each action in each state, on average, before the graph is first looked at."""
 _MOST_TRIES = 120
+_LEAST_VISITS = 10
 
 
 Survey = Explorer | ClusteredExplorer
@@ -95,7 +96,9 @@ def _until_stable(survey: Survey, most_steps: int) -> tuple[Ints, Ints, list[Bot
             region = regions_of(graph)
             found = bottlenecks(graph, region)
             stable = not grew and before is not None and _alike(graph, found, before)
-            if stable or last:
+            visits = np.bincount(survey.row_state, survey.counts.sum(axis=1))
+            # A state that was barely visited may be the edge of much that is unexplored.
+            if (stable and visits[visits > 0].min() >= _LEAST_VISITS) or last:
                 return seen, region, found, stable
             before = found
         goal = min(int(1.5 * goal), max(_MOST_TRIES * rows, 2 * _FIRST_STEPS))

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator, PercentFormatter
 
 from sojourn.report.style import INK, MUTED, chart, colour, literal
+from sojourn.report.words import counted
 
 _POINTS = 100
 
@@ -17,7 +18,7 @@ def training_values(metrics: pd.DataFrame, manifest: dict[str, Any]) -> tuple[st
     """What a learning curve shows, and its value in each row."""
     objective = manifest["objective"]
     if "iteration" in metrics:
-        return objective, metrics["score"]
+        return f"{objective} of the actor's policy, exact", metrics["score"]
     if manifest["map"]:
         return "steps per episode, while exploring", metrics["length"]
     amount = metrics["return"] * (-1 if objective == "cost" else 1)
@@ -41,7 +42,9 @@ def episode_curve(
         own_steps = rows.groupby(rows.get("seed", counts))["length"].cumsum()
         x = rows["episode"] if manifest["map"] else own_steps if count else rows["step"]
         if count in (0, result.get("options")):
-            _smoothed(axes, x, rows["value"], f"{count} option(s), chosen" if count else "mean")
+            _smoothed(
+                axes, x, rows["value"], f"{counted(count, 'option')}, chosen" if count else "mean"
+            )
         else:
             _smoothed(axes, x, rows["value"], None if labelled else "other candidates", muted=True)
             labelled = True
@@ -128,14 +131,17 @@ def final_scores(problem: dict[str, Any], entries: list[dict[str, Any]]) -> Figu
     return figure
 
 
-def compared_curves(problem: dict[str, Any], entries: list[dict[str, Any]]) -> Figure:
+def compared_curves(problem: dict[str, Any], entries: list[dict[str, Any]], shown: str) -> Figure:
+    """Of the entries whose curves show this."""
     title = f"{literal(problem['name'])}: interquartile means, with 95% bands"
-    figure, axes = chart(title, problem["curve_x"], problem["curve_y"])
+    figure, axes = chart(title, problem["curve_x"], shown)
     for place, entry in enumerate(entries):
+        if entry["curve_y"] != shown:
+            continue
         x, middle, low, high = np.array(entry["curve"], float).reshape(-1, 4).T
         axes.plot(x, middle, color=colour(place), label=" " + literal(entry["name"], 40))
         axes.fill_between(x, low, high, color=colour(place), alpha=0.15, linewidth=0)
-    if problem["curve_y"].startswith("steps"):
+    if shown.startswith("steps"):
         _logarithmic(axes)
     return _finished(figure, axes, None)
 

@@ -54,4 +54,8 @@ def comparison_figures(saved: Saved) -> Figures:
     for number, problem in enumerate(saved["problems"], 1):
         if entries := [entry for entry in problem["entries"] if entry["scores"]]:
             yield f"scores-{number}", curves.final_scores(problem, entries)
-            yield f"learning-{number}", curves.compared_curves(problem, entries)
+            for k, label in enumerate(sorted({entry["curve_y"] for entry in entries} - {None})):
+                yield (
+                    f"learning-{number}" + f"-{k + 1}" * bool(k),
+                    curves.compared_curves(problem, entries, label),
+                )

@@ -54,7 +54,10 @@ def reusable_maps(lines: Sequence[str], options: list[dict[str, Any]]) -> Figure
 def _panels(title: str, lines: Sequence[str], count: int) -> tuple[Figure, Any]:
     across = min(count, 4 if count > 6 or count == 4 else 3)
     down, side = math.ceil(count / across), max(2.9, min(len(lines[0]) / 9, 5))
-    figure = Figure(figsize=(max(side * across + 1, 7), side * down + 0.8), layout="constrained")
+    figure = Figure(
+        figsize=(max(side * across + 1, 7), side * down + (2.8 if count == 1 else 0.8)),
+        layout="constrained",
+    )
     figure.suptitle(title, color=INK, fontsize=11)
     panels = figure.subplots(down, across, squeeze=False).ravel()
     for panel in panels:

@@ -35,6 +35,10 @@ def text(value: Any, digits: int = 7) -> str:
     return "" if value is None else str(value)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def span(interval: Sequence[float | None] | None, digits: int = 4) -> str:
     return " to ".join(text(end, digits) or "?" for end in interval or ())
 
@@ -71,7 +75,7 @@ def solution_summary(saved: Saved, most_rows: int) -> Summary:
             f". Against the optimum of {text(best, 9)} it loses {text(saved['loss'], 6)}{share}"
         )
     facts = [
-        ("Problem", f"{saved['problem']}, {len(saved['values']):,} states"),
+        ("Problem", f"{saved['problem']}, {counted(len(saved['values']), 'state')}"),
         criterion_fact(saved),
         ("Error bound", f"{saved['error_bound']:.1e}"),
         *(("Note", note) for note in saved["notes"]),
@@ -108,11 +112,12 @@ def _estimate_summary(saved: Saved) -> Summary:
 
 def fit_summary(saved: Saved, most_rows: int) -> Summary:
     changes = saved["changes"]
-    advice = (
-        f"Change the usual action in {len(changes):,} state(s)"
-        if changes
-        else "Always take the usual action"
-    )
+    advice = "Always take the usual action"
+    if changes:
+        advice = f"Change the usual action in {counted(len(changes), 'state')}"
+    if 0 < len(changes) <= 8 and len({change["action"] for change in changes}) == 1:
+        states = ", ".join(change["state"] for change in changes)
+        advice = f"Choose '{changes[0]['action']}' in {states}, and elsewhere the usual action"
     start = "" if saved["gain"] is not None else f" from {saved['start']}"
     answer = (
         f"{advice}. That has {worth(saved, saved['score'], 5)}{start} (95% interval "
@@ -174,9 +179,8 @@ def subgoals_summary(saved: Saved) -> Summary:
     answer = "There are no subgoals: no bottleneck divides the states that were seen."
     if saved["count"]:
         regions = len(set(saved["regions"].values()))
-        answer = (
-            f"{saved['count']} subgoal(s) join {regions} regions: {'; '.join(saved['subgoals'])}."
-        )
+        answer = f"Found {counted(saved['count'], 'subgoal')} between {regions} regions: "
+        answer += f"{'; '.join(saved['subgoals'])}."
     settled = (
         "until the answer was stable"
         if saved["stable"]
@@ -226,8 +230,13 @@ def run_summary(manifest: Saved, result: Saved, most_rows: int) -> Summary:
     )
 
 
+def judged_by(manifest: Saved) -> str:
+    """On a map nearly every policy arrives, so its score tells little."""
+    return "episode_length" if manifest["map"] else "score"
+
+
 def _run_answer(manifest: Saved, result: Saved) -> str:
-    key = "episode_length" if manifest["map"] else "score"
+    key = judged_by(manifest)
     value, best = result[key], result.get(f"optimal_{key}")
     if value is None:
         return "The trained policy does not always reach an end, so it has no total."
@@ -300,6 +309,15 @@ def comparison_summary(saved: Saved) -> Summary:
         )
     facts = [
         ("Trials", f"{saved['finished']:,} finished, {len(saved['failures']):,} failed"),
+        *(
+            (
+                "No score",
+                f"{e['name']} on {problem['name']}: {e['scores'].count(None)} of the policies never end",
+            )
+            for problem in saved["problems"]
+            for e in problem["entries"]
+            if None in e["scores"]
+        ),
         *(("Failed", f"{each['trial']}: {each['error']}") for each in saved["failures"][:20]),
     ]
     return Summary(

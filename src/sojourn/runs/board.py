@@ -1,11 +1,13 @@
 """A run's metrics as TensorBoard logs."""
 
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from sojourn.extras import require
 from sojourn.learning import Metrics
+from sojourn.runs.run import Run
 
 FOLDER = "tensorboard"
 _MOST_POINTS = 1000
@@ -32,3 +34,11 @@ class Board:
 
     def close(self) -> None:
         self.writer.close()
+
+
+def export(run: Run) -> Path:
+    """Write a finished run's logs, unless it has them."""
+    if not (run.path / FOLDER).exists() and run.result:
+        with closing(Board(run.path)) as logs:
+            logs.add(run.metrics)
+    return run.path / FOLDER

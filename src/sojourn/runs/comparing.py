@@ -6,28 +6,24 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from shutil import rmtree
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 from filelock import FileLock, Timeout
-from threadpoolctl import threadpool_limits
 
 from sojourn.errors import InputError, Interrupted
 from sojourn.parallel import Pool, Workers
 from sojourn.report.figures import comparison_figures
 from sojourn.report.style import save_all
-from sojourn.runs.driver import train
-from sojourn.runs.experiment import Trial, read_trials
-from sojourn.runs.formats import COMPARISON, read_versioned, versions, write_versioned
+from sojourn.runs.experiment import read_experiment
+from sojourn.runs.formats import COMPARISON, TRIALS, read_versioned, versions, write_versioned
 from sojourn.runs.gathering import gather
 from sojourn.runs.progress import progress_bar
-from sojourn.runs.reporting import write_report
-from sojourn.runs.run import CHECKPOINT, Run
+from sojourn.runs.reporting import REPORT, write_report
+from sojourn.runs.run import Run
+from sojourn.runs.trials import Trial, trials_of
 from sojourn.sheets.writer import write_csv
 from sojourn.storage import new_folder, plain, replacing
-
-TRIALS = "trials"
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,8 @@ def compare(
     A trial that fails is listed in the result's `failures`, and is tried again the next time.
     """
     file = Path(experiment)
-    (text, trials), folder = read_trials(file), Path(out or Path("runs", file.stem))
+    read, folder = read_experiment(file), Path(out or Path("runs", file.stem))
+    trials = list(trials_of(read))
     if (folder / COMPARISON).exists():
         read_versioned(folder / COMPARISON)
     elif not (folder / TRIALS).is_dir():
@@ -71,10 +68,12 @@ def compare(
             counts = {"finished": len(table), "ran": len(missing), "failures": failures}
             result = plain({"name": file.stem, "problems": problems} | counts)
             write_csv(table, folder / "trials.csv")
+            rmtree(folder / "figures", ignore_errors=True)
+            (folder / REPORT).unlink(missing_ok=True)
             save_all(comparison_figures(result), folder / "figures")
             write_versioned(
                 folder / COMPARISON,
-                result | {"experiment": text, "versions": _versions(trials, folder)},
+                result | {"experiment": read.text, "versions": _versions(trials, folder)},
             )
     except Timeout:
         raise InputError(f"{folder} is in use by another comparison.") from None
@@ -98,39 +97,18 @@ def _run_all(trials: list[Trial], folder: Path, jobs: Workers, show: bool) -> li
     failures = {}
     with closing(Pool(jobs)) as pool, progress_bar(show, "trials") as bar:
         task = bar.add_task("Comparing", total=len(trials), count=0)
-        running = {pool.submit(_run, trial): k for k, trial in enumerate(trials)}
+        running = {pool.submit(trial.run): k for k, trial in enumerate(trials)}
         for count, future in enumerate(as_completed(running), 1):
             trial = trials[k := running.pop(future)]
             try:
                 files = future.result()
-            except Exception as error:  # whatever the user's environment raises
+            except Exception as error:  # the trial's own, or its worker's
                 name = f"{trial.entry} on {trial.problem}, seed {trial.seed}"
-                failures[k] = {
-                    "trial": name,
-                    "error": f"{type(error).__name__}: {str(error).partition('. To go on')[0]}",
-                }
+                failures[k] = {"trial": name, "error": str(error) or repr(error)}
             else:
                 _store(files, folder / trial.folder)
             bar.update(task, completed=count, count=count)
     return [failures[k] for k in sorted(failures)]
-
-
-def _run(trial: Trial) -> dict[str, bytes]:
-    """On a worker. Its files travel back as bytes, so no disk need be shared."""
-    with TemporaryDirectory() as out, threadpool_limits(1):
-        quiet: dict[str, Any] = {"jobs": 1, "progress": False, "figures": False}
-        problem = trial.reference or trial.subject
-        train(
-            problem,
-            trial.agent,
-            **trial.terms,
-            seed=trial.seed,
-            name=trial.problem,
-            out=out,
-            **quiet,
-        )
-        kept = (file for file in Path(out).glob("[!.]*.*") if file.name != CHECKPOINT)
-        return {file.name: file.read_bytes() for file in kept}
 
 
 def _store(files: dict[str, bytes], folder: Path) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sojourn.criterion import Criterion
 from sojourn.envs.grid import Grid
-from sojourn.envs.problem import Problem, pose
+from sojourn.envs.problem import Problem, check_seed, pose
 from sojourn.envs.spaces import describe, is_finite
 from sojourn.learning import Budget
 from sojourn.options.subgoals import Subgoals, discover
@@ -32,7 +32,8 @@ def subgoals(
     if out:
         refuse_if_used(Path(out))
     subject = listed(as_subject(problem))
-    if isinstance(subject, Grid):
+    check_seed(seed)
+    if isinstance(subject, Grid) and terminal is None:
         model = subject.model(None)
         posed = Problem(Criterion("total"), True, model.to_env, model, subject)
     else:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -69,10 +68,6 @@ def train(
         agent = agent_named(agent, {})
     if not isinstance(agent, Agent):
         raise InputError(f"{agent!r} is not an agent. Give a name, or one such as sojourn.Sarsa().")
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
-        raise InputError(f"The seed is {seed!r}; it must be a whole number from 0 to 2**32 - 1.")
-    if isinstance(jobs, int) and jobs < 1:
-        raise InputError(f"jobs is {jobs}; it must be at least 1.")
     budget, folder = Budget.of(steps, episodes), Path(out) if out else None
     if folder:
         refuse_if_used(folder)

@@ -1,8 +1,5 @@
-"""An experiment's TOML file, as checked trials."""
+"""An experiment's TOML file."""
 
-import hashlib
-import json
-import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,30 +7,30 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from sojourn.agents.base import Agent
 from sojourn.agents.catalogue import agent_named
-from sojourn.envs.problem import pose
-from sojourn.errors import InputError
-from sojourn.learning import Budget
-from sojourn.runs.learners import own_network, plan, subject_for
-from sojourn.runs.loading import load
+from sojourn.errors import InputError, did_you_mean
 from sojourn.sheets.text import read_text
 
 MAX_TRIALS = 100_000
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+Whole = Annotated[
+    int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
+]
+_ONE_OF = {"steps", "episodes"}, {"discount_rate", "discount_factor"}
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
 class _Terms(_Table):
     """What `train` is given. A problem's own terms take the place of the experiment's."""
 
-    steps: int | None = None
-    episodes: int | None = None
+    steps: Whole | None = None
+    episodes: Whole | None = None
     discount_rate: float | None = None
     discount_factor: float | None = None
     terminal: list[str] | str | None = None
@@ -53,82 +50,95 @@ class _Entry(_Table):
     settings: dict[str, Any] = {}
 
 
-class _Experiment(_Terms):
+class _File(_Terms):
     problems: Annotated[list[_Problem], Field(min_length=1)]
     agents: Annotated[list[_Entry], Field(min_length=1)]
-    seeds: (
-        Annotated[int, Field(ge=1, le=MAX_TRIALS)] | Annotated[list[Seed], Field(min_length=1)]
-    ) = 5
+    seeds: list[Annotated[Whole, Field(ge=0, lt=2**32)]] = Field([*range(5)], min_length=1)
 
     @field_validator("problems", "agents", mode="before")
     @classmethod
     def _names_stand_for_tables(cls, items: Any, about: Any) -> Any:
         key = about.field_name.removesuffix("s")
-        return (
-            [{key: each} if isinstance(each, str) else each for each in items]
-            if isinstance(items, list)
-            else items
-        )
+        return [
+            {key: each} if isinstance(each, str) else each
+            for each in (items if isinstance(items, list) else [items])
+        ]
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _a_count_stands_for_a_list(cls, seeds: Any) -> Any:
+        return list(range(min(seeds, MAX_TRIALS + 1))) if type(seeds) is int else seeds
 
 
-class Trial(NamedTuple):
-    """All that a worker needs, with no path in it."""
-
-    problem: str
-    entry: str
-    seed: int
-    subject: Any
-    reference: str | None
-    """The problem's name, if that is no file's."""
-    agent: Agent
-    terms: dict[str, Any]
-    folder: str
-    """Named after all that decides the result, so that an edited experiment reuses nothing stale."""
+class Experiment(NamedTuple):
+    path: Path
+    text: str
+    problems: list[tuple[str, str, dict[str, Any]]]
+    """Each one's name, what `load` takes, and its budget and criterion."""
+    entries: list[tuple[str, Agent]]
+    seeds: Sequence[int]
 
 
-def read_trials(path: Path) -> tuple[str, list[Trial]]:
-    """The file's text and its trials. Whatever `train` would refuse is refused now."""
+def read_experiment(path: Path) -> Experiment:
     text = read_text(path, 1_000_000)
     try:
-        experiment = _Experiment.model_validate(tomllib.loads(text))
+        file = _File.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not TOML: {error}.") from None
     except ValidationError as error:
-        first = max(error.errors(), key=lambda each: each["type"] == "extra_forbidden")
-        where = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
-        raise InputError(f"{path}, {where}: {first['msg']}.") from None
-    seeds = (
-        range(experiment.seeds)
-        if isinstance(experiment.seeds, int)
-        else sorted(set(experiment.seeds))
+        raise InputError(f"{path}, {_explained(error)}") from None
+    seeds = sorted(set(file.seeds))
+    room = MAX_TRIALS // (len(seeds) * len(file.problems))
+    entries = list(
+        islice((each for entry in file.agents for each in _expanded(entry, path)), room + 1)
     )
-    room = MAX_TRIALS // (len(seeds) * len(experiment.problems))
-    entries = [
-        each
-        for entry in experiment.agents
-        for each in islice(_expanded(entry, path.parent), room + 1)
-    ]
     if len(entries) > room:
         raise InputError(f"{path} has more than the limit of {MAX_TRIALS:,} trials.")
-    for names in (
-        [name for name, _ in entries],
-        [p.name or p.problem for p in experiment.problems],
-    ):
-        if twice := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(f"{path} has {twice[0]!r} twice. Give each its own name.")
-    trials = [
-        trial
-        for problem in experiment.problems
-        for trial in _trials(path, experiment, problem, entries, seeds)
+    problems = [
+        (each.name or each.problem, each.problem, _terms(file, each, path))
+        for each in file.problems
     ]
-    return text, trials
+    for named in (entries, problems):
+        if twice := [
+            name for name, count in Counter(each[0] for each in named).items() if count > 1
+        ]:
+            raise InputError(f"{path} has {twice[0]!r} twice. Give each its own name.")
+    return Experiment(path, text, problems, entries, seeds)
 
 
-def _expanded(entry: _Entry, folder: Path) -> Iterator[tuple[str, Agent]]:
+def _explained(error: ValidationError) -> str:
+    first = max(error.errors(), key=lambda each: each["type"] == "extra_forbidden")
+    where = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
+    if first["type"] == "extra_forbidden":
+        tables: dict[Any, type[_Table]] = {"problems": _Problem, "agents": _Entry}
+        keys = tables.get(first["loc"][0], _File).model_fields
+        hint = did_you_mean(str(first["loc"][-1]), keys)
+        return f"{where}: no such key.{hint} The keys here are: {', '.join(keys)}."
+    return f"{where}: {first['msg']}" + (
+        "." if first["type"] == "missing" else f", not {first['input']!r:.60}."
+    )
+
+
+def _terms(file: _File, problem: _Problem, path: Path) -> dict[str, Any]:
+    own = problem.given()
+    replaced = {key for pair in _ONE_OF if pair & own.keys() for key in pair}
+    terms = {key: value for key, value in file.given().items() if key not in replaced} | own
+    if not _ONE_OF[0] & terms.keys():
+        raise InputError(
+            f"{path} gives {problem.problem} no budget. Add steps or episodes, which all agents then share."
+        )
+    return terms
+
+
+def _expanded(entry: _Entry, path: Path) -> Iterator[tuple[str, Agent]]:
     """One for each combination of the settings that are lists."""
     choices = {
         key: value if isinstance(value, list) else [value] for key, value in entry.settings.items()
     }
+    if not all(choices.values()):
+        raise InputError(
+            f"{path}: a setting of {entry.agent} is an empty list. Give it a value, or leave it out."
+        )
     for values in product(*choices.values()):
         settings = dict(zip(choices, values, strict=True))
         shown = [
@@ -137,74 +147,5 @@ def _expanded(entry: _Entry, folder: Path) -> Iterator[tuple[str, Agent]]:
             if not entry.name or len(choices[key]) > 1
         ]
         if "network" in settings:
-            settings["network"] = str(folder / settings["network"])
+            settings["network"] = str(path.parent / str(settings["network"]))
         yield " ".join([entry.name or entry.agent, *shown]), agent_named(entry.agent, settings)
-
-
-def _trials(
-    path: Path,
-    experiment: _Experiment,
-    problem: _Problem,
-    entries: list[tuple[str, Agent]],
-    seeds: Sequence[int],
-) -> Iterator[Trial]:
-    name, terms = problem.name or problem.problem, experiment.given()
-    for pair in ({"steps", "episodes"}, {"discount_rate", "discount_factor"}):
-        if pair & problem.given().keys():
-            terms = {key: value for key, value in terms.items() if key not in pair}
-    terms |= problem.given()
-    if not {"steps", "episodes"} & terms.keys():
-        raise InputError(
-            f"{path} gives {name} no budget. Add steps or episodes, which all agents then share."
-        )
-    local = str(path.parent / problem.problem)
-    content = _content(local)
-    loaded = load(local if content else problem.problem)
-    for entry, agent in entries:
-        subject = subject_for(agent, loaded)
-        try:
-            posed = pose(
-                subject,
-                seeds[0],
-                terms.get("discount_rate"),
-                terms.get("discount_factor"),
-                terms.get("terminal"),
-            )
-            planned = plan(
-                posed, agent, Budget.of(terms.get("steps"), terms.get("episodes")), workers=1
-            )
-            planned.build(seeds[0]).close()
-        except InputError as error:
-            raise InputError(f"{path}, {entry} on {name}: {error}") from None
-        settings = agent.settings()
-        settings["network"] = _content(settings.get("network", ""))
-        decisive = json.dumps(
-            [content or problem.problem, agent.name, settings, terms], sort_keys=True
-        )
-        if (
-            "threads" in planned.agent.settings()
-        ):  # trials share the cores, and threads change the rounding
-            agent = agent.changed(threads=settings.get("threads", 1), network=own_network(agent))
-        stem = re.sub(r"[^\w.=-]+", "-", f"{Path(problem.problem).name}-{agent.name}")[:80]
-        folder = f"{stem}-{hashlib.sha256(decisive.encode()).hexdigest()[:10]}"
-        for seed in seeds:
-            yield Trial(
-                name,
-                entry,
-                seed,
-                subject,
-                None if content else problem.problem,
-                agent,
-                terms,
-                f"{folder}-{seed}",
-            )
-
-
-def _content(reference: str) -> str | None:
-    """A digest of the file that this names, if it names one, and the name within a script."""
-    script, _, attribute = reference.rpartition(":")
-    file, attribute = (Path(script), attribute) if script.endswith(".py") else (Path(reference), "")
-    if not file.is_file():
-        return None
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest() + attribute

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from sojourn.envs.model_env import ModelEnv
 from sojourn.envs.problem import Problem
 from sojourn.learning import Learner
 from sojourn.report.figures import run_figures
@@ -18,6 +19,11 @@ def finish(
     run: Run, problem: Problem, learner: Learner, known: dict[str, Any], *, figures: bool
 ) -> None:
     manifest, policy, metrics = run.manifest, learner.policy(), run.metrics
+    if "observation_space" in policy:
+        with problem.make_env() as env:
+            policy |= (
+                {"layout": env.unwrapped.layout()} if isinstance(env.unwrapped, ModelEnv) else {}
+            )
     write_state(run.path / POLICY, policy)
     result = {
         "agent": manifest.agent,

@@ -1,16 +1,19 @@
 """The kinds of saved folder. Each has one JSON file that names its format and version."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
 from typing import Any
 
-from sojourn.errors import InputError
+from sojourn.errors import InputError, SojournError
 from sojourn.storage import read_json, write_json
 
 FORMAT_VERSION = 1
 RUN, SOLUTION, FIT = "run.json", "solution.json", "fit.json"
 SUBGOALS, COMPARISON = "subgoals.json", "comparison.json"
+TRIALS = "trials"
 KINDS = RUN, SOLUTION, FIT, SUBGOALS, COMPARISON
 
 
@@ -21,6 +24,17 @@ def versions(*more: str) -> dict[str, str]:
 
 def write_versioned(path: Path, content: dict[str, Any]) -> None:
     write_json(path, {"format": f"sojourn-{path.stem}", "format_version": FORMAT_VERSION} | content)
+
+
+@contextmanager
+def reading(file: Path, remedy: str = "") -> Iterator[None]:
+    """Refuse by name a folder whose files are whole but do not hold what they should."""
+    try:
+        yield
+    except SojournError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{file}, or a file beside it, is damaged: {error!r}.{remedy}") from error
 
 
 def read_versioned(path: Path) -> dict[str, Any]:

@@ -7,109 +7,113 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sojourn.arrays import Floats
 from sojourn.report.curves import training_values
-from sojourn.runs.experiment import Trial
+from sojourn.report.words import judged_by
+from sojourn.runs.formats import RUN, reading
 from sojourn.runs.run import Run
 from sojourn.runs.statistics import interval, iqm, verdict
+from sojourn.runs.trials import Trial
 
 _POINTS = 50
 _COLUMNS = "score", "episode_length", "best_episode", "options", "steps", "seconds"
 
 
-class _Terms(NamedTuple):
-    key: str
+class _Outcome(NamedTuple):
+    result: dict[str, Any]
     measure: str
     lower_is_better: bool
+    score: float
+    """A policy that never ends has none, and counts as the worst."""
+    optimum: float | None
+    curve_y: str
+    curve: Floats
 
 
 def gather(trials: list[Trial], folder: Path) -> tuple[list[dict[str, Any]], pd.DataFrame]:
     """Each problem's entries and verdict, and a table of the trials."""
     done = [trial for trial in trials if (folder / trial.folder).exists()]
-    runs = {trial.folder: Run.open(folder / trial.folder) for trial in done}
+    outcomes = {trial.folder: _outcome(trial, folder / trial.folder) for trial in done}
     problems = [
-        _problem(name, list(own), runs)
+        _problem(name, list(own), outcomes)
         for name, own in groupby(trials, lambda trial: trial.problem)
     ]
     rows = [
-        [t.problem, t.entry, t.seed, *map(runs[t.folder].result.get, _COLUMNS), t.folder]
+        [t.problem, t.entry, t.seed, *map(outcomes[t.folder].result.get, _COLUMNS), t.folder]
         for t in done
     ]
     return problems, pd.DataFrame(rows, columns=["problem", "agent", "seed", *_COLUMNS, "run"])
 
 
-def _terms(run: Run | None) -> _Terms:
-    if run is None:
-        return _Terms("score", "score", False)
-    if run.manifest.map:
-        return _Terms("episode_length", "steps to the goal", True)
-    objective, criterion = run.manifest.objective, run.manifest.criterion.name
-    return _Terms(
-        "score", run.result.get("measure", f"{criterion} {objective}"), objective == "cost"
-    )
+def _axis(trial: Trial) -> tuple[str, int]:
+    name = "step" if "steps" in trial.terms else "episode"
+    return name, trial.terms[f"{name}s"]
 
 
-def _problem(name: str, trials: list[Trial], runs: dict[str, Run]) -> dict[str, Any]:
-    finished = [runs[trial.folder] for trial in trials if trial.folder in runs]
-    terms, budget = _terms(finished[0] if finished else None), trials[0].terms
-    axis = "step" if "steps" in budget else "episode"
-    entries, curve_y = [], ""
-    for entry, own in groupby(trials, lambda trial: trial.entry):
-        seeds = [runs[trial.folder] for trial in own if trial.folder in runs]
-        # A policy that never ends has no score, and counts as the worst.
-        worst = np.inf if terms.lower_is_better else -np.inf
-        scores = np.array(
-            [worst if (score := run.result[terms.key]) is None else score for run in seeds]
+def _outcome(trial: Trial, path: Path) -> _Outcome:
+    with reading(path / RUN, " Delete that folder to have the trial run again."):
+        run = Run.open(path)
+        manifest, result, metrics = run.manifest.model_dump(), run.result, run.metrics
+        key = judged_by(manifest)
+        measure = result.get("measure", f"{result['criterion']} {result['objective']}")
+        lower = key != "score" or result["objective"] == "cost"
+        score = (np.inf if lower else -np.inf) if result[key] is None else float(result[key])
+        label, curve, (axis, end) = "", np.full(_POINTS, np.nan), _axis(trial)
+        if "options" in metrics:  # of several candidates, the chosen count's
+            metrics = metrics[metrics["options"] == result["options"]]
+        if len(metrics):
+            label, values = training_values(metrics, manifest)
+            curve = (
+                values.groupby((metrics[axis] - 1) * _POINTS // end)
+                .mean()
+                .reindex(range(_POINTS))
+                .ffill()
+            )
+        measure = measure if key == "score" else "steps to the goal"
+        return _Outcome(
+            result, measure, lower, score, result.get(f"optimal_{key}"), label, np.asarray(curve)
         )
-        curves = [_binned(run, axis, budget[f"{axis}s"]) for run in seeds]
-        curve_y = next((label for label, _ in curves if label), curve_y)
-        entries.append(
-            {
-                "name": entry,
-                "iqm": iqm(scores) if seeds else None,
-                "interval": interval(scores),
-                "scores": scores.tolist(),
-                "steps": np.mean([run.result["steps"] for run in seeds] or 0),
-                "options": sorted(
-                    {run.result["options"] for run in seeds if "options" in run.result}
-                ),
-                "curve": _bands(np.array([values for _, values in curves]), budget[f"{axis}s"])
-                if seeds
-                else [],
-            }
-        )
-    optima = [run.result.get(f"optimal_{terms.key}") for run in finished]
+
+
+def _problem(name: str, trials: list[Trial], outcomes: dict[str, _Outcome]) -> dict[str, Any]:
+    def finished(among: Any) -> list[_Outcome]:
+        return [outcomes[trial.folder] for trial in among if trial.folder in outcomes]
+
+    (axis, end), done = _axis(trials[0]), finished(trials)
+    entries = [
+        _entry(entry, finished(own), end)
+        for entry, own in groupby(trials, lambda trial: trial.entry)
+    ]
+    lower, optima = bool(done and done[0].lower_is_better), [each.optimum for each in done]
     winner, sentence = verdict(
-        name, entries, lower_is_better=terms.lower_is_better, complete=len(finished) == len(trials)
+        name, entries, lower_is_better=lower, complete=len(done) == len(trials)
     )
     return {
         "name": name,
-        "measure": terms.measure,
-        "lower_is_better": terms.lower_is_better,
+        "measure": done[0].measure if done else "score",
+        "lower_is_better": lower,
         "optimum": iqm(np.array(optima)) if optima and None not in optima else None,
         "curve_x": f"{axis}s",
-        "curve_y": curve_y,
         "entries": entries,
         "winner": winner,
         "verdict": sentence,
     }
 
 
-def _binned(run: Run, axis: str, end: int) -> tuple[str, np.ndarray]:
-    """The mean of each stretch of the budget. Of several candidates, only the chosen count's."""
-    metrics = run.metrics
-    if not len(metrics):
-        return "", np.full(_POINTS, np.nan)
-    if "options" in metrics:
-        metrics = metrics[metrics["options"] == run.result["options"]]
-    label, values = training_values(metrics, run.manifest.model_dump())
-    return label, values.groupby((metrics[axis] - 1) * _POINTS // end).mean().reindex(
-        range(_POINTS)
-    ).ffill().to_numpy()
-
-
-def _bands(curves: np.ndarray, end: int) -> list[list[float]]:
-    return [
+def _entry(name: str, seeds: list[_Outcome], end: int) -> dict[str, Any]:
+    scores = np.array([each.score for each in seeds])
+    bands = [
         [(place + 0.5) * end / _POINTS, iqm(values), *(interval(values) or values.repeat(2))]
-        for place, values in enumerate(curves.T)
+        for place, values in enumerate(np.transpose([each.curve for each in seeds]))
         if np.isfinite(values).all()
     ]
+    return {
+        "name": name,
+        "iqm": iqm(scores) if seeds else None,
+        "interval": interval(scores),
+        "scores": scores.tolist(),
+        "steps": np.mean([each.result["steps"] for each in seeds] or 0),
+        "options": sorted({each.result["options"] for each in seeds if "options" in each.result}),
+        "curve_y": seeds[0].curve_y if bands else None,
+        "curve": bands,
+    }

@@ -77,8 +77,12 @@ def _learner(
     options: int | None,
     seed: int,
     budget: Budget,
+    *,
+    racing: bool = False,
     **more: Any,
 ) -> Learner:
+    if racing and getattr(agent, "threads", None):  # candidates take a core each
+        agent = agent.changed(threads=1)
     return kind(problem, agent.changed(options=options) if options else agent, seed, budget, **more)
 
 
@@ -87,6 +91,9 @@ def _reusing(
 ) -> tuple[LearnerClass, Agent, Budget]:
     if not isinstance(agent, QLearning | OptionCritic):
         raise InputError(f"{agent.name} cannot take options. Use option-critic or q-learning.")
+    count = inherited["network"]["options"] if "network" in inherited else len(inherited["options"])
+    if getattr(agent, "options", count) not in (count, "auto", OptionCritic().options):
+        raise InputError(f"The other run brings {count} options. Leave their number out.")
     if "network" in inherited and isinstance(agent, OptionCritic):
         stored = inherited["network"]
         alike = agent.changed(form="deep", options=stored["options"], hidden=stored["hidden"])
@@ -180,9 +187,19 @@ def _deep(problem: Problem, agent: Any, budget: Budget) -> tuple[LearnerClass, A
     defaults |= _search_defaults(agent, "deep")
     if not expected:
         defaults["clip_rewards"] = isinstance(problem.make_env, Atari)
-    # Candidates take a core each, and small networks gain nothing from a second.
-    defaults["threads"] = min(cores(), 16) if kind == "image" and not searching else 1
+    if "warmup" in defaults:
+        defaults["warmup"] = min(defaults["warmup"], budget.steps // 5)
+    if (agent.envs or 1) > budget.steps:
+        raise InputError(
+            f"{agent.envs} envs take more than {budget.steps} steps at once. Give more steps."
+        )
+    # Small networks gain nothing from a second core.
+    defaults["threads"] = min(cores(), 16) if kind == "image" else 1
     defaults["envs"] = max(min(defaults["envs"], budget.steps // (100 if searching else 1)), 1)
+    if expected:  # a short run still needs some dozens of rounds of improvement
+        defaults["envs"] = min(
+            defaults["envs"], max(budget.steps // (50 * defaults["rollout"]), min(budget.steps, 4))
+        )
     if getattr(agent, "update", None) == "one-step":
         one_step = _ONE_STEP | {"batch_size": agent.envs or defaults["envs"]}
         for key, value in one_step.items():

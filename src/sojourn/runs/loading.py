@@ -26,7 +26,7 @@ def load(problem: str | PathLike[str]) -> Any:
     Returns an SMDP, a Dynamics, a Grid, or a function that makes a Gymnasium environment.
     """
     name = str(problem)
-    script, _, attribute = name.rpartition(":")
+    script, attribute = file_of(name)
     suffix = Path(name).suffix.lower()
     if name in MODELS:
         module = name.replace("-", "_")
@@ -37,9 +37,9 @@ def load(problem: str | PathLike[str]) -> Any:
         return replace(Grid.read(MAPS[name]), source=name) if name in MAPS else Grid.read(name)
     if suffix in _TABLES:
         return SMDP.read(name)
-    if script.endswith(".py"):
-        return _from_script(Path(script).resolve(), attribute)
-    if suffix == ".py":
+    if script and attribute:
+        return _from_script(script.resolve(), attribute)
+    if script:
         raise InputError(f"Say what to take from {name}, as in {name}:model.")
     if Path(name).is_file():
         raise InputError(f"{name}: save a table as .csv or .xlsx, and a map as .txt.")
@@ -48,10 +48,18 @@ def load(problem: str | PathLike[str]) -> Any:
     return env_maker(name, hint=did_you_mean(name, [*MODELS, *MAPS]))
 
 
+def file_of(name: str) -> tuple[Path | None, str]:
+    """The file that a name means, if it means one, and for `file.py:name` the name within it."""
+    script, _, attribute = name.rpartition(":")
+    if script.endswith(".py"):
+        return Path(script), attribute
+    return Path(name) if Path(name).suffix.lower() in (*_TABLES, ".txt", ".py") else None, ""
+
+
 def lasting_reference(problem: str | PathLike[str]) -> str:
     """The name, made to mean the same from any folder."""
-    script, _, attribute = str(problem).rpartition(":")
-    return f"{Path(script).resolve()}:{attribute}" if script.endswith(".py") else str(problem)
+    script, attribute = file_of(str(problem))
+    return f"{script.resolve()}:{attribute}" if script and attribute else str(problem)
 
 
 def as_subject(given: Any, source: str = "The problem") -> Any:
@@ -91,10 +99,10 @@ def _from_script(path: Path, attribute: str) -> Any:
 
 def attribute_named(reference: str) -> Any:
     """What `file.py:name` names."""
-    script, _, attribute = reference.rpartition(":")
-    if not script.endswith(".py"):
+    script, attribute = file_of(reference)
+    if not (script and attribute):
         raise InputError(f"{reference!r} must have the form file.py:name.")
-    return _attribute_of(Path(script).resolve(), attribute)
+    return _attribute_of(script.resolve(), attribute)
 
 
 def _attribute_of(path: Path, attribute: str) -> Any:

@@ -3,13 +3,14 @@
 from os import PathLike
 from pathlib import Path
 
-from sojourn.errors import InputError, SojournError
+from sojourn.errors import InputError
 from sojourn.report import figures, words
 from sojourn.report.page import page
 from sojourn.runs import formats
 from sojourn.runs.run import GIF, Run
 from sojourn.storage import replacing
 
+REPORT = "report.html"
 _MOST_ROWS = 1000
 
 
@@ -17,19 +18,19 @@ def write_report(folder: str | PathLike[str], out: str | PathLike[str] | None = 
     """Write the page of a solution, fit, subgoals, run or comparison; by default as its `report.html`."""
     folder = Path(folder)
     file = next((folder / name for name in formats.KINDS if (folder / name).is_file()), None)
+    if file is None and (folder / formats.TRIALS).is_dir():
+        raise InputError(f"{folder} has not finished. Run sojourn compare again.")
     if file is None:
         raise InputError(
             f"{folder} holds no saved result: it has none of {', '.join(formats.KINDS)}."
         )
     if out and Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The page's name must end in .html, and {out} does not.")
-    try:
+    if out and not Path(out).parent.is_dir():
+        raise InputError(f"{out} cannot be written: there is no such folder.")
+    with formats.reading(file):
         html = _page_of(file)
-    except SojournError:
-        raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{file}, or a file beside it, is damaged: {error!r}") from error
-    with replacing(target := Path(out or folder / "report.html")) as partial:
+    with replacing(target := Path(out or folder / REPORT)) as partial:
         partial.write_text(html, "utf-8")
     return target
 
@@ -39,6 +40,7 @@ def _page_of(file: Path) -> str:
     match file.name:
         case formats.RUN:
             run = Run.open(file.parent)
+            saved |= {key: run.result[key] for key in ("criterion", "discount_rate")}
             summary = words.run_summary(saved, run.result, _MOST_ROWS)
             drawn = figures.run_figures(saved, run.result, run.metrics, run.stored_policy)
         case formats.SOLUTION:

@@ -11,7 +11,7 @@ from sojourn.criterion import Criterion
 from sojourn.envs.grid import counting_steps
 from sojourn.envs.model_env import ModelEnv
 from sojourn.envs.problem import Problem
-from sojourn.envs.simulation import STEPS, Policy, simulate
+from sojourn.envs.simulation import STEPS, NeverEnds, Policy, simulate
 from sojourn.envs.table_policy import OptionPolicy, TablePolicy
 from sojourn.errors import InputError
 from sojourn.exact.api import solve_posed
@@ -53,7 +53,7 @@ def score(
     elif model and isinstance(policy, TablePolicy):
         chain = following(model, policy)
     elif model and policy.flat and not problem.grid:
-        decided = ModelEnv(model, features=True).decisions(policy)
+        decided = ModelEnv(model, features=True).decisions(policy, model)
         chain, flat = following(model, decided), {"policy": _in_json(model, decided)}
     else:
         return _simulated(problem, policy, seed, steps) | flat
@@ -77,9 +77,12 @@ def _in_json(model: SMDP, decided: dict[Any, Any]) -> dict[str, Any]:
 def _simulated(problem: Problem, policy: Policy, seed: int, steps: int) -> dict[str, Any]:
     game = problem.episodic and not problem.unlisted and (problem.grid or not problem.model)
     allowed, runs = (steps // 5, _EPISODES) if game else (steps, math.inf)
-    estimate = simulate(
-        problem, policy, seed, min(allowed, STEPS), discounted=not game, most_runs=runs
-    )
+    try:
+        estimate = simulate(
+            problem, policy, seed, min(allowed, STEPS), discounted=not game, most_runs=runs
+        )
+    except NeverEnds:
+        return {"score": None, "episode_length": None}
     return {key: value for key, value in asdict(estimate).items() if value is not None}
 
 

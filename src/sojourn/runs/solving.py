@@ -29,13 +29,13 @@ def _named(problem: str, seed: int, criterion: dict[str, Any], out: Path | None)
     """A map becomes its model, with the criterion of `train`."""
     if out:
         refuse_if_used(out)
-    subject = load(problem)
+    subject, about = load(problem), {"problem": problem, "terminal": criterion.get("terminal")}
     if not hasattr(subject, "draw_goal"):
-        return Named(subject, criterion, {"problem": problem})
+        return Named(subject, criterion, about)
     from sojourn.envs.problem import pose
 
     posed = pose(subject, seed, **criterion)
-    about = {"problem": problem, "map": subject.lines, "goal": posed.goal}
+    about |= {"seed": seed, "map": subject.lines, "goal": posed.goal}
     return Named(posed.model, {"discount_rate": posed.criterion.rate}, about)
 
 
@@ -62,7 +62,16 @@ def solve_named(
     over = solve(
         option_model(model, options, primitives=primitives, **criterion), tolerance=tolerance
     )
-    return _saved(over, about | _beside(over, best) | {"options": len(options)}, out)
+    return _saved(
+        over,
+        about
+        | _beside(over, best)
+        | {
+            "options": len(options),
+            "settings": {"options_from": str(options_from), "primitives": primitives},
+        },
+        out,
+    )
 
 
 def evaluate_named(
@@ -77,6 +86,7 @@ def evaluate_named(
     from sojourn.runs.evaluating import evaluate
 
     subject, criterion, about = _named(problem, seed, criterion, out)
+    about["settings"] = {"policy": str(policy), "steps": steps} | criterion
     worth = evaluate(subject, policy, **criterion, tolerance=tolerance, steps=steps, seed=seed)
     if isinstance(worth, Solution):
         return _saved(

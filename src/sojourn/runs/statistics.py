@@ -8,6 +8,7 @@ from sojourn.arrays import Floats
 
 FEWEST_SEEDS = 5
 _RESAMPLES = 2000
+_ROUNDING = 1e-7
 
 
 def iqm(scores: Floats) -> Any:
@@ -29,6 +30,8 @@ def verdict(
     """The winner, if its interval is clear of all the others, and a sentence that says so."""
     if not complete:
         return None, f"On {name}, trials are missing, so no winner is named."
+    if not any(np.isfinite(entry["iqm"]) for entry in entries):
+        return None, f"On {name}, too few policies have a score to compare."
     if len(entries) == 1:
         return (
             None,
@@ -38,7 +41,7 @@ def verdict(
         return None, f"On {name}, fewer than {FEWEST_SEEDS} seeds cannot show a winner."
     sign = -1 if lower_is_better else 1
     leader, *others = sorted(entries, key=lambda entry: -sign * entry["iqm"])
-    floor = min(sign * end for end in leader["interval"])
+    floor = min(sign * end for end in leader["interval"]) - _ROUNDING * abs(leader["iqm"])
     close = [
         entry["name"] for entry in others if max(sign * end for end in entry["interval"]) >= floor
     ]

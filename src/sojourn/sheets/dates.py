@@ -26,8 +26,12 @@ DAYS_IN = {
 _YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?,?(.*)")
 _YEAR_FIRST = re.compile(r"\d{4}([./-]\d\d?[./-]\d|-\d\d$)|\d{8}(T|$)")
 _NAMED_MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
-_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])")
-_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)$")
+_LIKE_A_NUMBER = re.compile(
+    r"(?P<year>(19|20)\d\d)(?P<month>0[1-9]|1[0-2])((?P<day>[0-2]\d|3[01])(?P<clock>\d{4}|\d{6})?)?"
+    r"|(?P<first>0?[1-9]|1[0-2])[./-](?P<last>(19|20)\d\d)"
+)
+_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|(UTC|GMT)?[-+]\d\d?(:?\d\d)?)( \(.*\))?$")
+_NAMED_OFFSET = re.compile(r" ?(?:UTC|GMT)([-+])(\d\d?):?(\d\d)?(?: \(.*\))?$")
 
 
 def read_times(
@@ -37,7 +41,11 @@ def read_times(
     if (unit := unit.lower().removesuffix("s")) not in DAYS_IN:
         raise InputError(f"The time unit is {unit!r}. Choose from: {', '.join(DAYS_IN)}.")
     column = sheet.labels("time")
-    if not (any(map(_is_date, column.texts)) or all(map(_COMPACT.fullmatch, column.texts))):
+    if not (any(map(_is_date, column.texts)) or all(map(_LIKE_A_NUMBER.fullmatch, column.texts))):
+        if (
+            fraction := next((k for k, text in enumerate(column.texts) if "/" in text), None)
+        ) is not None:
+            raise _refusal(sheet, fraction, "is not a date. Write one such as 2024-03-31")
         return numbers.column("time"), None
     day_first = _day_first(sheet) if day_first is None else day_first
     spelt = pd.Series(sheet.parsed("time", lambda text: _year_first(text, bool(day_first))))
@@ -70,6 +78,12 @@ def _day_first(sheet: Sheet) -> bool:
         for code, text in enumerate(texts)
         if (m := _YEAR_LAST.match(text))
     }
+    short = [m for text in texts if (m := _YEAR_LAST.match(text)) and len(m[4]) == 2]
+    firsts, lasts = ({int(m[k]) for m in short} for k in (1, 4))
+    if short and max(lasts) <= 31 and len(firsts) < len(lasts) and max(firsts) > 12:
+        raise _refusal(
+            sheet, texts.index(short[0].string), "may have its year first. Write four digits for it"
+        )
     days = next((code for code, (first, _) in pairs.items() if first > 12), None)
     months = next((code for code, (_, second) in pairs.items() if second > 12), None)
     if days is not None and months is not None:
@@ -90,10 +104,15 @@ def _day_first(sheet: Sheet) -> bool:
 
 
 def _year_first(text: str, day_first: bool) -> str:
-    if len(text) > 100 or not (_is_date(text) or _COMPACT.fullmatch(text)):
+    if bare := _LIKE_A_NUMBER.fullmatch(text):
+        year, month = bare["year"] or bare["last"], bare["month"] or bare["first"]
+        return f"{year}{month:0>2}{bare['day'] or '01'}T{bare['clock'] or '0000'}"
+    if len(text) > 100 or not _is_date(text):
         raise InputError(
             f"{text[:100]!r} is not a date, as other rows are. Write one such as 2024-03-31."
         )
+    # Left as it is, GMT+1 would be read the POSIX way, with the opposite sign.
+    text = _NAMED_OFFSET.sub(lambda zone: f"{zone[1]}{zone[2]:0>2}:{zone[3] or '00'}", text)
     if short := re.fullmatch(r"(\d\d?[ -][A-Za-z]+[ -])(\d\d)( .*)?", text):
         return f"{short[1]}{_in_full(short[2])}{short[3] or ''}"
     if not (match := _YEAR_LAST.match(text)):

@@ -55,9 +55,9 @@ def _meant(sheet: Sheet, column: Column, names: Collection[str]) -> str | None:
     return None
 
 
-def refuse_clashing_units(sheet: Sheet) -> None:
+def refuse_clashing_units(sheet: Sheet, unit_of_dates: str | None = None) -> None:
     """A bracketed unit is otherwise ignored, so it must not make a lump a rate, or mix times."""
-    units = {}
+    units = {unit_of_dates: f"--time-unit {unit_of_dates}"} if unit_of_dates else {}
     for name, column in sheet.columns.items():
         bracketed = "".join(re.findall(r"[(\[](.*)[)\]]", column.heading.lower()))
         words = (
@@ -69,7 +69,7 @@ def refuse_clashing_units(sheet: Sheet) -> None:
                     f"{sheet.source}: {column.heading!r} is paid once for each transition. "
                     f"For an amount per unit time, name the column {name.removeprefix('end_')}_rate."
                 )
-            if unit != "time" and name.endswith(("rate", "duration")):
+            if unit != "time" and name.endswith(("rate", "duration", "time")):
                 units[unit] = column.heading
     if len(units) > 1:
         headings = " and ".join(map(repr, units.values()))
