@@ -17,7 +17,7 @@ def test_options_learn_new_goals_in_fewer_steps(doorways):
     def steps(**more):
         runs = (
             sojourn.train("four-rooms", "q-learning", episodes=200, seed=s, figures=False, **more)
-            for s in range(6)
+            for s in range(16)
         )
         return sum(run.result["steps"] for run in runs)
 

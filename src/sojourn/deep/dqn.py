@@ -50,10 +50,8 @@ class DQNLearner(DeepLearner):
     def cycle(self) -> None:
         agent, batch = self.agent, self.batch
         for _ in range(min(max(agent.train_every // batch.count, 1), self.steps_left)):
-            action, exploit = (
-                batch.random_actions(self.rng),
-                self.rng.random(batch.count) >= self.epsilon,
-            )
+            action = batch.random_actions(self.rng)
+            exploit = self.rng.random(batch.count) >= self.epsilon
             if exploit.any():
                 values = self.outputs(self.tensor(batch.observations))
                 action = np.where(exploit, choose_actions(values, None, batch.masks, None), action)

@@ -48,9 +48,8 @@ class DeepLearner(ABC):
         )
         self.optimiser = Optimiser(self.network, agent.max_gradient)
         self.steps = self.episodes = 0
-        self.running = np.zeros(
-            (4, agent.envs)
-        )  # each copy's return, length, time and options started
+        # Each copy's return, length, time and options started.
+        self.running = np.zeros((4, agent.envs))
         self.finished: list[tuple[float, ...]] = []
         self.under_way = False
 

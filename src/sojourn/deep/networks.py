@@ -94,11 +94,9 @@ class OptionNetwork(nn.Module):
         self, encoder: Encoder, decoder: Decoder, hidden: int, own: Any = None, options: int = 1
     ) -> None:
         super().__init__()
-        self.trunk, self.options, self.width = (
-            Trunk(encoder, hidden, own),
-            options,
-            2 + decoder.size,
-        )
+        self.trunk = Trunk(encoder, hidden, own)
+        self.options = options
+        self.width = 2 + decoder.size
         self.head = nn.Linear(self.trunk.width, (options + (options > 1)) * self.width)
         self.log_spread = (
             nn.Parameter(torch.zeros(options, decoder.size)) if decoder.continuous else None

@@ -71,9 +71,8 @@ class OptionCriticLearner(DeepLearner):
         )
         self.earned = np.zeros(2)
         self.begin()
-        self.recent = np.zeros(
-            self.count + 1
-        )  # fading counts of each option's steps, then of starts
+        # Fading counts of each option's steps, then of starts.
+        self.recent = np.zeros(self.count + 1)
 
     def _inherit(self, stored: State) -> None:
         """Start from another run's network. Its values are then learnt again, on the new rewards."""
@@ -235,8 +234,6 @@ class OptionCriticLearner(DeepLearner):
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self.recent, self.earned, self.option = (
-            state["recent"].copy(),
-            state["earned"],
-            state["option"],
-        )
+        self.recent = state["recent"].copy()
+        self.earned = state["earned"]
+        self.option = state["option"]

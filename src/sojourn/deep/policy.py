@@ -27,10 +27,8 @@ class NetworkPolicy:
         self.flat = stored.get("options", 1) == 1 and stored.get(
             "greedy", not stored.get("epsilon")
         )
-        self.encoder, self.decoder = (
-            Encoder(stored["observation_space"]),
-            Decoder(stored["action_space"]),
-        )
+        self.encoder = Encoder(stored["observation_space"])
+        self.decoder = Decoder(stored["action_space"])
         parts = self.encoder, self.decoder, stored["hidden"], network
         with torch.random.fork_rng(
             devices=[]

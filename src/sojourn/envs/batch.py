@@ -45,10 +45,8 @@ class Batch(ABC):
 
     def __init__(self, problem: Problem, count: int) -> None:
         observations, actions = problem.spaces
-        self.encoder, self.decoder = (
-            Encoder(describe(observations)),
-            Decoder(describe_actions(actions)),
-        )
+        self.encoder = Encoder(describe(observations))
+        self.decoder = Decoder(describe_actions(actions))
         self.count, self.rate = count, problem.criterion.rate
 
     @abstractmethod

@@ -56,10 +56,8 @@ class Encoder:
         self.image = next((part for part in parts if _is_image(part[1])), None)
         self.others = [part for part in parts if part is not self.image]
         self.image_shape: tuple[int, ...] = tuple(self.image[1]["shape"]) if self.image else ()
-        self.channels_first, self.side = (
-            _channels_first(self.image_shape),
-            _side(self.image_shape or [0]),
-        )
+        self.channels_first = _channels_first(self.image_shape)
+        self.side = _side(self.image_shape or [0])
         self.pixels = math.prod(self.image_shape) if self.image else 0
         self.features = sum(
             sum(leaf.get("sizes") or [math.prod(leaf["shape"])]) for _, leaf in self.others
@@ -129,10 +127,8 @@ class Decoder:
             self.numbering = Numbering(space)
             self.size = self.numbering.count
             return
-        self.size, bounded = (
-            len(space["low"]),
-            np.maximum(abs(space["low"]), abs(space["high"])) < _AS_GOOD_AS_INFINITE,
-        )
+        self.size = len(space["low"])
+        bounded = np.maximum(abs(space["low"]), abs(space["high"])) < _AS_GOOD_AS_INFINITE
         low, high = np.where(bounded, space["low"], -1.0), np.where(bounded, space["high"], 1.0)
         self.middle, self.reach = (low + high) / 2, (high - low) / 2
 

@@ -90,9 +90,7 @@ class Unlisted:
 
 def draw_outcomes(rows: Rows, chosen: Ints, rng: np.random.Generator) -> Ints:
     """One outcome of each chosen row."""
-    below, first, last = (
-        np.r_[0, rows.probability.cumsum()],
-        rows.first[chosen],
-        rows.first[chosen + 1] - 1,
-    )
+    below = np.r_[0, rows.probability.cumsum()]
+    first = rows.first[chosen]
+    last = rows.first[chosen + 1] - 1
     return np.clip(below.searchsorted(below[first] + rng.random(len(chosen))) - 1, first, last)

@@ -78,11 +78,9 @@ def simulate(
                 observation, reward, ended, cut, info = env.step(policy.act(observation, info))
                 reward, discount, _, _, duration = checked_step(reward, info, rate)
                 if not average or length >= _WARM_UP * longest:
-                    total, time, weight = (
-                        total + weight * reward,
-                        time + duration,
-                        weight * discount,
-                    )
+                    total = total + weight * reward
+                    time = time + duration
+                    weight = weight * discount
                 length += 1
                 if (ended or cut) and problem.episodic:
                     break

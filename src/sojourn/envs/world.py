@@ -71,10 +71,8 @@ class EnvWorld:
                 f"A table needs finitely many observations, and the environment's are "
                 f"{observations}. Use dqn, ppo or the deep option-critic."
             )
-        self.states, self.actions = (
-            Numbering(describe(observations)),
-            finite_actions(actions, agent),
-        )
+        self.states = Numbering(describe(observations))
+        self.actions = finite_actions(actions, agent)
         if self.states.count * self.actions.count > MAX_ROWS:
             raise InputError(
                 f"{self.states.count:,} observations by {self.actions.count:,} actions pass the "

@@ -10,14 +10,17 @@ from sojourn.model.dynamics import Event
 from sojourn.model.smdp import SMDP
 
 SPEED = 0.7
-ACTIONS = [(gate, helped) for gate in ("admit", "refuse") for helped in ("first", "second")]
 
 
 def tandem(places: int = 40) -> SMDP:
+    def actions(state: tuple[int, int]) -> list[tuple[str, str]]:
+        gates = ("admit", "refuse") if state[0] < places else ("refuse",)
+        return [(gate, helped) for gate in gates for helped in ("first", "second")]
+
     def events(state: tuple[int, int], action: tuple[str, str]) -> Iterator[Event]:
         (first, second), (gate, helped) = state, action
         waiting = first + 1.5 * second
-        if gate == "admit" and first < places:
+        if gate == "admit":
             yield Event((first + 1, second), 1.0, cost_rate=waiting)
         else:
             yield Event(state, 1.0, cost=200, cost_rate=waiting)
@@ -26,4 +29,4 @@ def tandem(places: int = 40) -> SMDP:
         if second:
             yield Event((first, second - 1), SPEED * (1 + (helped == "second")))
 
-    return SMDP.from_function(events, actions=ACTIONS, start=[(0, 0)])
+    return SMDP.from_function(events, actions=actions, start=[(0, 0)])

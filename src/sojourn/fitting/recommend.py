@@ -10,7 +10,8 @@ Heavier charges cling to a usual action even where the logged mix, with its laps
 
 The interval repeats the whole choice on Bayesian bootstrap copies of the log (Rubin, 1981). Each copy's
 choice is valued in the copy and in the log. The difference has the error's spread, and its mean is the
-optimism that comes from choosing and judging on the same data.
+optimism that comes from choosing and judging on the same data. In valuing a copy, each action is also
+shifted at random by about half of R/(n + 1), for the outcomes that the log lacks.
 """
 
 from contextlib import suppress
@@ -81,9 +82,12 @@ def intervals(
         return solve_posed(model, criterion, _LOOSE)
 
     for _ in range(COPIES):
-        weight, shock = rng.exponential(size=len(kept)), unseen * rng.standard_normal(len(unseen))
-        with suppress(SojournError):  # a shock can give a loop an endless total
-            rows = solved(data.model(weight[kept], shock + surcharge)).chosen_rows
+        weight, shock = (
+            rng.exponential(size=len(kept)),
+            unseen / 2 * rng.standard_normal(len(unseen)),
+        )
+        with suppress(SojournError):  # new weights can give a loop an endless total
+            rows = solved(data.model(weight[kept], surcharge)).chosen_rows
             if (key := rows.tobytes()) not in in_the_log:
                 in_the_log[key] = solved(model.taking(rows)).score
             error = solved(data.model(weight[kept], shock).taking(rows)).score - in_the_log[key]

@@ -26,10 +26,8 @@ def anchors_of(log: Log, terminal: Bools, criterion: Criterion) -> Bools:
         return anchors
     component = csgraph.connected_components(_graph(log, log.state >= 0), connection="strong")[1]
     inside = log.state[component[log.state] == component[log.target]]
-    stays, visits = (
-        np.bincount(component[inside], minlength=len(component)),
-        np.bincount(inside, minlength=len(component)),
-    )
+    stays = np.bincount(component[inside], minlength=len(component))
+    visits = np.bincount(inside, minlength=len(component))
     least = stays.max() if criterion.name == "average" else min(stays.max(), _LASTING_STAYS)
     for group in np.flatnonzero(stays >= max(least, 1)):
         anchors[np.where(component == group, visits, 0).argmax()] = True

@@ -93,10 +93,8 @@ class Field:
             replace(e, progress=0.0) if e.count in counts else replace(e, state={})
             for e in self.entrants
         ]
-        self.budget, self.queue = (
-            budget,
-            [k for k, e in enumerate(self.entrants) if e.count in counts],
-        )
+        self.budget = budget
+        self.queue = [k for k, e in enumerate(self.entrants) if e.count in counts]
 
     @property
     def steps(self) -> int:

@@ -31,6 +31,23 @@ Build = Callable[..., Learner]
 """From a number of options, a seed, a budget and any `starts` to an Option-Critic learner."""
 
 
+def search_defaults(agent: Any, form: str) -> dict[str, Any]:
+    defaults: dict[str, Any] = {"form": form}
+    by_visits = getattr(agent, "estimate", None) == "visits"
+    if agent.name == "oc-sqo":
+        cap = 8 if agent.search == "sweep" or form == "deep" else 64
+        defaults |= {
+            "estimate": "subgoals",
+            "search": "race",
+            "max_options": cap,
+            "candidate_seeds": 3,
+        }
+        defaults |= {"exploration_episodes": 20} if by_visits else {}
+    if form == "tabular" and not by_visits:
+        defaults["initial_options"] = "subgoals" if agent.name == "oc-sqo" else "blank"
+    return defaults
+
+
 class OptionSearch:
     def __init__(
         self,
@@ -44,9 +61,8 @@ class OptionSearch:
         self.problem, self.agent, self.build = problem, agent, build
         self.seed, self.budget = seed, budget
         self.cap, self.seeds = agent.max_options or int(agent.options), agent.candidate_seeds or 1
-        if budget.steps < (
-            least := 100 * self.seeds * (self.cap if agent.search == "sweep" else 1)
-        ):
+        least = 100 * self.seeds * (self.cap if agent.search == "sweep" else 1)
+        if budget.steps < least:
             raise InputError(
                 f"{agent.name} needs at least {least} steps, to share among its parts."
             )
@@ -93,17 +109,13 @@ class OptionSearch:
 
     def _explore(self) -> State:
         agent, rng = self.agent, np.random.default_rng([self.seed, 2])
-        most, deep = (
-            int(self.budget.steps * _EXPLORATION_SHARE[str(agent.form)]),
-            agent.form == "deep",
-        )
+        most = int(self.budget.steps * _EXPLORATION_SHARE[str(agent.form)])
+        deep = agent.form == "deep"
         if agent.estimate == "visits":
             allowance = Budget(most, agent.exploration_episodes or 1)
             estimate, steps = visit_estimate(self.problem, allowance, rng, clustered=deep)
-            swept, raced = (
-                counts_to_sweep(estimate, self.cap),
-                race.counts_to_race(estimate - 1, self.cap),
-            )
+            swept = counts_to_sweep(estimate, self.cap)
+            raced = race.counts_to_race(estimate - 1, self.cap)
             survey: State = {"estimate": estimate, "steps": steps, "options": []}
         else:
             found = discover(self.problem, rng, most, clustered=deep)
@@ -145,9 +157,9 @@ class OptionSearch:
         best = self._champion()
         spent = self.survey["steps"] + self.field.steps - best.steps
         budget = Budget(self._less(spent), self.budget.episodes)
-        self.winner = self.build(
-            best.count, best.seed, self.rounds[0] if self.agent.search == "sweep" else budget
-        )
+        if self.agent.search == "sweep":  # it has been trained in full
+            budget = self.rounds[0]
+        self.winner = self.build(best.count, best.seed, budget)
         if state:
             self.winner.restore(state)
 

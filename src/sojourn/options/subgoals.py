@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sojourn.arrays import Ints
+from sojourn.arrays import Bools, Ints
 from sojourn.envs.option import Option, state_labels
 from sojourn.envs.problem import Problem
 from sojourn.labels import natural_key
@@ -72,14 +72,22 @@ def discover(
         more: dict[str, Any] = {"points": {names[i]: explorer.places[i].tolist() for i in seen}}
     else:
         names = state_labels(explorer.owner)
-        beside: dict[int, list[int]] = {}
-        for each in found:
-            beside.setdefault(seen[each.state], []).extend(each.regions)
-        areas = {state: seen[np.isin(region, numbers)] for state, numbers in beside.items()}
-        more = {"options": [reaching(explorer, names, *area) for area in areas.items()]}
+        areas = _areas(found, region).items()
+        more = {"options": [reaching(explorer, names, seen[k], seen[area]) for k, area in areas]}
     subgoals = sorted({names[seen[each.state]] for each in found}, key=natural_key)
     regions = {names[state]: int(number) for state, number in zip(seen, region, strict=True)}
     return Subgoals(subgoals, regions, explorer.steps, stable, **more)
+
+
+def _areas(found: list[Bottleneck], region: Ints) -> dict[int, Bools]:
+    """Where each subgoal's option may start: the regions beside it, and their other subgoals."""
+    areas = {each.state: np.zeros(len(region), bool) for each in found}
+    for each in found:
+        areas[each.state] |= np.isin(region, each.regions)
+        areas[each.state][
+            [other.state for other in found if {*other.regions} & {*each.regions}]
+        ] = True
+    return areas
 
 
 def _until_stable(survey: Survey, most_steps: int) -> tuple[Ints, Ints, list[Bottleneck], bool]:

@@ -54,10 +54,8 @@ class ActorLearner:
         assert problem.model and agent.path_length and agent.iterations
         self.model, self.criterion, self.agent = problem.model, problem.criterion, agent
         self.budget, self.path_length = Budget(budget.steps, agent.iterations), agent.path_length
-        self.rng, self.clock = (
-            np.random.default_rng([seed, 1]),
-            Clock.of(self.model, self.criterion.rate),
-        )
+        self.rng = np.random.default_rng([seed, 1])
+        self.clock = Clock.of(self.model, self.criterion.rate)
         self.actor = ActorNetwork(self.model, self.clock, agent, self.rng)
         self.live = np.flatnonzero(~self.model.terminal)
         self.row_of = np.where(self.model.terminal, -1, np.cumsum(~self.model.terminal) - 1)
@@ -90,11 +88,9 @@ class ActorLearner:
 
     def _iterate(self) -> None:
         agent, estimates, before = self.agent, self.estimates, self._steps_of(self.fixed)
-        old_gain, old_potentials, first_state = (
-            estimates.gain,
-            estimates.potentials.copy(),
-            self.state,
-        )
+        old_gain = estimates.gain
+        old_potentials = estimates.potentials.copy()
+        first_state = self.state
         if self.progress < 0.5:  # while the policy still changes, the step sizes must not die away
             estimates.visits[:] /= 1 + min(self.path_length / _MEMORY_STEPS, 1)
         visited = self._sample(before)

@@ -110,10 +110,8 @@ def _arrows(axes: Axes, cells: np.ndarray, choice: np.ndarray, strong: np.ndarra
     acting = choice >= 0
     if not 0 < acting.sum() <= _MOST_ARROWS:
         return
-    (rows, columns), (down, right) = (
-        cells[acting].T,
-        np.array(list(MOVES.values()))[choice[acting]].T,
-    )
+    (rows, columns) = cells[acting].T
+    (down, right) = np.array(list(MOVES.values()))[choice[acting]].T
     axes.quiver(
         columns,
         rows,

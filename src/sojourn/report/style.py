@@ -34,9 +34,8 @@ def chart(title: str, x: str, y: str) -> tuple[Figure, Axes]:
 
 def save(figure: Figure, file: Path | BinaryIO) -> None:
     with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing"
-        )  # a label in a script that the font lacks
+        # A label in a script that the font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, dpi=130, format="png", metadata={"Software": None})
 
 

@@ -9,15 +9,13 @@ from sojourn.agents.base import Agent
 from sojourn.agents.deep import OWN_NETWORK, Deep
 from sojourn.agents.flat import QLearning
 from sojourn.agents.option_critic import OptionCritic
-from sojourn.envs.atari import Atari
-from sojourn.envs.encoding import Encoder
 from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import describe, is_finite
 from sojourn.errors import InputError
 from sojourn.extras import require
 from sojourn.learning import Budget, Learner, State
-from sojourn.options.selection import OptionSearch
-from sojourn.parallel import Workers, cores
+from sojourn.options.selection import OptionSearch, search_defaults
+from sojourn.parallel import Workers
 from sojourn.potentials import learner as actor
 from sojourn.runs.inheritance import options_of
 from sojourn.runs.loading import attribute_named, listed
@@ -25,8 +23,6 @@ from sojourn.tabular.flat import FlatLearner
 from sojourn.tabular.intra_option import IntraOptionLearner
 from sojourn.tabular.option_critic import OptionCriticLearner
 from sojourn.tabular.presets import reuse_defaults, tabular_budget, tabular_defaults
-
-_ONE_STEP = {"rollout": 1, "epochs": 1, "trace_decay": 0.0}
 
 LearnerClass = Callable[..., Learner]
 
@@ -61,12 +57,8 @@ def plan(
         _learner, kind, problem, agent if network is None else agent.changed(network=network)
     )
     if isinstance(agent, OptionCritic) and (agent.search or agent.initial_options == "subgoals"):
-        return Plan(
-            agent,
-            budget,
-            partial(OptionSearch, problem, agent, build, budget=budget, workers=workers),
-            None,
-        )
+        search = partial(OptionSearch, problem, agent, build, budget=budget, workers=workers)
+        return Plan(agent, budget, search, None)
     return Plan(agent, budget, partial(build, None, budget=budget), inherited)
 
 
@@ -107,13 +99,9 @@ def _reusing(
     return partial(IntraOptionLearner, options=options), agent, budget
 
 
-def subject_for(agent: Agent | type[Agent], subject: Any) -> Any:
+def subject_for(agent: Agent, subject: Any) -> Any:
     """Only an agent with a network can do without a list of the states."""
-    return (
-        subject
-        if issubclass(agent if isinstance(agent, type) else type(agent), Deep)
-        else listed(subject)
-    )
+    return subject if isinstance(agent, Deep) else listed(subject)
 
 
 def own_network(agent: Agent) -> Any:
@@ -134,23 +122,6 @@ def _is_deep(problem: Problem, agent: Agent) -> bool:
     return not problem.model and not all(is_finite(describe(space)) for space in problem.spaces)
 
 
-def _search_defaults(agent: Any, form: str) -> dict[str, Any]:
-    defaults: dict[str, Any] = {"form": form}
-    by_visits = getattr(agent, "estimate", None) == "visits"
-    if agent.name == "oc-sqo":
-        cap = 8 if agent.search == "sweep" or form == "deep" else 64
-        defaults |= {
-            "estimate": "subgoals",
-            "search": "race",
-            "max_options": cap,
-            "candidate_seeds": 3,
-        }
-        defaults |= {"exploration_episodes": 20} if by_visits else {}
-    if form == "tabular" and not by_visits:
-        defaults["initial_options"] = "subgoals" if agent.name == "oc-sqo" else "blank"
-    return defaults
-
-
 def _on_the_cpu(agent: Agent) -> Agent:
     return (
         agent.changed(device=None) if getattr(agent, "device", None) in ("auto", "cpu") else agent
@@ -160,7 +131,7 @@ def _on_the_cpu(agent: Agent) -> Agent:
 def _tabular(problem: Problem, agent: Agent, budget: Budget) -> tuple[LearnerClass, Agent, Budget]:
     if getattr(agent, "deliberation_cost", None) == "auto":
         raise InputError("The tabular form needs a number as its deliberation_cost.")
-    defaults = tabular_defaults(agent.family, problem) | _search_defaults(agent, "tabular")
+    defaults = tabular_defaults(agent.family, problem) | search_defaults(agent, "tabular")
     agent = _on_the_cpu(agent).with_defaults("in its tabular form", defaults)
     budget = tabular_budget(problem, agent.name == "oc-sqo") if budget == Budget() else budget
     return OptionCriticLearner if isinstance(agent, OptionCritic) else FlatLearner, agent, budget
@@ -168,49 +139,11 @@ def _tabular(problem: Problem, agent: Agent, budget: Budget) -> tuple[LearnerCla
 
 def _deep(problem: Problem, agent: Any, budget: Budget) -> tuple[LearnerClass, Agent, Budget]:
     require("deep", f"{agent.name} with a network")
-    from sojourn.deep import actor_critic, dqn, option_critic, presets
+    from sojourn.deep import actor_critic, dqn, option_critic, resolving
 
-    kind, searching = presets.kind_of(Encoder(describe(problem.spaces[0]))), agent.name == "oc-sqo"
-    if problem.criterion.name == "average" and agent.family == "dqn":
-        raise InputError("dqn needs a discount, such as --discount-rate 0.01. Or use actor-critic.")
-    modelled = bool((problem.model and not problem.grid) or problem.unlisted)
-    expected = agent.family == "actor-critic" and (
-        modelled if agent.expectations is None else agent.expectations
-    )
-    if expected and not modelled:
-        raise InputError("expectations=true needs a model, not a map or an environment.")
-    if budget == Budget():
-        budget = Budget(
-            presets.deep_steps(agent.family, kind, expected=expected) * (3 if searching else 1)
-        )
-    defaults = presets.deep_defaults(agent.family, kind, problem, expected=expected)
-    defaults |= _search_defaults(agent, "deep")
-    if not expected:
-        defaults["clip_rewards"] = isinstance(problem.make_env, Atari)
-    if "warmup" in defaults:
-        defaults["warmup"] = min(defaults["warmup"], budget.steps // 5)
-    if (agent.envs or 1) > budget.steps:
-        raise InputError(
-            f"{agent.envs} envs take more than {budget.steps} steps at once. Give more steps."
-        )
-    # Small networks gain nothing from a second core.
-    defaults["threads"] = min(cores(), 16) if kind == "image" else 1
-    defaults["envs"] = max(min(defaults["envs"], budget.steps // (100 if searching else 1)), 1)
-    if expected:  # a short run still needs some dozens of rounds of improvement
-        defaults["envs"] = min(
-            defaults["envs"], max(budget.steps // (50 * defaults["rollout"]), min(budget.steps, 4))
-        )
-    if getattr(agent, "update", None) == "one-step":
-        one_step = _ONE_STEP | {"batch_size": agent.envs or defaults["envs"]}
-        for key, value in one_step.items():
-            if getattr(agent, key) not in (None, value):
-                raise InputError(f"update=one-step fixes the setting {key}. Leave that out.")
-        defaults |= one_step
-    agent = agent.with_defaults("with expectations" if expected else "in its deep form", defaults)
-    if expected:
+    agent, budget = resolving.resolved(problem, agent, budget, search_defaults(agent, "deep"))
+    if agent.family == "dqn":
+        return dqn.DQNLearner, agent, budget
+    if getattr(agent, "expectations", False):
         return actor_critic.ActorCriticLearner, agent, budget
-    return (
-        dqn.DQNLearner if agent.family == "dqn" else option_critic.OptionCriticLearner,
-        agent,
-        budget,
-    )
+    return option_critic.OptionCriticLearner, agent, budget

@@ -44,10 +44,8 @@ def _page_of(file: Path) -> str:
             summary = words.run_summary(saved, run.result, _MOST_ROWS)
             drawn = figures.run_figures(saved, run.result, run.metrics, run.stored_policy)
         case formats.SOLUTION:
-            summary, drawn = (
-                words.solution_summary(saved, _MOST_ROWS),
-                figures.solution_figures(saved),
-            )
+            summary = words.solution_summary(saved, _MOST_ROWS)
+            drawn = figures.solution_figures(saved)
         case formats.FIT:
             summary, drawn = words.fit_summary(saved, _MOST_ROWS), figures.solution_figures(saved)
         case formats.SUBGOALS:

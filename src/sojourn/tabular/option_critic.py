@@ -136,12 +136,10 @@ def learn(
             now["started"] += 1
             now["all_started"] += 1
         option, first, last = now["held"], first_row[state], first_row[state + 1]
-        q, visits, theta, pi = (
-            tables.q[option],
-            tables.visits[option],
-            tables.theta[option],
-            tables.pi[option],
-        )
+        q = tables.q[option]
+        visits = tables.visits[option]
+        theta = tables.theta[option]
+        pi = tables.pi[option]
 
         if _mean(pi, pi, first, last) == 0:  # the first visit, when the allowed actions are known
             rules.softmax(theta, allowed, first, last, temperature, pi)
@@ -213,11 +211,9 @@ class OptionCriticLearner(TabularLearner):
     ) -> None:
         """The first option is always blank. The next ones begin as `starts`, as far as those go."""
         super().__init__(problem, agent.name, seed, budget)
-        count, n_rows, n_states = (
-            int(agent.options),
-            len(self.world.allowed),
-            len(self.world.first_row) - 1,
-        )
+        count = int(agent.options)
+        n_rows = len(self.world.allowed)
+        n_states = len(self.world.first_row) - 1
         refuse_too_many(count, n_rows)
         q, visits, theta, pi = np.zeros((4, count, n_rows))
         q_omega, vartheta = np.zeros((2, n_states, count))

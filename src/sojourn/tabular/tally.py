@@ -58,12 +58,10 @@ def close_episode(tally: Any, log: Floats) -> None:
     now = tally[0]
     now["episodes"] += 1
     line = log[now["logged"]]
-    line[0], line[1], line[2], line[3] = (
-        now["steps"],
-        now["episodes"],
-        now["plain"],
-        now["discounted"],
-    )
+    line[0] = now["steps"]
+    line[1] = now["episodes"]
+    line[2] = now["plain"]
+    line[3] = now["discounted"]
     line[4], line[5], line[6] = now["length"], now["time"], now["started"]
     now["logged"] += 1
     now["state"] = BETWEEN_EPISODES
