@@ -2,7 +2,7 @@
 
 Every time runs from the same sparse arrays to the answer, validation included, and is the best of
 three where a run takes under 3 s. The peers are asked only for a relative error of 1e-6, and are
-tuned: each of their settings is tried, and the fastest that reaches the answer counts. A peer's
+tuned: each of their settings is tried, and the fastest within 1e-3 of the answer counts. A peer's
 run is given up once it is slower than the best peer so far. mdpsolver takes nested lists, and the
 time to build those is left out.
 """
@@ -112,7 +112,7 @@ def compare(name, states):
             print(f"  {peer}: over {best:.2f} s", flush=True)
             continue
         error = np.abs(result[1] - truth).max() / size
-        best = min(best, result[0]) if error < 100 * ACCURACY else best
+        best = min(best, result[0]) if error < 1000 * ACCURACY else best
         print(f"  {peer}: {result[0]:.2f} s, relative error {error:.0e}", flush=True)
     print(f"  Sojourn is {'over ' * (best == LONGEST)}{best / seconds:.1f} times as fast")
 
