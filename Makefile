@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test chromium
+.PHONY: demo test checks installed chromium
 
 demo: .venv/demo.installed
 	$(BIN)/sojourn solve actor-example
@@ -10,15 +10,20 @@ demo: .venv/demo.installed
 	$(BIN)/sojourn train four-rooms --agent oc-sqo --set estimate=visits --set search=sweep
 	@echo "The figures are in runs/*/figures."
 
-test: .venv/test.installed chromium
+test:
+	$(MAKE) -j3 checks installed
+
+checks: .venv/test.installed chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	@# numba's cache misses an edit to a kernel that another file calls.
 	find src -name '*.nb[ic]' -delete
-	$(BIN)/pytest -q -n auto
-	bash tests/installed.sh
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+installed:
+	PYTHON=$(PYTHON) bash tests/installed.sh
 
 # The report's tests need a browser.
 chromium:

@@ -7,9 +7,9 @@ work=$(mktemp -d)
 trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 cd "$work"
 
-"$root/.venv/bin/python" -m build --wheel --outdir dist "$root" >build.log 2>&1 || { cat build.log; exit 1; }
-"$root/.venv/bin/python" -m venv env
+"${PYTHON:-python3}" -m venv env
 pip="env/bin/pip --quiet --disable-pip-version-check"
+$pip wheel --no-deps --wheel-dir dist "$root"
 $pip install dist/*.whl
 package=$(env/bin/python -c "import sojourn; print(sojourn.__path__[0])")
 
