@@ -25,9 +25,10 @@ def trained(problem, agent, seed, **budget):
 
 
 def gap_from_samples(name, agent, seed):
-    model = sojourn.load(name)
-    policy, _ = trained(model.to_env(features=agent == "actor-critic"), agent, seed, steps=150_000)
-    return abs(sojourn.evaluate(model, policy).gain / sojourn.solve(model).gain - 1)
+    """On a model the tables see sampled next states and mean durations; the network sees samples of both."""
+    if agent == "actor-critic":
+        return trained(name, sojourn.ActorCritic(expectations=False), seed, steps=100_000)[1]["gap"]
+    return trained(name, agent, seed)[1]["gap"]
 
 
 def samples():
