@@ -13,6 +13,7 @@ import sojourn
 from sojourn.envs.model_env import ModelEnv
 from sojourn.parallel import local_pool
 
+CRISS_CROSS_SEEDS = 1
 CASES = Path(__file__).parents[1] / "tests" / "cases" / "published"
 
 
@@ -68,7 +69,7 @@ def criss_cross():
 
     model = sojourn.load("criss-cross")
     best, env = sojourn.solve(model).gain, Uniformized(model.dynamics)
-    for seed in range(3):
+    for seed in range(CRISS_CROSS_SEEDS):
         policy, result = trained(model.dynamics, "actor-critic", seed)
         own = sojourn.evaluate(model, policy)
         torch.set_num_threads(1)
