@@ -44,10 +44,7 @@ class Listed:
             rows, walker, code = model.rows.take(chosen), owners(first), model.row_action[chosen]
         else:
             walker, code = np.indices(points.shape[:2]).reshape(2, -1)
-            sets = [
-                model.boxes.get(i) or list(map(model.action_of, range(*model.first_row[i : i + 2])))
-                for i in states
-            ]
+            sets = map(model.actions_in, states)
             actions = [
                 action_at(each, point)
                 for each, own in zip(sets, points, strict=True)

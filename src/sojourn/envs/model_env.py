@@ -61,8 +61,7 @@ class ModelEnv(gym.Env[Any, Any]):
         model = self.model
         if isinstance(model, Dynamics):
             return model.actions(state)
-        i = model.index[state]
-        return model.boxes.get(i) or list(map(model.action_of, range(*model.first_row[i : i + 2])))
+        return model.actions_in(model.index[state])
 
     def info(self, choices: Any) -> dict[str, Any]:
         return {} if self.outline.box else {"action_mask": self.outline.mask(choices).view(np.int8)}

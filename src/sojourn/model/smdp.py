@@ -140,6 +140,11 @@ class SMDP:
     def action_of(self, row: int) -> Hashable:
         return self.actions[self.row_action[row]]
 
+    def actions_in(self, state: int) -> Actions:
+        """The box or the list of actions of the state with this index."""
+        rows = range(self.first_row[state], self.first_row[state + 1])
+        return self.boxes.get(state) or list(map(self.action_of, rows))
+
     def where(self, row: int) -> str:
         """A row, as messages name it."""
         state = self.states[self.row_state[row]]
