@@ -1,10 +1,12 @@
 """What is optimised: the long-run average, a discounted sum, or the total until the end."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from sojourn.errors import InputError
+from sojourn.units import SECONDS_IN, known_unit, per, seconds_in
 
 
 @dataclass(frozen=True)
@@ -14,11 +16,17 @@ class Criterion:
 
     @classmethod
     def choose(
-        cls, discount_rate: float | None, discount_factor: float | None, *, ends: bool
+        cls,
+        discount_rate: float | str | None,
+        discount_factor: float | None,
+        *,
+        ends: bool,
+        time_unit: str | None = None,
     ) -> Self:
         """Discounted if a discount is given; else total if the process `ends`; else average."""
         if discount_rate is not None and discount_factor is not None:
             raise InputError("Give a discount rate or a discount factor, not both.")
+        discount_rate = rate_per_unit(discount_rate, time_unit)
         if discount_factor is not None:
             if not 0 < discount_factor <= 1:
                 raise InputError(
@@ -37,6 +45,40 @@ class Criterion:
         return math.exp(-self.rate)
 
     def __str__(self) -> str:
+        return self.in_words(None)
+
+    def in_words(self, time_unit: str | None) -> str:
+        each = per(time_unit)
         if self.name == "discounted":
-            return f"discounted at rate {self.rate:.6g} (factor {self.factor:.12g} per unit time)"
-        return "long-run average per unit time" if self.name == "average" else "total until the end"
+            return f"discounted at rate {self.rate:.6g} (factor {self.factor:.12g} {each})"
+        return f"long-run average {each}" if self.name == "average" else "total until the end"
+
+
+_RATE = re.compile(r"([-+\d.,e]+) ?(%)?(?: ?(?:/| per | an? ) ?([a-z]+))?")
+
+
+def rate_per_unit(rate: float | str | None, time_unit: str | None) -> float | None:
+    """The α of exp(-α t). `8%/year` discounts by 1/1.08 a year; a bare number is α itself."""
+    if not isinstance(rate, str):
+        return rate
+    parts = _RATE.fullmatch(" ".join(rate.lower().split()))
+    number, percent, period = parts.groups() if parts else ("", None, None)
+    try:
+        size = float(number.replace(",", "."))
+    except ValueError:
+        size = math.nan
+    if not 0 <= size < math.inf or bool(percent) != bool(period):
+        raise InputError(
+            f"The discount rate is {rate!r}. Give a number ≥ 0, for the rate per unit of time, or "
+            "a percentage with its period, such as 8%/year."
+        )
+    if not period:
+        return size
+    if (known_unit(period) or period) == (time_unit or "").lower():
+        return math.log1p(size / 100)
+    if not (known := known_unit(period)):
+        raise InputError(
+            f"The discount rate is {rate!r}. Its period must be one of: {', '.join(SECONDS_IN)}."
+        )
+    periods = seconds_in(time_unit, f"The discount rate {rate}") / SECONDS_IN[known]
+    return math.log1p(size / 100) * periods

@@ -5,6 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from sojourn.criterion import rate_per_unit
+from sojourn.errors import InputError
+from sojourn.sheets.reading import AS_IT_IS, Reading
+
 Problem = Annotated[
     str,
     Argument(
@@ -12,12 +16,24 @@ Problem = Annotated[
         show_default=False,
     ),
 ]
-DiscountRate = Annotated[float | None, Option(metavar="R", help="Discount by exp(-R t).")]
+DiscountRate = Annotated[
+    str | None, Option(metavar="R", help="Discount by exp(-R t), or by a rate such as 8%/year.")
+]
 DiscountFactor = Annotated[
     float | None, Option(metavar="G", help="Discount by G per unit time: the rate -ln G.")
 ]
 Terminal = Annotated[
     list[str] | None, Option(metavar="STATE", help="A state where the process ends. Repeatable.")
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="For a file that is neither Unicode nor Windows-1252.")
+]
+Column = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=HEADING", help="Read your heading as one of Sojourn's. Repeatable."),
+]
+TimeUnit = Annotated[
+    str | None, Option(metavar="UNIT", help="The model's unit of time, such as hour or day.")
 ]
 Seed = Annotated[int, Option(min=0, help="Seeds all randomness, such as the draw of a map's goal.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="A new folder for the results.")]
@@ -37,7 +53,21 @@ Device = Annotated[str | None, Option(metavar="auto|cpu|cuda", help="Where a net
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 
 
+def reading(encoding: str | None, column: list[str] | None, time_unit: str | None) -> Reading:
+    headings: dict[str, str] = {}
+    for pair in column or []:
+        name, _, heading = (part.strip() for part in pair.partition("="))
+        if not (name and heading):
+            raise InputError(f"--column takes NAME=HEADING, as in duration=days, not {pair!r}.")
+        if headings.setdefault(name, heading) != heading:
+            raise InputError(f"--column gives {name} two headings. Keep one.")
+    return Reading(encoding, headings, time_unit)
+
+
 def criterion(
-    rate: float | None, factor: float | None, terminal: list[str] | None
+    rate: str | None, factor: float | None, terminal: list[str] | None, reading: Reading = AS_IT_IS
 ) -> dict[str, Any]:
-    return {"discount_rate": rate, "discount_factor": factor, "terminal": terminal or None}
+    """Without --time-unit, a rate such as 8%/year stays text: the model may know its own unit."""
+    waits = rate is not None and "%" in rate and not reading.time_unit
+    discount = rate if waits else rate_per_unit(rate, reading.time_unit)
+    return {"discount_rate": discount, "discount_factor": factor, "terminal": terminal or None}

@@ -15,6 +15,7 @@ from sojourn.errors import InputError, did_you_mean
 from sojourn.labels import label
 from sojourn.model.actions import Actions, Box
 from sojourn.model.rows import Rows
+from sojourn.sheets.reading import Reading
 
 if TYPE_CHECKING:
     from sojourn.model.dynamics import Dynamics
@@ -50,13 +51,26 @@ class SMDP:
     """What the reader did that the user should know of."""
     only_rate: float | None = None
     """The one discount rate at which the model holds, if it was compiled from options."""
+    time_unit: str | None = None
+    """What a duration of 1 is, such as `day`."""
 
     @staticmethod
-    def read(path: str | PathLike[str]) -> "SMDP":
-        """Read a transition table, one row for each outcome."""
+    def read(
+        path: str | PathLike[str],
+        *,
+        encoding: str | None = None,
+        column: dict[str, str] | None = None,
+        time_unit: str | None = None,
+    ) -> "SMDP":
+        """Read a transition table, one row for each outcome.
+
+        `encoding` is for a file that is neither Unicode nor Windows-1252. `column` maps our names
+        to the file's headings, as in `{"duration": "days_taken"}`. `time_unit` is the unit of its
+        numbers, into which durations such as `36:30` are converted.
+        """
         from sojourn.model.table import read_table
 
-        return read_table(path)
+        return read_table(path, Reading(encoding, column, time_unit))
 
     @staticmethod
     def from_arrays(
@@ -173,7 +187,7 @@ class SMDP:
 
     def posed(
         self,
-        discount_rate: float | None = None,
+        discount_rate: float | str | None = None,
         discount_factor: float | None = None,
         terminal: Hashable | list[Hashable] | set[Hashable] = None,
     ) -> tuple["SMDP", Criterion]:
@@ -188,7 +202,10 @@ class SMDP:
         if discount_rate is None and discount_factor is None:
             discount_rate = self.only_rate
         criterion = Criterion.choose(
-            discount_rate, discount_factor, ends=bool(model.terminal.any())
+            discount_rate,
+            discount_factor,
+            ends=bool(model.terminal.any()),
+            time_unit=self.time_unit,
         )
         if self.only_rate is not None and not (
             model is self and np.isclose(criterion.rate, self.only_rate, 1e-9, 0)

@@ -17,6 +17,7 @@ from sojourn.model.smdp import SMDP
 from sojourn.sheets.headings import refuse_clashing_units, refuse_lookalikes
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
+from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
 
 _LABELS = ("state", "action", "next_state")
@@ -24,8 +25,8 @@ _NUMBERS = ("probability", "duration", "rate", *AMOUNTS["cost"], *AMOUNTS["rewar
 _MOST_ROUNDING = 0.02
 
 
-def read_table(path: str | PathLike[str]) -> SMDP:
-    sheet = read_sheet(path, _LABELS, _NUMBERS)
+def read_table(path: str | PathLike[str], reading: Reading) -> SMDP:
+    sheet = read_sheet(path, _LABELS, _NUMBERS, reading=reading)
     notes = refuse_lookalikes(sheet, _NUMBERS)
     refuse_clashing_units(sheet)
     objective = objective_of(sheet.columns, sheet.source)
@@ -69,6 +70,7 @@ def read_table(path: str | PathLike[str]) -> SMDP:
         terminal=np.zeros(len(index), bool),
         source=sheet.source,
         notes=tuple(notes),
+        time_unit=reading.time_unit,
     )
 
 

@@ -4,7 +4,7 @@ import importlib
 import importlib.util
 import sys
 import traceback
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -16,16 +16,20 @@ from sojourn.errors import InputError, SojournError, did_you_mean
 from sojourn.examples.catalogue import MAPS, MODELS
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
+from sojourn.sheets.reading import AS_IT_IS, Reading
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 
 
-def load(problem: str | PathLike[str]) -> Any:
+def load(problem: str | PathLike[str], reading: Reading = AS_IT_IS) -> Any:
     """A built-in name, a table, a map, a Gymnasium id, or `file.py:name`.
 
     Returns an SMDP, a Dynamics, a Grid, or a function that makes a Gymnasium environment.
     """
-    name = str(problem)
+    return _in_unit(_loaded(str(problem), reading), reading.time_unit)
+
+
+def _loaded(name: str, reading: Reading) -> Any:
     script, attribute = file_of(name)
     suffix = Path(name).suffix.lower()
     if name in MODELS:
@@ -36,7 +40,7 @@ def load(problem: str | PathLike[str]) -> Any:
 
         return replace(Grid.read(MAPS[name]), source=name) if name in MAPS else Grid.read(name)
     if suffix in _TABLES:
-        return SMDP.read(name)
+        return SMDP.read(name, **asdict(reading))
     if script and attribute:
         return _from_script(script.resolve(), attribute)
     if script:
@@ -62,14 +66,25 @@ def lasting_reference(problem: str | PathLike[str]) -> str:
     return f"{script.resolve()}:{attribute}" if script and attribute else str(problem)
 
 
-def as_subject(given: Any, source: str = "The problem") -> Any:
+def _in_unit(subject: Any, time_unit: str | None) -> Any:
+    """A listed model, with its unit named."""
+    if not isinstance(subject, SMDP) or time_unit in (None, subject.time_unit):
+        return subject
+    if subject.time_unit:
+        raise InputError(
+            f"{subject.source} counts time by the {subject.time_unit}, not the {time_unit}."
+        )
+    return replace(subject, time_unit=time_unit)
+
+
+def as_subject(given: Any, reading: Reading = AS_IT_IS, source: str = "The problem") -> Any:
     """A model, map or environment, given one or a function that returns one."""
     import gymnasium as gym
 
     from sojourn.envs.grid import Grid
 
     if isinstance(given, str | PathLike):
-        return load(given)
+        return load(given, reading)
     made = given() if callable(given) else given
     if not isinstance(made, SMDP | Dynamics | Grid | gym.Env):
         raise InputError(
@@ -78,7 +93,7 @@ def as_subject(given: Any, source: str = "The problem") -> Any:
     if made is not given and isinstance(made, gym.Env):
         made.close()
         return given
-    return made
+    return _in_unit(made, reading.time_unit)
 
 
 def listed(subject: Any) -> Any:
@@ -88,7 +103,7 @@ def listed(subject: Any) -> Any:
 
 def _from_script(path: Path, attribute: str) -> Any:
     try:
-        return as_subject(_attribute_of(path, attribute), f"{path}:{attribute}")
+        return as_subject(_attribute_of(path, attribute), source=f"{path}:{attribute}")
     except SojournError:
         raise
     except Exception as error:

@@ -16,6 +16,7 @@ from unicodedata import normalize
 import numpy as np
 
 from sojourn.errors import InputError, did_you_mean
+from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.text import check_size, read_text
 
@@ -42,7 +43,11 @@ def key_of(heading: str) -> str:
 
 
 def read_sheet(
-    path: str | PathLike[str], required: Sequence[str], optional: Collection[str] = ()
+    path: str | PathLike[str],
+    required: Sequence[str],
+    optional: Collection[str] = (),
+    *,
+    reading: Reading = AS_IT_IS,
 ) -> Sheet:
     """Read the table whose header has the `required` columns."""
     path = Path(path)
@@ -50,7 +55,7 @@ def read_sheet(
     try:
         workbook = path.suffix.lower() in (".xlsx", ".xlsm")
         found, nearest = [], []
-        for grid in _worksheets(path) if workbook else _separated(path):
+        for grid in _worksheets(path) if workbook else _separated(path, reading.encoding):
             number, header = _find_header(grid.rows, required)
             if not _missing(header, required):
                 found.append((grid, number, header))
@@ -72,8 +77,9 @@ def read_sheet(
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
 
 
-def _separated(path: Path) -> Iterator[_Grid]:
-    text = read_text(path, MAX_BYTES).encode()  # a StringIO would take four bytes a character
+def _separated(path: Path, encoding: str | None) -> Iterator[_Grid]:
+    # A StringIO would take four bytes a character.
+    text = read_text(path, MAX_BYTES, encoding).encode()
     for separator in _SEPARATORS:
         lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
         yield _Grid(str(path), separator, _csv_rows(path, lines, separator))

@@ -14,8 +14,10 @@ def check_size(path: Path, limit: int) -> None:
         raise InputError(f"{path} is larger than the limit of {limit / 1e6:,.0f} MB.")
 
 
-def read_text(path: Path, limit: int) -> str:
+def read_text(path: Path, limit: int, encoding: str | None = None) -> str:
     check_size(path, limit)
+    if encoding:
+        return path.read_text(encoding)
     match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
