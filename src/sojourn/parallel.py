@@ -17,6 +17,7 @@ import loky
 import numba
 import psutil
 
+from sojourn.blas import one_blas_thread
 from sojourn.errors import InputError, TrainingError
 from sojourn.extras import require
 
@@ -134,6 +135,7 @@ class Pool:
             self.executor.shutdown(wait=False, cancel_futures=True)
 
 
+@one_blas_thread()
 def _call_pickled(work: bytes) -> Any:
     return cloudpickle.loads(work)()
 

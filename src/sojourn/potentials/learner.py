@@ -17,6 +17,7 @@ import numpy as np
 
 from sojourn.agents.actor import Actor
 from sojourn.arrays import Floats, Ints
+from sojourn.blas import one_blas_thread
 from sojourn.envs.problem import Problem
 from sojourn.envs.table_policy import NO_ACTION, stored_table
 from sojourn.errors import InputError
@@ -71,6 +72,7 @@ class ActorLearner:
     def progress(self) -> float:
         return 1.0 if self.stopped else self.budget.share_used(self.steps, self.iteration)
 
+    @one_blas_thread()
     def advance(self, steps: int) -> Metrics:
         rows, last = [], self.steps + steps
         while self.progress < 1 and self.steps < last:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sojourn.blas import one_blas_thread
 from sojourn.criterion import Criterion
 from sojourn.envs.grid import Grid
 from sojourn.envs.problem import Problem, check_seed, pose
@@ -20,6 +21,7 @@ from sojourn.runs.loading import as_subject, listed
 from sojourn.storage import new_folder, refuse_if_used
 
 
+@one_blas_thread()
 def subgoals(
     problem: Any,
     *,
@@ -33,6 +35,7 @@ def subgoals(
         refuse_if_used(Path(out))
     subject = listed(as_subject(problem))
     check_seed(seed)
+    seed = int(seed)
     if isinstance(subject, Grid) and terminal is None:
         model = subject.model(None)
         posed = Problem(Criterion("total"), True, model.to_env, model, subject)

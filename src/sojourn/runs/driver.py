@@ -15,7 +15,8 @@ from filelock import FileLock, Timeout
 from sojourn.agents.base import Agent
 from sojourn.agents.catalogue import agent_named
 from sojourn.agents.deep import Deep
-from sojourn.envs.problem import Problem, pose
+from sojourn.blas import one_blas_thread
+from sojourn.envs.problem import Problem, check_seed, pose
 from sojourn.errors import InputError, Interrupted, TrainingError
 from sojourn.extras import require
 from sojourn.learning import Budget, Learner, State
@@ -37,6 +38,7 @@ _SAVING_SHARE = 0.02
 _PAUSE_SECONDS = 0.25
 
 
+@one_blas_thread()
 def train(
     problem: Any,
     agent: Agent | str,
@@ -68,6 +70,8 @@ def train(
         agent = agent_named(agent, {})
     if not isinstance(agent, Agent):
         raise InputError(f"{agent!r} is not an agent. Give a name, or one such as sojourn.Sarsa().")
+    check_seed(seed)
+    seed = int(seed)
     budget, folder = Budget.of(steps, episodes), Path(out) if out else None
     if folder:
         refuse_if_used(folder)
@@ -88,6 +92,7 @@ def train(
         return _drive(run, posed, learner, best, progress, figures)
 
 
+@one_blas_thread()
 def resume(
     run: Run | str | PathLike[str],
     *,
