@@ -1,11 +1,14 @@
 """Event logs as people save them."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import sojourn
 from sojourn.model.log import read_log
+from sojourn.sheets.reading import Reading
 
 
 def events():
@@ -127,3 +130,60 @@ def test_simultaneous_events_keep_the_order_of_a_sorted_file():
 def test_refusals(edit, words):
     with pytest.raises(sojourn.InputError, match=words):
         read_log(saved(edit(events())))
+
+
+@pytest.mark.parametrize(
+    ("times", "hours"),
+    [
+        (["2024-03-31 01:00 CET", "2024-03-31 04:00 CEST"], 2),
+        (["31.03.2024 01:00:00 MEZ", "31.03.2024 04:00:00 MESZ"], 2),
+        (["Sun Mar 31 01:00:00 CET 2024", "Sun Mar 31 04:00:00 CEST 2024"], 2),
+        (["2024-03-31 01:00:00 +0100 CET", "2024-03-31 04:00:00 +0200 CEST"], 2),
+        (["3/10/2024 1:00 AM CST", "3/13/2024 1:00 PM CDT"], 83),
+        (["2024-03-31 00:00 GMT", "2024-03-31 03:00 BST"], 2),
+        (["2024-03-31 00:00 UTC", "2024-03-31T03:00:00Z"], 3),
+        (["2024-03-31 01:00 IST", "2024-03-31 04:00 IST"], 3),
+        (["1250:30", "1253:00"], 2.5),
+    ],
+)
+def test_named_zones_and_hour_meters(times, hours):
+    log = read_log(saved(events()[:2].assign(unit=0, time=times)), Reading(time_unit="hour"))
+    assert log.stays.durations.a.tolist() == [hours] and log.time_unit == "hour"
+
+
+@pytest.mark.parametrize(
+    ("times", "words"),
+    [
+        (["2024-03-31 01:00 IST", "2024-03-31 04:00 UTC"], "IST does not name one"),
+        (["2024-03-31 01:00 CET", "2024-03-31 04:00"], "no time zone"),
+        (["23:00", "01:00"], "has no date"),
+    ],
+)
+def test_times_that_do_not_say_enough(times, words):
+    with pytest.raises(sojourn.InputError, match=words):
+        read_log(saved(events()[:2].assign(unit=0, time=times)))
+
+
+def test_ditto_marks_lose_no_row_and_comments_are_counted():
+    clean = read_log(saved(events().assign(note="")))
+    header, *rows = Path("log.csv").read_text().splitlines()
+    rows = [row + '"' * (place % 7 == 3) for place, row in enumerate(rows)]
+    Path("log.csv").write_text("\n".join([header, "#" + rows[5], "# costs, in euros", *rows]))
+    typed = read_log("log.csv")
+    assert stays(typed) == stays(clean)
+    assert typed.unused - clean.unused == {"commented out with #": 1}
+
+
+@pytest.mark.parametrize("units", [["#1", "#2", "#3"], ["#1", "#2", "spare"]])
+def test_units_named_with_a_hash_are_no_comments(units):
+    clean = read_log(saved(events()))
+    assert stays(read_log(saved(events().assign(unit=units * 20)))) == stays(clean)
+
+
+def test_a_pandas_export_whose_next_state_became_floats():
+    frame = pd.DataFrame({"state": [1, 2, 1, 2, 1], "action": "go", "cost": 3})
+    frame["next_state"], frame["days_taken"] = frame["state"].shift(-1), 2
+    with pytest.raises(sojourn.InputError, match="days_taken"):
+        sojourn.fit(saved(frame))
+    fitted = sojourn.fit("log.csv", column={"duration": "days_taken"}, time_unit="day")
+    assert (fitted.gain, fitted.log.states) == (1.5, ["1", "2"])

@@ -50,6 +50,7 @@ def test_spellings(spelling):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 def test_encodings(encoding):
     assert gain_of(joined(), encoding) == pytest.approx(GAIN)
     assert sojourn.SMDP.read("model.csv").states[0] == "prêt"

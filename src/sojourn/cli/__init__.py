@@ -5,6 +5,7 @@ import sys
 import typer
 
 from sojourn.cli import exact, listing, publishing, training
+from sojourn.cli.printing import safe_streams, tell
 from sojourn.errors import InputError, SojournError
 
 app = typer.Typer(
@@ -29,7 +30,8 @@ app.command("list")(listing.list_all)
 
 def main() -> None:
     try:
-        app(prog_name="sojourn")
+        with safe_streams():
+            app(prog_name="sojourn")
     except (SojournError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        tell(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,5 +1,7 @@
 """`solve`, `evaluate` and `fit`."""
 
+import warnings
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +10,7 @@ from typer import Argument, Option
 from sojourn.cli import flags
 from sojourn.cli.printing import MOST_ROWS, deliver, quiet_stdout
 from sojourn.report import words
+from sojourn.sheets.text import NotUnicodeWarning
 
 Tolerance = Annotated[float, Option(help="The largest error to accept, relative to the answer.")]
 
@@ -21,6 +24,9 @@ def solve(
     primitives: Annotated[
         bool, Option("--primitives", help="With options, allow the plain actions too.")
     ] = False,
+    encoding: flags.Encoding = None,
+    column: flags.Column = None,
+    time_unit: flags.TimeUnit = None,
     tolerance: Tolerance = 1e-8,
     seed: flags.Seed = 0,
     out: flags.Out = None,
@@ -29,10 +35,12 @@ def solve(
     """Find the best policy of a model, exactly."""
     from sojourn.runs.solving import solve_named
 
-    asked = flags.criterion(discount_rate, discount_factor, terminal)
+    _notes_suffice()
+    reading = flags.reading(encoding, column, time_unit)
+    asked = flags.criterion(discount_rate, discount_factor, terminal, reading)
     with quiet_stdout():
         answer = solve_named(
-            problem, seed, asked, tolerance, out, options_from, primitives=primitives
+            problem, reading, seed, asked, tolerance, out, options_from, primitives=primitives
         )
     _deliver(answer, out, json)
 
@@ -48,6 +56,9 @@ def evaluate(
     steps: Annotated[
         int | None, Option(min=1, help="Simulate this many steps, even on a model.")
     ] = None,
+    encoding: flags.Encoding = None,
+    column: flags.Column = None,
+    time_unit: flags.TimeUnit = None,
     tolerance: Tolerance = 1e-8,
     seed: flags.Seed = 0,
     out: flags.Out = None,
@@ -56,10 +67,16 @@ def evaluate(
     """Price a policy: on a model exactly, beside the best one, and otherwise by simulation."""
     from sojourn.runs.solving import evaluate_named
 
-    asked = flags.criterion(discount_rate, discount_factor, terminal)
+    reading = flags.reading(encoding, column, time_unit)
+    asked = flags.criterion(discount_rate, discount_factor, terminal, reading)
     with quiet_stdout():
-        answer = evaluate_named(problem, policy, seed, asked, tolerance, out, steps)
+        answer = evaluate_named(problem, policy, reading, seed, asked, tolerance, out, steps)
     _deliver(answer, out, json)
+
+
+def _notes_suffice() -> None:
+    """The answer's notes say that its file was not Unicode, so a warning would say it twice."""
+    warnings.simplefilter("ignore", NotUnicodeWarning)
 
 
 def _deliver(answer: dict[str, Any], out: Path | None, json: bool) -> None:
@@ -68,9 +85,12 @@ def _deliver(answer: dict[str, Any], out: Path | None, json: bool) -> None:
 
 def fit(
     log: Annotated[Path, Argument(help="An event log (.csv, .xlsx).", show_default=False)],
+    encoding: flags.Encoding = None,
+    column: flags.Column = None,
     time_unit: Annotated[
-        str, Option(help="What dates become: second, minute, hour, day, week, month or year.")
-    ] = "day",
+        str | None,
+        Option(metavar="UNIT", help="The log's unit of time. Dates become days without it."),
+    ] = None,
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="Settles 03/04/2024.")
     ] = None,
@@ -84,6 +104,8 @@ def fit(
     """Recommend the policy that an event log supports."""
     from sojourn.runs.fitted import fit_named
 
-    asked = flags.criterion(discount_rate, discount_factor, terminal)
-    answer = fit_named(log, out, time_unit=time_unit, day_first=day_first, seed=seed, **asked)
+    _notes_suffice()
+    reading = flags.reading(encoding, column, time_unit)
+    asked = flags.criterion(discount_rate, discount_factor, terminal, reading)
+    answer = fit_named(log, out, **asdict(reading), day_first=day_first, seed=seed, **asked)
     deliver(answer, words.fit_summary(answer, MOST_ROWS), out, as_json=json)

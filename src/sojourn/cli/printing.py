@@ -3,8 +3,10 @@
 import json
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from rich.table import Table as Grid
 from typer import Exit
 
 from sojourn.errors import Interrupted
+from sojourn.labels import printable
 from sojourn.report.words import Summary, Table
 
 MOST_ROWS = 40
@@ -26,6 +29,20 @@ def console() -> Console:
     )
 
 
+def tell(message: str) -> None:
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+@contextmanager
+def safe_streams() -> Iterator[None]:
+    """Letters that the output's encoding lacks are spelt out, and warnings are plain lines."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+        yield
+
+
 @contextmanager
 def quiet_stdout() -> Iterator[None]:
     """Send what a user's model or a native library prints to standard error."""
@@ -36,7 +53,7 @@ def quiet_stdout() -> Iterator[None]:
         with redirect_stdout(sys.stderr):
             yield
     except Interrupted as stop:  # said here, since Typer would swallow the message
-        print(stop, file=sys.stderr)
+        tell(str(stop))
         raise Exit(130) from None
     finally:
         os.dup2(saved, 1)
@@ -49,19 +66,18 @@ def print_json(content: dict[str, Any]) -> None:
 
 def print_summary(summary: Summary, saved: Path | None) -> None:
     out, facts = console(), Grid.grid(padding=(0, 2))
-    out.print(summary.answer, style="bold", end="\n\n")
+    out.print(printable(summary.answer), style="bold", end="\n\n")
     facts.add_column(style="bold", no_wrap=True)
     facts.add_column(overflow="fold")
     for fact in [*summary.facts, *[("Saved", str(saved))] * bool(saved)]:
-        facts.add_row(*fact)
+        facts.add_row(*map(printable, fact))
     out.print(facts)
     for table in summary.tables:
-        out.print(f"\n{table.caption}")
+        out.print(f"\n{printable(table.caption)}")
         print_table(table)
         if table.hidden:
-            out.print(
-                f"{table.hidden:,} more rows: {f'see {saved}' if saved else 'save them all with --out'}."
-            )
+            rest = f"see {saved}" if saved else "save them all with --out"
+            out.print(printable(f"{table.hidden:,} more rows: {rest}."))
 
 
 def print_table(table: Table) -> None:
@@ -71,7 +87,7 @@ def print_table(table: Table) -> None:
             heading, justify="right" if place >= table.numeric_from else "left", overflow="fold"
         )
     for row in table.rows:
-        grid.add_row(*row)
+        grid.add_row(*map(printable, row))
     console().print(grid)
 
 

@@ -15,8 +15,10 @@ from sojourn.exact.solution import Solution
 from sojourn.fitting import support
 from sojourn.fitting.empirical import Empirical
 from sojourn.fitting.recommend import doubt_under, intervals, recommend
+from sojourn.labels import plain_number
 from sojourn.model.amounts import AMOUNTS
 from sojourn.model.log import Log, read_log
+from sojourn.sheets.reading import Reading
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,20 +105,25 @@ class Fit:
 def fit(
     path: str | PathLike[str],
     *,
-    time_unit: str = "day",
+    encoding: str | None = None,
+    column: dict[str, str] | None = None,
+    time_unit: str | None = None,
     day_first: bool | None = None,
-    discount_rate: float | None = None,
+    discount_rate: float | str | None = None,
     discount_factor: float | None = None,
     terminal: Any = None,
     seed: int = 0,
 ) -> Fit:
     """Recommend a policy from an event log, under the criteria of `solve`.
 
-    Dates are turned into `time_unit`s. `day_first` settles dates such as 03/04/2024.
+    `encoding`, `column` and `time_unit` are those of `SMDP.read`. Dates become days, unless
+    `time_unit` is another. `day_first` settles dates such as 03/04/2024.
     """
-    log = read_log(path, time_unit, day_first)
+    log = read_log(path, Reading(encoding, column, time_unit), day_first)
     ends = _terminal_states(log, terminal)
-    criterion = Criterion.choose(discount_rate, discount_factor, ends=bool(ends.any()))
+    criterion = Criterion.choose(
+        discount_rate, discount_factor, ends=bool(ends.any()), time_unit=log.time_unit
+    )
     log = log.without(ends[log.state], "in a terminal state")
     if not (time := log.stays.durations.a.sum()) and criterion.name != "total":
         raise InputError(f"{log.source}: no time passes in any stay. Give finer times.")
@@ -140,7 +147,8 @@ def fit(
         f"it, move it to the row before, as end_{log.objective}."
         for i in np.flatnonzero(ends & log.paid_last)
     ]
-    chosen = solve_posed(replace(data.model().taking(rows), notes=tuple(notes)), criterion)
+    advised = replace(data.model().taking(rows), notes=tuple(notes), time_unit=log.time_unit)
+    chosen = solve_posed(advised, criterion)
     facts: dict[str, Any] = {
         "start": data.states[data.start],
         "rows_used": len(log.state),
@@ -163,6 +171,8 @@ def _terminal_states(log: Log, terminal: Any) -> Bools:
         if terminal is None
         else list(map(str, terminal if isinstance(terminal, list | set | tuple) else [terminal]))
     )
+    by_number = {plain_number(state): state for state in log.states}
+    names = [n if n in log.states else by_number.get(plain_number(n), n) for n in names]
     for name in set(names) - set(log.states):
         raise InputError(f"{log.source} has no state {name!r}.{did_you_mean(name, log.states)}")
     return np.array([state in names for state in log.states], bool)

@@ -15,12 +15,17 @@ from sojourn.model.durations import Durations
 from sojourn.model.rows import Stays
 from sojourn.model.smdp import Objective
 from sojourn.sheets.dates import read_times
-from sojourn.sheets.headings import refuse_clashing_units, refuse_lookalikes
+from sojourn.sheets.header import key_of
+from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes, settle_time_unit
 from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.reader import key_of, read_sheet
+from sojourn.sheets.reader import read_sheet
+from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.sheet import Column, Sheet
+from sojourn.sheets.spans import SpanReader
 
 _AMOUNTS = (*AMOUNTS["cost"], *AMOUNTS["reward"])
+_REQUIRED = ("state", "action")
+_OPTIONAL = ("next_state", "duration", "unit", "time", *_AMOUNTS)
 _LIKE_A_UNIT = re.compile(
     r"unit|machine|asset|vehicle|equipment|serial|device|(?<!pa)id$"
     r"|^(bus|pump|engine|motor|truck|turbine|line|tag|server|item|component)(no|nr|number|name)?$"
@@ -61,21 +66,20 @@ class Log:
 
 
 def read_log(
-    path: str | PathLike[str], time_unit: str = "day", day_first: bool | None = None
+    path: str | PathLike[str], reading: Reading = AS_IT_IS, day_first: bool | None = None
 ) -> Log:
-    sheet = read_sheet(
-        path, ("state", "action"), ("next_state", "duration", "unit", "time", *_AMOUNTS)
-    )
+    sheet = _sheet(path, reading)
     by_event = "time" in sheet and not ("next_state" in sheet and "duration" in sheet)
     if not (by_event or "next_state" in sheet):
         others = ", ".join(repr(column.heading) for column in sheet.others) or "none"
         raise InputError(
             f"{sheet.source} needs a time column, for one row per event, or next_state and "
-            f"duration, for one row per transition. Its other columns are: {others}."
+            f"duration, for one row per transition. Its other columns are: {others}. "
+            "Name yours as in --column time=HEADING."
         )
-    notes = refuse_lookalikes(
-        sheet, _AMOUNTS if by_event else ("duration", "probability", *_AMOUNTS)
-    )
+    names = _AMOUNTS if by_event else ("duration", "probability", *_AMOUNTS)
+    notes = [*sheet.notes, *refuse_lookalikes(sheet, names)]
+    unit = settle_time_unit(sheet, reading.time_unit)
     objective = objective_of(sheet.columns, sheet.source)
     numbers = NumberReader(
         sheet, (sheet[name] for name in ("duration", *_AMOUNTS) if name in sheet)
@@ -85,11 +89,11 @@ def read_log(
     state, action = _codes(sheet["state"], states), _codes(sheet["action"], actions)
 
     following: Ints = np.arange(len(sheet))
-    per_unit = None
     if by_event:
-        ticks, per_unit = read_times(
-            sheet, NumberReader(sheet, [*numbers.evidence, sheet["time"]]), time_unit, day_first
-        )
+        times = NumberReader(sheet, [*numbers.evidence, sheet["time"]])
+        ticks, per_unit = read_times(sheet, times, reading.time_unit or "day", day_first)
+        if per_unit:
+            unit = settle_time_unit(sheet, reading.time_unit or "day")
         following = _following(sheet, ticks)
         target, duration = state[following], (ticks[following] - ticks) / (per_unit or 1)
         notes += _passed_over(sheet)
@@ -97,12 +101,10 @@ def read_log(
             _refuse_contradictions(sheet, _codes(sheet["next_state"], states), target, following)
     else:
         target = _codes(sheet["next_state"], states)
-        duration = _durations(sheet, numbers)
+        duration = _durations(sheet, numbers, unit)
     incomplete = (state < 0) | (action < 0) | (target < 0) | np.isnan(duration)
     costs = read_costs(sheet, numbers, objective, needed=~incomplete & (following >= 0))
     stays = Stays(Durations.fixed(duration), *costs)
-    unit = time_unit.lower().removesuffix("s") if per_unit else None
-    refuse_clashing_units(sheet, unit)
     paid = np.isin(range(len(states)), state[(following == _OPEN) & np.any(costs, axis=0)])
     log = Log(
         sheet.source,
@@ -113,7 +115,7 @@ def read_log(
         action,
         target,
         stays,
-        Counter(),
+        Counter({"commented out with #": len(sheet.commented_out)}),
         unit,
         notes,
         paid,
@@ -127,6 +129,19 @@ def read_log(
 
 
 _OPEN, _REPEAT = -1, -2
+
+
+def _sheet(path: str | PathLike[str], reading: Reading) -> Sheet:
+    sheet = read_sheet(path, _REQUIRED, _OPTIONAL, reading=reading)
+    sheet.refuse_maybe_comments()
+    refuse_absent_headings(sheet, reading, (*_REQUIRED, *_OPTIONAL))
+    for name in ("duration", "cost", "end_cost", "reward", "end_reward"):
+        if name in sheet.merged:
+            raise InputError(
+                f"{sheet.source}, row {sheet.merged[name]}: {name} is merged with the cell above, so "
+                "it may be each row's or their total. Give each row its own."
+            )
+    return sheet.with_numbers_met(("state", "next_state"), ("action",), ("unit",))
 
 
 def _sorted_labels(columns: list[Column], source: str) -> list[str]:
@@ -160,7 +175,8 @@ def _passed_over(sheet: Sheet) -> list[str]:
         others := [c.heading for c in sheet.others if 1 < len(c.texts) < len(sheet) / 2]
     ):
         notes.append(
-            f"All rows were read as one unit's. If {others[0]!r} tells units apart, rename it 'unit'."
+            f"All rows were read as one unit's. If {others[0]!r} tells units apart, "
+            "name it with --column unit=HEADING."
         )
     return notes
 
@@ -173,8 +189,11 @@ def _refuse_contradictions(sheet: Sheet, stated: Ints, target: Ints, following: 
         )
 
 
-def _durations(sheet: Sheet, numbers: NumberReader) -> Floats:
-    duration = numbers.column("duration") if "duration" in sheet else np.ones(len(sheet))
+def _durations(sheet: Sheet, numbers: NumberReader, unit: str | None) -> Floats:
+    if "duration" not in sheet:
+        return np.ones(len(sheet))
+    spans = SpanReader(numbers.parse, unit, sheet["duration"].heading)
+    duration = numbers.column("duration", spans.parse)
     if (negative := duration < 0).any():
         raise InputError(
             f"{sheet.where(negative.argmax())}: the duration is {duration[negative][0]:g}; it must be ≥ 0."
@@ -214,7 +233,7 @@ def _units(sheet: Sheet) -> Ints:
         named = _LIKE_A_UNIT.search(key_of(column.heading)) and not column.heading.startswith("#")
         if named and 1 < len(column.texts) < len(sheet):
             raise InputError(
-                f"{sheet.source}: the column {column.heading!r} seems to tell units apart. Rename it "
-                "'unit', or start its heading with # to ignore it."
+                f"{sheet.source}: the column {column.heading!r} seems to tell units apart. Name it with "
+                "--column unit=HEADING, or start its heading with # to ignore it."
             )
     return np.zeros(len(sheet), np.int32)

@@ -12,7 +12,7 @@ import numpy as np
 from sojourn.arrays import Bools, Ints, offsets, owners
 from sojourn.criterion import Criterion
 from sojourn.errors import InputError, did_you_mean
-from sojourn.labels import label
+from sojourn.labels import label, plain_number, printable
 from sojourn.model.actions import Actions, Box
 from sojourn.model.rows import Rows
 from sojourn.sheets.reading import Reading
@@ -143,10 +143,24 @@ class SMDP:
     def _index_by_label(self) -> dict[str, int]:
         return {label(state): i for i, state in enumerate(self.states)}
 
+    @cached_property
+    def _index_by_number(self) -> dict[str, int | None]:
+        """So that `1` finds `1.0`. None where two states are one number."""
+        index: dict[str, int | None] = {}
+        for text, i in self._index_by_label.items():
+            number = plain_number(text)
+            index[number] = None if number in index else i
+        return index
+
     def find(self, state: Hashable) -> int:
         """The index of a state, given itself or its label."""
         found = self.index.get(state)
-        if found is None and (found := self._index_by_label.get(label(state))) is None:
+        if found is None:
+            found = self._index_by_label.get(label(state))
+        if (
+            found is None
+            and (found := self._index_by_number.get(plain_number(label(state)))) is None
+        ):
             hint = did_you_mean(label(state), self._index_by_label)
             raise InputError(f"{self.source} has no state {label(state)!r}.{hint}")
         return found
@@ -244,7 +258,7 @@ class SMDP:
         hint = did_you_mean(name, (label(self.states[i]) for i in np.flatnonzero(~idle)[:10_000]))
         raise InputError(
             f"{where}: the next state {name!r} has no actions.{hint} Give it rows or, if the "
-            f"process ends there, name it as terminal (--terminal {name})."
+            f"process ends there, name it as terminal (--terminal {printable(name)})."
         )
 
     def __repr__(self) -> str:

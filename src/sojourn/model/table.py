@@ -14,11 +14,12 @@ from sojourn.model.durations import FAMILIES, Durations, Law, fixed
 from sojourn.model.events import from_rates
 from sojourn.model.rows import ROUNDING, Rows, Stays
 from sojourn.model.smdp import SMDP
-from sojourn.sheets.headings import refuse_clashing_units, refuse_lookalikes
+from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes, settle_time_unit
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
 from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
+from sojourn.sheets.spans import SpanReader
 
 _LABELS = ("state", "action", "next_state")
 _NUMBERS = ("probability", "duration", "rate", *AMOUNTS["cost"], *AMOUNTS["reward"])
@@ -27,8 +28,16 @@ _MOST_ROUNDING = 0.02
 
 def read_table(path: str | PathLike[str], reading: Reading) -> SMDP:
     sheet = read_sheet(path, _LABELS, _NUMBERS, reading=reading)
-    notes = refuse_lookalikes(sheet, _NUMBERS)
-    refuse_clashing_units(sheet)
+    sheet = sheet.with_numbers_met(("state", "next_state"), ("action",))
+    sheet.refuse_maybe_comments()
+    refuse_absent_headings(sheet, reading, (*_LABELS, *_NUMBERS))
+    notes = [*sheet.notes, *refuse_lookalikes(sheet, _NUMBERS)]
+    if len(sheet.commented_out):
+        notes.append(
+            f"Left out {len(sheet.commented_out):,} row(s) that start with #, "
+            f"the first being row {sheet.commented_out[0]}."
+        )
+    time_unit = settle_time_unit(sheet, reading.time_unit)
     objective = objective_of(sheet.columns, sheet.source)
     racing = _uses_rates(sheet)
     numbers = NumberReader(sheet, (sheet[name] for name in _NUMBERS if name in sheet))
@@ -45,13 +54,15 @@ def read_table(path: str | PathLike[str], reading: Reading) -> SMDP:
         return f"{sheet.where(heads[row])} (state {name!r}, action {chosen!r})"
 
     weight = _weights(sheet, numbers, "rate" if racing else "probability")[order]
-    stays = Stays(_durations(sheet, numbers), *read_costs(sheet, numbers, objective))[order]
+    durations = _durations(sheet, numbers, time_unit)
+    stays = Stays(durations, *read_costs(sheet, numbers, objective))[order]
     rows = Rows(first, target[next_state.codes[order]], weight, stays)
     if racing:
         _refuse_twins(sheet, "state", 0 * state.codes)
         _refuse_twins(sheet, "action", state.codes)
         rows = from_rates(rows, np.ones(len(rows), bool), row_state, where).checked(where)
     else:
+        _refuse_stranded_twins(sheet, target)
         miss = np.abs(group_sums(weight, first) - 1)
         rounded = miss > ROUNDING
         rows = rows.checked(where, _rounding(weight, first) if rounded.any() else ROUNDING)
@@ -70,7 +81,7 @@ def read_table(path: str | PathLike[str], reading: Reading) -> SMDP:
         terminal=np.zeros(len(index), bool),
         source=sheet.source,
         notes=tuple(notes),
-        time_unit=reading.time_unit,
+        time_unit=time_unit,
     )
 
 
@@ -86,6 +97,21 @@ def _refuse_twins(sheet: Sheet, name: str, owner: Ints) -> None:
             raise InputError(
                 f"{sheet.where(place)}: the {name} {column.texts[code]!r} is spelt almost like "
                 f"{column.texts[first]!r}. Spell them alike, or more differently."
+            )
+
+
+def _refuse_stranded_twins(sheet: Sheet, target: Ints) -> None:
+    """Nothing leads to a state that is only a slip for another, so its action would be lost."""
+    states = sheet["state"]
+    stranded = np.setdiff1d(np.arange(len(states.texts)), target).tolist()
+    if not stranded:
+        return
+    reached = {folded(text): text for text in sheet["next_state"].texts}
+    for code in stranded:
+        if len(text := states.texts[code]) > 1 and (twin := reached.get(folded(text))):
+            raise InputError(
+                f"{sheet.where((states.codes == code).argmax())}: the state {text!r} is spelt almost "
+                f"like {twin!r}. Spell them alike, or more differently."
             )
 
 
@@ -136,19 +162,20 @@ def _rounding(probability: Floats, first: Ints) -> Floats:
     return np.clip(allowed, ROUNDING, _MOST_ROUNDING)
 
 
-def _durations(sheet: Sheet, numbers: NumberReader) -> Durations:
+def _durations(sheet: Sheet, numbers: NumberReader, unit: str | None) -> Durations:
     if "duration" not in sheet or _uses_rates(sheet):
         return Durations.fixed(np.ones(len(sheet)))
-    laws = sheet.parsed("duration", lambda text: _law(text, numbers))
+    spans = SpanReader(numbers.parse, unit, sheet["duration"].heading)
+    laws = sheet.parsed("duration", lambda text: _law(text, numbers, spans))
     return Durations.of(laws)[sheet["duration"].codes]
 
 
-def _law(text: str, numbers: NumberReader) -> Law:
+def _law(text: str, numbers: NumberReader, spans: SpanReader) -> Law:
     if not text:
         raise InputError("the cell is empty. Give a time, or 0 for an instant transition.")
     call = re.fullmatch(r"([a-z]+)\s*\((.*)\)", text.lower()) if text.endswith(")") else None
     if call is None:
-        return fixed(numbers.parse(text))
+        return fixed(spans.parse(text))
     if call[1] not in FAMILIES:
         raise InputError(
             f"{text!r} is not a known duration.{did_you_mean(call[1], FAMILIES)} "
@@ -157,7 +184,7 @@ def _law(text: str, numbers: NumberReader) -> Law:
     pairs = [part.partition("=") for part in re.split(r"[,;]\s*(?=[a-z]+\s*=)", call[2])]
     if sorted(name.strip() for name, _, _ in pairs) != _PARAMETERS[call[1]]:
         raise InputError(f"{text!r} must be written {_usage(call[1])}.")
-    return FAMILIES[call[1]](**{name.strip(): numbers.parse(v.strip()) for name, _, v in pairs})
+    return FAMILIES[call[1]](**{name.strip(): numbers.parameter(v.strip()) for name, _, v in pairs})
 
 
 _PARAMETERS = {name: sorted(inspect.signature(law).parameters) for name, law in FAMILIES.items()}

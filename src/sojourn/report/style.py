@@ -8,6 +8,8 @@ from typing import Any, BinaryIO
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sojourn.labels import printable
+
 INK, MUTED, WALL = "#1f2937", "#9ca3af", "#4b5563"
 COLOURS = ("#2563eb", "#ea580c", "#16a34a", "#9333ea", "#db2777", "#0891b2", "#ca8a04", "#64748b")
 
@@ -18,7 +20,7 @@ def colour(index: int) -> str:
 
 def literal(text: Any, longest: int = 60) -> str:
     """A user's text, which Matplotlib must not read as mathematics."""
-    text = str(text)
+    text = printable(str(text))
     return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
 
 

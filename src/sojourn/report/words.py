@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sojourn.criterion import Criterion
+from sojourn.units import per
 
 Saved = dict[str, Any]
 Fact = tuple[str, str]
@@ -44,17 +45,15 @@ def span(interval: Sequence[float | None] | None, digits: int = 4) -> str:
 
 
 def criterion_fact(saved: Saved) -> Fact:
-    return (
-        "Criterion",
-        f"{saved['objective']}, {Criterion(saved['criterion'], saved['discount_rate'])}",
-    )
+    criterion = Criterion(saved["criterion"], saved["discount_rate"])
+    return "Criterion", f"{saved['objective']}, {criterion.in_words(saved.get('time_unit'))}"
 
 
 def worth(saved: Saved, score: float, digits: int = 9) -> str:
     """A score with what it measures, as in `a cost of 3.7 per unit time`."""
     amount = f"{saved['objective']} of {text(score, digits)}"
     if saved["criterion"] == "average":
-        return f"a {amount} per {saved.get('time_unit') or 'unit time'}"
+        return f"a {amount} {per(saved.get('time_unit'))}"
     return f"a {saved['criterion']} {amount}"
 
 
@@ -100,7 +99,8 @@ def _policy_table(saved: Saved, most_rows: int) -> Table:
 
 def _simulated(saved: Saved) -> str:
     interval = span(saved["interval"], 5)
-    return f"{saved['measure']} is {text(saved['score'], 5)} (95% interval {interval})"
+    measure = saved["measure"].replace(per(None), per(saved.get("time_unit")))
+    return f"{measure} is {text(saved['score'], 5)} (95% interval {interval})"
 
 
 def _estimate_summary(saved: Saved) -> Summary:

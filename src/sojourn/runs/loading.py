@@ -16,17 +16,39 @@ from sojourn.errors import InputError, SojournError, did_you_mean
 from sojourn.examples.catalogue import MAPS, MODELS
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
+from sojourn.sheets.reader import read_sheet
 from sojourn.sheets.reading import AS_IT_IS, Reading
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 
 
-def load(problem: str | PathLike[str], reading: Reading = AS_IT_IS) -> Any:
+def load(
+    problem: str | PathLike[str],
+    reading: Reading | None = None,
+    *,
+    encoding: str | None = None,
+    column: dict[str, str] | None = None,
+    time_unit: str | None = None,
+) -> Any:
     """A built-in name, a table, a map, a Gymnasium id, or `file.py:name`.
 
     Returns an SMDP, a Dynamics, a Grid, or a function that makes a Gymnasium environment.
+    The keywords are those of `SMDP.read`; a `reading` holds all three.
     """
+    reading = reading or Reading(encoding, column, time_unit)
     return _in_unit(_loaded(str(problem), reading), reading.time_unit)
+
+
+def load_beside(problem: str | PathLike[str], policy: Path, reading: Reading) -> Any:
+    """As `load`, where a heading in `reading` may be the policy table's alone."""
+    try:
+        return load(problem, reading)
+    except InputError:
+        if not (reading.column and policy.is_file()):
+            raise
+        policys = read_sheet(policy, ("state", "action"), reading=reading).chosen
+        rest = {name: heading for name, heading in reading.column.items() if name not in policys}
+        return load(problem, replace(reading, column=rest))
 
 
 def _loaded(name: str, reading: Reading) -> Any:

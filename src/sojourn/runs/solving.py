@@ -10,7 +10,8 @@ from sojourn.exact.solution import Solution
 from sojourn.labels import label
 from sojourn.model.smdp import SMDP
 from sojourn.runs.formats import SOLUTION, versions, write_versioned
-from sojourn.runs.loading import listed, load
+from sojourn.runs.loading import listed, load, load_beside
+from sojourn.sheets.reading import Reading
 from sojourn.storage import new_folder, refuse_if_used
 
 _MOST_SHARES = 10_000
@@ -25,11 +26,12 @@ class Named(NamedTuple):
     """The name, and on a map its lines and the goal."""
 
 
-def _named(problem: str, seed: int, criterion: dict[str, Any], out: Path | None) -> Named:
+def _named(
+    problem: str, subject: Any, reading: Reading, seed: int, criterion: dict[str, Any]
+) -> Named:
     """A map becomes its model, with the criterion of `train`."""
-    if out:
-        refuse_if_used(out)
-    subject, about = load(problem), {"problem": problem, "terminal": criterion.get("terminal")}
+    time_unit = subject.time_unit if isinstance(subject, SMDP) else reading.time_unit
+    about = {"problem": problem, "terminal": criterion.get("terminal"), "time_unit": time_unit}
     if not hasattr(subject, "draw_goal"):
         return Named(subject, criterion, about)
     from sojourn.envs.problem import pose
@@ -41,6 +43,7 @@ def _named(problem: str, seed: int, criterion: dict[str, Any], out: Path | None)
 
 def solve_named(
     problem: str,
+    reading: Reading,
     seed: int,
     criterion: dict[str, Any],
     tolerance: float,
@@ -49,7 +52,9 @@ def solve_named(
     *,
     primitives: bool,
 ) -> Answer:
-    subject, criterion, about = _named(problem, seed, criterion, out)
+    if out:
+        refuse_if_used(out)
+    subject, criterion, about = _named(problem, load(problem, reading), reading, seed, criterion)
     if not isinstance(model := listed(subject), SMDP):
         raise InputError(f"{problem} is an environment, with no model to solve. Use sojourn train.")
     best = solve(model, **criterion, tolerance=tolerance)
@@ -77,6 +82,7 @@ def solve_named(
 def evaluate_named(
     problem: str,
     policy: Path,
+    reading: Reading,
     seed: int,
     criterion: dict[str, Any],
     tolerance: float,
@@ -85,7 +91,10 @@ def evaluate_named(
 ) -> Answer:
     from sojourn.runs.evaluating import evaluate
 
-    subject, criterion, about = _named(problem, seed, criterion, out)
+    if out:
+        refuse_if_used(out)
+    subject = load_beside(problem, policy, reading)
+    subject, criterion, about = _named(problem, subject, reading, seed, criterion)
     about["settings"] = {"policy": str(policy), "steps": steps} | criterion
     worth = evaluate(subject, policy, **criterion, tolerance=tolerance, steps=steps, seed=seed)
     if isinstance(worth, Solution):

@@ -12,16 +12,9 @@ import pandas as pd
 from sojourn.errors import InputError
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.sheet import Sheet
-
-DAYS_IN = {
-    "second": 1 / 86400,
-    "minute": 1 / 1440,
-    "hour": 1 / 24,
-    "day": 1,
-    "week": 7,
-    "month": 365.25 / 12,
-    "year": 365.25,
-}
+from sojourn.sheets.spans import SpanReader
+from sojourn.sheets.zones import with_offset, zone_names
+from sojourn.units import seconds_in
 
 _YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?,?(.*)")
 _YEAR_FIRST = re.compile(r"\d{4}([./-]\d\d?[./-]\d|-\d\d$)|\d{8}(T|$)")
@@ -30,26 +23,28 @@ _LIKE_A_NUMBER = re.compile(
     r"(?P<year>(19|20)\d\d)(?P<month>0[1-9]|1[0-2])((?P<day>[0-2]\d|3[01])(?P<clock>\d{4}|\d{6})?)?"
     r"|(?P<first>0?[1-9]|1[0-2])[./-](?P<last>(19|20)\d\d)"
 )
-_ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|(UTC|GMT)?[-+]\d\d?(:?\d\d)?)( \(.*\))?$")
+_ZONE = re.compile(r":\d\d(\.\d+)?( ?[AaPp][Mm])?( \d{4})? ?(Z|[-+]\d\d?(:?\d\d)?)( \(.*\))?$")
 _NAMED_OFFSET = re.compile(r" ?(?:UTC|GMT)([-+])(\d\d?):?(\d\d)?(?: \(.*\))?$")
 
 
 def read_times(
     sheet: Sheet, numbers: NumberReader, unit: str, day_first: bool | None
 ) -> tuple[np.ndarray, float | None]:
-    """The `time` column in ticks, and for dates the ticks in a `unit`."""
-    if (unit := unit.lower().removesuffix("s")) not in DAYS_IN:
-        raise InputError(f"The time unit is {unit!r}. Choose from: {', '.join(DAYS_IN)}.")
+    """The `time` column in ticks, and unless it is plain numbers the ticks in a `unit`."""
     column = sheet.labels("time")
     if not (any(map(_is_date, column.texts)) or all(map(_LIKE_A_NUMBER.fullmatch, column.texts))):
         if (
             fraction := next((k for k, text in enumerate(column.texts) if "/" in text), None)
         ) is not None:
             raise _refusal(sheet, fraction, "is not a date. Write one such as 2024-03-31")
-        return numbers.column("time"), None
+        return _elapsed(sheet, numbers, unit)
+    ticks_in_unit = 1e6 * seconds_in(unit, f"{sheet.source}: a date")
     day_first = _day_first(sheet) if day_first is None else day_first
-    spelt = pd.Series(sheet.parsed("time", lambda text: _year_first(text, bool(day_first))))
-    zoned = np.array([bool(_ZONE.search(text)) for text in column.texts])
+    zones = zone_names(column.texts)
+    texts = sheet.parsed(
+        "time", lambda text: _year_first(with_offset(text, zones), bool(day_first))
+    )
+    spelt, zoned = pd.Series(texts), np.array([bool(_ZONE.search(text)) for text in texts])
     if zoned.any() and not zoned.all():
         raise _refusal(
             sheet, zoned.argmin(), "has no time zone, and other rows have one. Give all one"
@@ -63,7 +58,16 @@ def read_times(
         )
     if (unread := (moments.isna() | (moments.dt.year < 1000)).to_numpy()).any():
         raise _refusal(sheet, unread.argmax(), "is not a date. Write one such as 2024-03-31 14:00")
-    return moments.astype("int64").to_numpy()[column.codes], DAYS_IN[unit] * 86400e6
+    return moments.astype("int64").to_numpy()[column.codes], ticks_in_unit
+
+
+def _elapsed(sheet: Sheet, numbers: NumberReader, unit: str) -> tuple[np.ndarray, float | None]:
+    """Numbers, or readings of an hour meter such as 1250:30."""
+    column = sheet["time"]
+    spans = SpanReader(numbers.parse, unit, column.heading)
+    if all(re.match(r"([01]?\d|2[0-3]):", text) for text in column.texts):
+        raise _refusal(sheet, 0, "has no date. Write one such as 2024-03-31 14:00")
+    return numbers.column("time", spans.parse), 1.0 if any(map(spans.parts, column.texts)) else None
 
 
 def _is_date(text: str) -> bool:

@@ -6,8 +6,9 @@ which; where they do not, the number is refused.
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'])(?:\d{2,3}\1)*\d{3}(?:(?!\1)([.,])\d*)?")
 _DIGITS = re.compile(r"\d[\d.,]*\d")
+_FULL_WIDTH = re.compile(r"[-+.,\d．，－＋％]+")
 _TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ", "$€£¥₹")
 
 
@@ -26,9 +28,10 @@ class NumberReader:
     def __init__(self, sheet: Sheet, evidence: Iterable[Column]) -> None:
         self.sheet, self.evidence = sheet, list(evidence)
 
-    def column(self, name: str) -> Floats:
+    def column(self, name: str, parse: Callable[[str], float] | None = None) -> Floats:
         """A column's numbers, with NaN for its empty cells."""
-        distinct = self.sheet.parsed(name, lambda text: self.parse(text) if text else math.nan)
+        parse = parse or self.parse
+        distinct = self.sheet.parsed(name, lambda text: parse(text) if text else math.nan)
         return np.array(distinct)[self.sheet[name].codes]
 
     def parse(self, text: str) -> float:
@@ -37,12 +40,23 @@ class NumberReader:
             raise InputError(f"{text!r} is not a finite number. Write one such as 0.25 or 1/4.")
         return value
 
+    def parameter(self, text: str) -> float:
+        """A number within a law. It is text even in a workbook, so that alone raises no doubt."""
+        plain = self.sheet.separator is None and _PLAIN.fullmatch(text)
+        return float(text) if plain and "," not in self._decimal_marks else self.parse(text)
+
     def _value(self, text: str) -> float:
-        if _PLAIN.fullmatch(text) and not _TWO_READINGS.fullmatch(text):
+        if _PLAIN.fullmatch(text) and (
+            not _TWO_READINGS.fullmatch(text) or text in self.sheet.exact
+        ):
             return float(text)
         if len(text) > 100:
             return math.nan
         bare = text.translate(_TYPOGRAPHY).strip()
+        if _FULL_WIDTH.fullmatch(bare):
+            bare = normalize("NFKC", bare)
+        if bare.endswith("-") and bare[0].isdigit():  # SAP's minus
+            return -self._value(bare[:-1].strip())
         if bare.endswith("%"):
             return self._value(bare[:-1].strip()) / 100
         if bare.startswith("(") and bare.endswith(")"):  # accountants' minus
@@ -61,12 +75,9 @@ class NumberReader:
 
     def _is_decimal(self, mark: str, text: str) -> bool:
         marks, separator = self._decimal_marks, self.sheet.separator
-        if separator is None:  # a workbook's own numbers arrive with points, whatever its country
-            if mark in marks or mark == ".":
-                return True
-        elif len(marks) == 1:
+        if len(marks) == 1:
             return mark in marks
-        elif not marks and (separator, mark) == (",", "."):
+        if not marks and (separator, mark) == (",", "."):
             return True
         raise InputError(
             f"{text!r} is ambiguous: {mark!r} may be a decimal mark or a thousands separator. "
@@ -75,10 +86,13 @@ class NumberReader:
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        """The decimal marks that numbers with only one reading use."""
+        """The decimal marks that numbers with only one reading use. A workbook's own show none."""
         marks = set()
         for column in self.evidence:
-            for digits in _DIGITS.findall("\n".join(column.texts)):
+            typed = (
+                text for text in column.texts if text not in self.sheet.exact and ":" not in text
+            )
+            for digits in _DIGITS.findall("\n".join(typed)):
                 if _TWO_READINGS.fullmatch(digits):
                     continue
                 if grouped := _GROUPED.fullmatch(digits):

@@ -1,45 +1,28 @@
-"""Finds the table in a CSV file or a workbook, whatever its separator, titles and column order."""
+"""Reads the table in a CSV file or a workbook, whatever its separator, titles and column order."""
 
-import csv
-import io
-import re
-import zipfile
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import count, islice
+from collections.abc import Collection, Iterable, Sequence
+from itertools import count
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from sojourn.errors import InputError, did_you_mean
+from sojourn.arrays import Bools
+from sojourn.errors import InputError
+from sojourn.sheets.filler import SPREADSHEET_ERROR, comments, filler
+from sojourn.sheets.header import Wanted, find_table
 from sojourn.sheets.reading import AS_IT_IS, Reading
+from sojourn.sheets.separated import separated
 from sojourn.sheets.sheet import Column, Sheet
-from sojourn.sheets.text import check_size, read_text
+from sojourn.sheets.slips import refuse_cut_numbers
+from sojourn.sheets.source import MAX_ROWS, Header, Source
 
-MAX_BYTES = 2_000_000_000
-MAX_ROWS = 20_000_000
-MAX_COLUMNS = 1000
-_HEADER_WITHIN = 1000
-_SEPARATORS = ",;\t| "
-
-Cells = list[str]
-
-
-class _Grid(NamedTuple):
-    """One way to read a file as rows of cells."""
-
-    source: str
-    separator: str | None
-    rows: Iterator[Cells]
-
-
-def key_of(heading: str) -> str:
-    """A heading without its case, spacing, punctuation or bracketed unit."""
-    return re.sub(r"[(\[][^(\[]*[)\]]\s*$|[\W_]", "", heading.casefold())
+_UNSEEN = " \t\r\n\0\x1a\ufeff\u200b\u200e\u200f"
+"""What padding, an old end-of-file mark, joined files and copying leave around a text."""
+_DITTO_MARKS = frozenset(['"', "''", "“", "”", "„", "〃", "″"])
 
 
 def read_sheet(
@@ -49,173 +32,114 @@ def read_sheet(
     *,
     reading: Reading = AS_IT_IS,
 ) -> Sheet:
-    """Read the table whose header has the `required` columns."""
-    path = Path(path)
-    names = {key_of(name): name for name in (*required, *optional)}
+    """Read the table whose header has the `required` columns.
+
+    One `reading` may serve a model and its policy, so a heading that this file lacks is passed over.
+    """
+    path, wanted = Path(path), Wanted(required, optional, reading.column or {})
     try:
-        workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-        found, nearest = [], []
-        for grid in _worksheets(path) if workbook else _separated(path, reading.encoding):
-            number, header = _find_header(grid.rows, required)
-            if not _missing(header, required):
-                found.append((grid, number, header))
-                if not workbook:
-                    break
-            nearest.append(header)
-        if len(found) > 1:
-            sources = " and ".join(grid.source for grid, _, _ in found)
-            raise InputError(f"{sources} each hold a table. Keep one in the workbook.")
-        if not found:
-            header = min(nearest, key=lambda cells: len(_missing(cells, required)), default=[])
-            missing = _missing(header, required)[0]
-            raise InputError(
-                f"{path}: no header with the column {missing!r} was found."
-                f"{did_you_mean(missing, header)} The table needs: {', '.join(required)}."
-            )
-        return _read_body(*found[0], names)
+        source, header = find_table(str(path), _sources(path, reading), wanted)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
+    columns = _columns(source, header)
+    known = {name: columns[place] for place, name in header.names.items()}
+    needed = [known[name] for name in required]
+    first = next((column for column in columns if column.texts != [""]), columns[0])
+    commented = comments(first, known, needed)
+    unfilled = filler(first, list(known.values()), needed)
+    kept = ~(unfilled | commented.rows)
+    if not kept.any():
+        raise InputError(f"{source.name} has a header but no rows.")
+    _refuse_flaws(source, header, kept)
+
+    columns = [
+        _finished(column.taking(kept), is_read=place in header.names)
+        for place, column in enumerate(columns)
+    ]
+    numbers = header.number + 1 + np.arange(len(kept))
+    whole = ~np.any([column.blank() for column in needed], axis=0)
+    sheet = Sheet(
+        source.name,
+        source.separator,
+        columns={name: columns[place] for place, name in header.names.items()},
+        others=[column for place, column in enumerate(columns) if place not in header.names],
+        row_numbers=numbers[kept],
+        chosen=frozenset(name for _, name in wanted.chosen(header.cells)),
+        notes=tuple(source.notes),
+        exact=source.exact,
+        merged={header.names[p]: row for p, row in source.merged.items() if p in header.names},
+        commented_out=numbers[commented.rows & whole],
+        maybe_comments=numbers[commented.doubtful & kept],
+    )
+    _refuse_marks(sheet)
+    if source.separator == ",":
+        refuse_cut_numbers(sheet, columns, np.asarray(source.widths)[kept])
+    return sheet
 
 
-def _separated(path: Path, encoding: str | None) -> Iterator[_Grid]:
-    # A StringIO would take four bytes a character.
-    text = read_text(path, MAX_BYTES, encoding).encode()
-    for separator in _SEPARATORS:
-        lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
-        yield _Grid(str(path), separator, _csv_rows(path, lines, separator))
+def _sources(path: Path, reading: Reading) -> Iterable[Source]:
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        return separated(path, reading.encoding)
+    from sojourn.sheets.workbook import worksheets  # openpyxl is slow to load
+
+    return worksheets(path)
 
 
-def _csv_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Cells]:
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        yield from rows
-    except csv.Error as error:
-        raise InputError(f"{path}, row {rows.line_num}: {error}. Is a quote left open?") from None
-
-
-def _worksheets(path: Path) -> Iterator[_Grid]:
-    import openpyxl
-
-    def text(value: Any) -> str:
-        if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-            return str(int(value))
-        return "" if value is None else str(value)
-
-    check_size(path, MAX_BYTES)
-    content = io.BytesIO(path.read_bytes())
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_BYTES:
-            raise InputError(f"{path} unpacks to more than {MAX_BYTES / 1e6:,.0f} MB.")
-        workbook = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError):
-        raise InputError(f"{path} is not an Excel workbook. Save it as .xlsx or .csv.") from None
-    for sheet in workbook.worksheets:
-        sheet.reset_dimensions()  # the stated size is often wrong
-        rows = (list(map(text, row)) for row in sheet.iter_rows(values_only=True))
-        yield _Grid(f"{path}, sheet {sheet.title!r}", None, rows)
-
-
-def _missing(header: Cells, required: Sequence[str]) -> list[str]:
-    present = set(map(key_of, header[:MAX_COLUMNS]))
-    return [name for name in required if key_of(name) not in present]
-
-
-def _find_header(rows: Iterator[Cells], required: Sequence[str]) -> tuple[int, Cells]:
-    """The first row with every required heading, or else the one with most of them."""
-    best: tuple[int, Cells] = 0, []
-    fewest = len(required)
-    for number, cells in enumerate(islice(rows, _HEADER_WITHIN), 1):
-        if (missing := len(_missing(cells, required))) < fewest:
-            best, fewest = (number, cells), missing
-        if not missing:
-            break
-    return best
-
-
-def _read_body(grid: _Grid, header_number: int, header: Cells, names: dict[str, str]) -> Sheet:
-    width = len(header)
-    if width > MAX_COLUMNS:
-        raise InputError(f"{grid.source} has more than the limit of {MAX_COLUMNS:,} columns.")
-    indexes: list[dict[str, int]] = [defaultdict(count().__next__) for _ in header]
-    codes = [array("i") for _ in header]
-    while chunk := list(islice(grid.rows, 512)):
-        if len(codes[0]) + len(chunk) > MAX_ROWS:
-            raise InputError(f"{grid.source} has more than the limit of {MAX_ROWS:,} rows.")
-        for place, cells in enumerate(chunk):
-            if len(cells) != width:
-                chunk[place] = _fitted(
-                    grid, cells, width, header_number + len(codes[0]) + place + 1
-                )
-        for index, coded, texts in zip(indexes, codes, zip(*chunk, strict=True), strict=True):
+def _columns(source: Source, header: Header) -> list[Column]:
+    indexes: list[dict[str, int]] = [defaultdict(count().__next__) for _ in header.cells]
+    codes = [array("i") for _ in header.cells]
+    for block in source.body(header):
+        if len(codes[0]) + len(block) > MAX_ROWS:
+            raise InputError(f"{source.name} has more than the limit of {MAX_ROWS:,} rows.")
+        for index, coded, texts in zip(indexes, codes, zip(*block, strict=True), strict=True):
             coded.extend(map(index.__getitem__, texts))
-
-    whole = [_trimmed(*each) for each in zip(header, indexes, codes, strict=True)]
-    known: dict[str, Column] = {}
-    for column in whole:
-        name = names.get(key_of(column.heading))
-        if name and known.setdefault(name, column) is not column:
-            raise InputError(
-                f"{grid.source} has two {name} columns, {known[name].heading!r} and "
-                f"{column.heading!r}. Remove or rename one."
-            )
-    kept = np.flatnonzero(~_filler(list(known.values())))
-    if not len(kept):
-        raise InputError(f"{grid.source} has a header but no rows.")
-    return Sheet(
-        grid.source,
-        grid.separator,
-        columns={name: _taken(column, kept) for name, column in known.items()},
-        others=[_taken(each, kept) for each in whole if key_of(each.heading) not in names],
-        row_numbers=header_number + 1 + kept,
-    )
+    return [
+        Column(_trimmed(heading), list(index), np.asarray(coded)).respelt(map(_trimmed, index))
+        for heading, index, coded in zip(header.cells, indexes, codes, strict=True)
+    ]
 
 
-def _fitted(grid: _Grid, cells: Cells, width: int, number: int) -> Cells:
-    """A row at the header's width. Only a text file can have cells that slipped sideways."""
-    if grid.separator and len(cells) > width:
-        joined: Cells = []
-        for cell in cells[:MAX_COLUMNS]:  # a law such as erlang(k=2, mean=1), typed without quotes
-            if joined and joined[-1].count("(") > joined[-1].count(")"):
-                joined[-1] += grid.separator + cell
-            else:
-                joined.append(cell)
-        cells = joined
-        if any(cell.strip() for cell in cells[width:]):
-            raise InputError(
-                f"{grid.source}, row {number} has {len(cells)} cells under {width} headings. "
-                f"Put quotes around a value that contains {grid.separator!r}."
-            )
-    return cells[:width] + [""] * (width - len(cells))
+def _trimmed(text: str) -> str:
+    return normalize("NFC", text.strip().strip(_UNSEEN))
 
 
-def _trimmed(heading: str, index: dict[str, int], codes: "array[int]") -> Column:
-    texts: dict[str, int] = defaultdict(count().__next__)
-    merged = np.array(
-        [texts[_unguarded(normalize("NFC", text.strip()))] for text in index], np.int32
-    )
-    return Column(heading.strip(), list(texts), merged[np.asarray(codes)])
+def _finished(column: Column, *, is_read: bool) -> Column:
+    """With ditto marks filled in, and without the apostrophes that keep a label plain text."""
+    if not is_read:
+        return column
+    if not _DITTO_MARKS.isdisjoint(column.texts):
+        own = ~column.where(_DITTO_MARKS.__contains__)
+        above = np.maximum.accumulate(np.where(own, np.arange(len(own)), 0))
+        column = column.taking(above)
+    return column.respelt(map(_unguarded, column.texts)) if "'" in "".join(column.texts) else column
 
 
 def _unguarded(text: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from taking the text for a formula."""
-    return text[1:] if text[:1] == "'" and text.lstrip("'")[:1] in ("=", "+", "-", "@") else text
+    guarded = text[:1] == "'" and text.lstrip("'")[:1] in ("=", "+", "-", "@", "#")
+    return text[1:] if guarded else text
 
 
-def _filler(columns: list[Column]) -> np.ndarray:
-    """The rows that are empty, repeat the header, or hold only a `#` comment."""
-    filled = sum(~column.blank() for column in columns)
-    first = columns[0]
-    comment = np.array([text.startswith("#") for text in first.texts], bool)[first.codes]
-    repeated = np.ones(len(first.codes), bool)
-    for column in columns:
-        repeated &= column.codes == (
-            column.texts.index(column.heading) if column.heading in column.texts else -1
-        )
-    return (filled == 0) | repeated | (comment & (filled == 1))
+def _refuse_flaws(source: Source, header: Header, kept: Bools) -> None:
+    for number, place, complaint in source.flaws:
+        if number > header.number and kept[number - header.number - 1]:
+            if place is None:
+                raise InputError(f"{source.name}, row {number} {complaint}.")
+            if place in header.names:
+                raise InputError(f"{source.name}, row {number}: {header.names[place]} {complaint}.")
 
 
-def _taken(column: Column, kept: np.ndarray) -> Column:
-    if len(kept) == len(column.codes):
-        return column
-    used, codes = np.unique(column.codes[kept], return_inverse=True)
-    return Column(column.heading, [column.texts[code] for code in used], codes.astype(np.int32))
+def _refuse_marks(sheet: Sheet) -> None:
+    """They would otherwise pass for labels."""
+    for name, column in sheet.columns.items():
+        if column.texts[column.codes[0]] in _DITTO_MARKS:
+            raise InputError(
+                f"{sheet.where(0)}: {name} is a lone quote, with no row above to repeat."
+            )
+        if (
+            "#" in "".join(column.texts)
+            and (wrong := column.where(SPREADSHEET_ERROR.fullmatch)).any()
+        ):
+            text = column.texts[column.codes[wrong.argmax()]]
+            raise InputError(
+                f"{sheet.where(wrong.argmax())}: {name} is the spreadsheet error {text}. Mend its formula."
+            )

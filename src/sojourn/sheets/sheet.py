@@ -1,13 +1,16 @@
 """A table of text, held by column, that knows where each row came from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import TypeVar
 
 import numpy as np
 
-from sojourn.arrays import Ints
+from sojourn.arrays import Bools, Ints
 from sojourn.errors import InputError
+from sojourn.labels import number_spellings
 
 T = TypeVar("T")
 
@@ -23,8 +26,32 @@ class Column:
     def cells(self) -> list[str]:
         return [self.texts[code] for code in self.codes.tolist()]
 
-    def blank(self) -> np.ndarray:
-        return self.codes == (self.texts.index("") if "" in self.texts else -1)
+    def blank(self) -> Bools:
+        return self.holds("")
+
+    def holds(self, text: str) -> Bools:
+        return self.codes == (self.texts.index(text) if text in self.texts else -1)
+
+    def where(self, test: Callable[[str], object]) -> Bools:
+        return np.fromiter(map(bool, map(test, self.texts)), bool, len(self.texts))[self.codes]
+
+    def respelt(self, texts: Iterable[str]) -> "Column":
+        """With these in place of its texts. Some may now be the same."""
+        spelt = list(texts)
+        if spelt == self.texts:
+            return self
+        index: dict[str, int] = defaultdict(count().__next__)
+        merged = np.fromiter(map(index.__getitem__, spelt), np.int32, len(spelt))
+        return Column(self.heading, list(index), merged[self.codes])
+
+    def taking(self, rows: Bools | Ints) -> "Column":
+        """Its texts stay in the order in which its rows first have them."""
+        if rows.dtype == bool and rows.all():
+            return self
+        used, first, codes = np.unique(self.codes[rows], return_index=True, return_inverse=True)
+        order = first.argsort()
+        texts = [self.texts[code] for code in used[order]]
+        return Column(self.heading, texts, order.argsort().astype(np.int32)[codes])
 
 
 @dataclass(frozen=True)
@@ -36,6 +63,17 @@ class Sheet:
     """The columns asked for, under the names by which they were asked for."""
     others: list[Column]
     row_numbers: Ints
+    chosen: Set[str]
+    """The names whose headings the user gave."""
+    notes: tuple[str, ...]
+    exact: Set[str]
+    """The texts that stand for a workbook's own numbers."""
+    merged: Mapping[str, int]
+    """By name, the first row that took its value from a merged cell above."""
+    commented_out: Ints
+    """The numbers of the rows that were left out for their #, and would otherwise be data."""
+    maybe_comments: Ints
+    """Those of the rows that were kept, although their # may not be part of a label."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -48,6 +86,27 @@ class Sheet:
 
     def where(self, place: int | np.integer) -> str:
         return f"{self.source}, row {self.row_numbers[place]}"
+
+    def refuse_maybe_comments(self) -> None:
+        if len(self.maybe_comments):
+            raise InputError(
+                f"{self.source}, row {self.maybe_comments[0]} starts with #, which may begin a comment "
+                "or a label. Put a space after it for a comment, or ' before it for a label."
+            )
+
+    def with_numbers_met(self, *groups: tuple[str, ...]) -> "Sheet":
+        """With one spelling for `1` and `1.0` in each group of columns that share their labels."""
+        columns = dict(self.columns)
+        for group in groups:
+            names = [name for name in group if name in self]
+            if not any(mark in "".join(self[name].texts) for name in names for mark in ".,"):
+                continue
+            spelling = number_spellings({text for name in names for text in self[name].texts})
+            for name in names if spelling else ():
+                columns[name] = self[name].respelt(
+                    map(spelling.get, self[name].texts, self[name].texts)
+                )
+        return replace(self, columns=columns)
 
     def labels(self, name: str) -> Column:
         """A column that must have no empty cell."""

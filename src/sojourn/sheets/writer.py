@@ -9,12 +9,12 @@ from sojourn.labels import label
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA = re.compile(r"'*[=+\-@]")
+_FORMULA = re.compile(r"'*[=+\-@#]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:
-    """Text that would start a formula gets a leading apostrophe, which the reader takes off."""
+    """Text that would start a formula or a comment gets an apostrophe, which the reader takes off."""
     texts = {
         name: column.map(_guarded) for name, column in frame.items() if column.dtype.kind == "O"
     }

@@ -1,0 +1,134 @@
+"""Finds a table's header, and which of its headings are ours."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
+
+from sojourn.errors import InputError, did_you_mean
+from sojourn.sheets.source import MAX_COLUMNS, Cells, Header, Source
+
+_HEADER_WITHIN = 1000
+
+
+def key_of(heading: str) -> str:
+    """A heading without its case, spacing, punctuation or bracketed unit."""
+    return re.sub(r"[(\[][^(\[]*[)\]]\s*$|[\W_]", "", heading.casefold())
+
+
+class Wanted:
+    """The columns to look for. `column` maps some of their names to the user's headings."""
+
+    def __init__(
+        self, required: Sequence[str], optional: Collection[str], column: Mapping[str, str]
+    ) -> None:
+        self.required = required
+        self.by_key = {key_of(name): name for name in (*required, *optional)}
+        self.theirs = {
+            self.by_key[key]: heading
+            for name, heading in column.items()
+            if (key := key_of(name)) in self.by_key
+        }
+
+    def chosen(self, cells: Cells) -> list[tuple[int, str]]:
+        """The place of each heading that the user named."""
+        found = []
+        for name, heading in self.theirs.items():
+            for form in (str.strip, _loose, key_of):
+                if places := [
+                    i for i, cell in enumerate(cells) if form(cell) == form(heading) != ""
+                ]:
+                    found += [(place, name) for place in places]
+                    break
+        return found
+
+    def named(self, cells: Cells) -> list[tuple[int, str]]:
+        """The place and name of each column that is read."""
+        chosen = self.chosen(cells := cells[:MAX_COLUMNS])
+        places, names = {place for place, _ in chosen}, {name for _, name in chosen}
+        ours = [
+            (place, name)
+            for place, cell in enumerate(cells)
+            if (name := self.by_key.get(key_of(cell))) and name not in names and place not in places
+        ]
+        # A heading is switched off by #, but NumPy puts one before the whole header.
+        shown = [(place, name) for place, name in ours if not cells[place].lstrip().startswith("#")]
+        numpys = [
+            (0, name) for place, name in ours if not place and name not in dict(shown).values()
+        ]
+        return sorted({*chosen, *shown, *numpys})
+
+    def missing(self, cells: Cells) -> list[str]:
+        present = {name for _, name in self.named(cells)}
+        return [name for name in self.required if name not in present]
+
+
+def _loose(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def find_table(file: str, sources: Iterable[Source], wanted: Wanted) -> tuple[Source, Header]:
+    """The first separator that gives a header, or the one worksheet that has one."""
+    found: list[tuple[Source, int, Cells]] = []
+    nearest: list[Cells] = []
+    in_a_workbook = True
+    for source in sources:
+        number, cells = _likeliest_row(source, wanted)
+        nearest.append(cells)
+        in_a_workbook = source.separator is None
+        if not wanted.missing(cells):
+            found.append((source, number, cells))
+            if not in_a_workbook:
+                break
+    if len(found) > 1:
+        names = " and ".join(source.name for source, _, _ in found)
+        raise InputError(
+            f"{names} each hold a table. Keep one in the workbook, or hide the others."
+        )
+    if not found:
+        cells = min(nearest, key=lambda row: (len(wanted.missing(row)), -len(row)), default=[])
+        name = wanted.missing(cells)[0]
+        heading = wanted.theirs.get(name, name)
+        remedy = f"If it has another heading, give --column {name}=HEADING."
+        if "\0" in "".join(cells):
+            remedy = "If it is UTF-16 text, give --encoding utf-16-le; otherwise save it as CSV."
+        raise InputError(
+            f"{file}: no header with the column {heading!r} was found{' on a visible sheet' * in_a_workbook}."
+            f"{did_you_mean(heading, cells[:MAX_COLUMNS])} The table needs: "
+            f"{', '.join(wanted.required)}. {remedy}"
+        )
+    source, number, cells = found[0]
+    return source, Header(number, cells, _names_by_place(source, cells, wanted))
+
+
+def _likeliest_row(source: Source, wanted: Wanted) -> tuple[int, Cells]:
+    """The first row with every required heading, or else the one with most of them.
+
+    Of two such rows together the second counts: it has the subheadings, or replaces the first.
+    """
+    best: tuple[int, Cells] = 0, []
+    fewest = len(wanted.required) + 1
+    for number, cells in enumerate(islice(source.head(), _HEADER_WITHIN), 1):
+        missing = len(wanted.missing(cells))
+        if missing and not fewest:
+            break
+        if missing < fewest or not missing:
+            best, fewest = (number, cells), missing
+    return best
+
+
+def _names_by_place(source: Source, cells: Cells, wanted: Wanted) -> dict[int, str]:
+    if len(cells) > MAX_COLUMNS:
+        raise InputError(f"{source.name} has more than the limit of {MAX_COLUMNS:,} columns.")
+    names: dict[int, str] = {}
+    places: dict[str, int] = {}
+    for place, name in wanted.named(cells):
+        if places.setdefault(name, place) != place:
+            raise InputError(
+                f"{source.name} has two {name} columns, {cells[places[name]].strip()!r} and "
+                f"{cells[place].strip()!r}. Rename one, or choose with --column {name}=HEADING."
+            )
+        if names.setdefault(place, name) != name:
+            raise InputError(
+                f"--column reads {cells[place].strip()!r} as both {names[place]} and {name}. Keep one."
+            )
+    return names
