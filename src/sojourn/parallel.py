@@ -1,14 +1,20 @@
 """Independent trials on every core."""
 
 import os
+import platform
+import re
+import shutil
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 from weakref import WeakSet
 
@@ -27,6 +33,7 @@ _THREAD_VARIABLES = (
     "MKL_NUM_THREADS",
     "NUMBA_NUM_THREADS",
 )
+_SCRATCH = f"sojourn-{platform.node()}-"
 
 
 Workers = int | Executor | None
@@ -135,6 +142,44 @@ class Pool:
             self.executor.shutdown(wait=False, cancel_futures=True)
 
 
+def as_finished(futures: Collection[Future[Any]]) -> Iterator[Future[Any]]:
+    """`as_completed` in short waits: on Windows before Python 3.14, Ctrl-C cannot end a wait."""
+    finished: SimpleQueue[Future[Any]] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    left = len(futures)
+    while left:
+        try:
+            future = finished.get(timeout=0.2)
+        except Empty:
+            continue
+        left -= 1
+        yield future
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A worker's temporary folder. It is named for the process, so that others can tell if that dies."""
+    sweep_scratch_folders()
+    with TemporaryDirectory(prefix=f"{_SCRATCH}{os.getpid()}-") as folder:
+        yield Path(folder)
+
+
+def sweep_scratch_folders() -> None:
+    """Remove those that killed workers left on this machine."""
+    for folder in Path(gettempdir()).glob("sojourn-*"):
+        owner = re.fullmatch(rf"{re.escape(_SCRATCH)}(\d+)-\w+", folder.name)
+        if owner and not _alive(int(owner[1])):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _alive(process: int) -> bool:
+    try:
+        return psutil.Process(process).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return not isinstance(error, psutil.NoSuchProcess)
+
+
 @one_blas_thread()
 def _call_pickled(work: bytes) -> Any:
     return cloudpickle.loads(work)()
@@ -145,9 +190,8 @@ def _become_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            while psutil.Process(parent).status() != psutil.STATUS_ZOMBIE:
-                time.sleep(1)
+        while _alive(parent):
+            time.sleep(1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -4,51 +4,125 @@ import ast
 import json
 import math
 import os
+import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 import safetensors.numpy
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 
 from sojourn.errors import InputError
 from sojourn.learning import State
 
 _ARRAY = "$array"
+LOCK = ".lock"
+_STAGE = ".sojourn-*.partial"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` once it has been written in full."""
-    partial = path.with_name(f".{path.name}.partial")
+    """A temporary file or folder that takes the place of `path` once it has been written in full."""
+    # In a folder of its own, which also catches any temporary file that a library puts beside it.
+    scratch = path.with_name(f".{path.name}.partial")
+    remove(scratch)
+    scratch.mkdir()
     try:
-        yield partial
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
+        yield (partial := scratch / path.name)
+        _flush(scratch)
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        remove(scratch)
 
 
-def new_folder(path: Path) -> Path:
-    """Create a folder for results. One that already holds anything is never reused."""
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Where to write the files of a new result. They move into `folder` once all are written."""
+    make_folder(folder)
+    stage = folder / _STAGE.replace("*", uuid4().hex)
+    stage.mkdir()
+    try:
+        yield stage
+        _flush(stage)
+        refuse_if_used(folder)
+        # The JSON file is the sign that the rest are there.
+        for file in sorted(stage.iterdir(), key=lambda file: file.suffix == ".json"):
+            file.rename(folder / file.name)
+        sweep(folder)
+    finally:
+        remove(stage)
+
+
+def _flush(folder: Path) -> None:
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def sweep(folder: Path) -> None:
+    """Remove what killed writes left in a folder of Sojourn's that nobody else is writing to."""
+    for path in filter(is_temporary, list(folder.iterdir())):
+        remove(path)
+
+
+def is_temporary(path: Path) -> bool:
+    """The second form is safetensors' own."""
+    return bool(re.fullmatch(r"\..+\.partial|\.tmp[0-9A-Za-z]{6}", path.name))
+
+
+def make_folder(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
             f"{path} cannot be created: {error.strerror}. Choose another with --out."
         ) from None
+
+
+def new_folder(path: Path) -> Path:
+    """Create a folder for results. One that already holds anything is never reused."""
+    make_folder(path)
     refuse_if_used(path)
     return path
 
 
+def contents(folder: Path) -> list[Path]:
+    """Less what is left of a start that failed."""
+    return [
+        path
+        for path in folder.iterdir()
+        if not (path.match(_STAGE) or (path.name == LOCK and not path.stat().st_size))
+    ]
+
+
 def refuse_if_used(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+    if path.exists() and (not path.is_dir() or contents(path)):
         raise InputError(
             f"{path} already exists, and results are never overwritten. Choose another --out."
         )
+
+
+@contextmanager
+def locked(folder: Path, refusal: str) -> Iterator[None]:
+    """Keep other processes out of a folder."""
+    try:
+        lock = FileLock(folder / LOCK).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder} {refusal}.") from None
+    with lock:
+        yield
 
 
 def plain(value: Any) -> Any:
@@ -95,10 +169,14 @@ def write_state(path: Path, state: State) -> None:
     # The JSON travels as a tensor, because the file's header has a size limit.
     arrays["json"] = np.frombuffer(json.dumps(state, default=set_aside).encode(), np.uint8)
     with replacing(path) as partial:
+        partial.touch()
+        usual_mode = partial.stat().st_mode  # safetensors' own is 0600, whatever the umask
         try:
             safetensors.numpy.save_file(arrays, partial)
         except SafetensorError as error:
             raise OSError(str(error)) from None
+        if partial.stat().st_mode != usual_mode:
+            partial.chmod(usual_mode)
 
 
 def read_state(path: Path) -> State:

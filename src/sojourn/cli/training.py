@@ -1,6 +1,7 @@
 """`train`, `resume` and `subgoals`."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,6 +36,9 @@ def train(
     discount_rate: flags.DiscountRate = None,
     discount_factor: flags.DiscountFactor = None,
     terminal: flags.Terminal = None,
+    encoding: flags.Encoding = None,
+    column: flags.Column = None,
+    time_unit: flags.TimeUnit = None,
     seed: flags.Seed = 0,
     device: flags.Device = None,
     jobs: flags.Jobs = None,
@@ -58,7 +62,8 @@ def train(
 
     from sojourn.runs import driver
 
-    asked = flags.criterion(discount_rate, discount_factor, terminal)
+    reading = flags.reading(encoding, column, time_unit)
+    asked = flags.criterion(discount_rate, discount_factor, terminal, reading) | asdict(reading)
     asked |= {"steps": steps, "episodes": episodes, "seed": seed, "out": out, "device": device}
     asked |= {"options_from": options_from, "tensorboard": tensorboard}
     _deliver(
@@ -69,6 +74,9 @@ def train(
 def resume(
     run: Annotated[Path, Argument(help="A run folder.", show_default=False)],
     problem: flags.ProblemAgain = None,
+    network: Annotated[
+        str | None, Option(metavar="FILE.py:NAME", help="For a run with your own network.")
+    ] = None,
     device: flags.Device = None,
     jobs: flags.Jobs = None,
     cluster: flags.Cluster = None,
@@ -78,7 +86,9 @@ def resume(
     from sojourn.runs import driver
 
     _deliver(
-        lambda workers: driver.resume(run, problem=problem, device=device, jobs=workers),
+        lambda workers: driver.resume(
+            run, problem=problem, network=network, device=device, jobs=workers
+        ),
         jobs,
         cluster,
         json,
@@ -107,6 +117,9 @@ def subgoals(
     problem: flags.Problem,
     steps: Annotated[int | None, Option(help="The most steps to explore for.")] = None,
     terminal: flags.Terminal = None,
+    encoding: flags.Encoding = None,
+    column: flags.Column = None,
+    time_unit: flags.TimeUnit = None,
     seed: flags.Seed = 0,
     out: flags.Out = None,
     json: flags.Json = False,
@@ -114,9 +127,10 @@ def subgoals(
     """Find the regions and bottlenecks of a problem by exploring it. With --out, draw them."""
     from sojourn.runs import discovery
 
+    reading = asdict(flags.reading(encoding, column, time_unit))
     with quiet_stdout():
         found = discovery.subgoals(
-            problem, seed=seed, steps=steps, terminal=terminal or None, out=out
+            problem, seed=seed, steps=steps, terminal=terminal or None, out=out, **reading
         )
     answer = {"problem": problem} | found.to_dict()
     deliver(answer, words.subgoals_summary(answer), out, as_json=json)

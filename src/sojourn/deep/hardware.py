@@ -9,6 +9,10 @@ import torch
 from sojourn.errors import InputError
 
 
+class NotEnoughMemory(InputError, MemoryError):
+    """On this machine. Another may have more."""
+
+
 def device_named(name: str) -> torch.device:
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("The device is cuda, but PyTorch finds no GPU. Use --device cpu or auto.")
@@ -29,7 +33,7 @@ def total_memory() -> int:
 
 def require_memory(size: int, what: str, remedy: str) -> None:
     if size > (free := psutil.virtual_memory().available):
-        raise InputError(
+        raise NotEnoughMemory(
             f"{what} needs {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {remedy}"
         )
 

@@ -8,6 +8,7 @@ import numpy as np
 from sojourn.extras import require
 from sojourn.learning import Metrics
 from sojourn.runs.run import Run
+from sojourn.storage import replacing
 
 FOLDER = "tensorboard"
 _MOST_POINTS = 1000
@@ -15,11 +16,11 @@ _NOT_CURVES = "step", "episode", "iteration", "seed", "options"
 
 
 class Board:
-    def __init__(self, run: Path) -> None:
+    def __init__(self, folder: Path) -> None:
         require("tensorboard", "TensorBoard")
         from tensorboard.summary import Writer
 
-        self.writer = Writer(str(run / FOLDER))
+        self.writer = Writer(str(folder))
 
     def add(self, metrics: Metrics, points: int = _MOST_POINTS) -> None:
         """As the means of at most `points` stretches of these rows."""
@@ -39,6 +40,6 @@ class Board:
 def export(run: Run) -> Path:
     """Write a finished run's logs, unless it has them."""
     if not (run.path / FOLDER).exists() and run.result:
-        with closing(Board(run.path)) as logs:
+        with replacing(run.path / FOLDER) as partial, closing(Board(partial)) as logs:
             logs.add(run.metrics)
     return run.path / FOLDER

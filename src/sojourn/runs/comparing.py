@@ -1,29 +1,28 @@
 """`compare`: runs an experiment's missing trials, and gathers them all."""
 
-from concurrent.futures import as_completed
+from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from shutil import rmtree
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from sojourn.errors import InputError, Interrupted
-from sojourn.parallel import Pool, Workers
+from sojourn.errors import Interrupted
+from sojourn.parallel import Pool, Workers, as_finished, sweep_scratch_folders
 from sojourn.report.figures import comparison_figures
 from sojourn.report.style import save_all
+from sojourn.runs.comparison_folder import FIGURES, claimed, drop_pictures, missing, store
 from sojourn.runs.experiment import read_experiment
-from sojourn.runs.formats import COMPARISON, TRIALS, read_versioned, versions, write_versioned
+from sojourn.runs.formats import COMPARISON, TRIALS, versions, write_versioned
 from sojourn.runs.gathering import gather
 from sojourn.runs.progress import progress_bar
-from sojourn.runs.reporting import REPORT, write_report
+from sojourn.runs.reporting import write_report
 from sojourn.runs.run import Run
 from sojourn.runs.trials import Trial, trials_of
 from sojourn.sheets.writer import write_csv
-from sojourn.storage import new_folder, plain, replacing
+from sojourn.storage import plain, replacing
 
 
 @dataclass(frozen=True)
@@ -51,36 +50,28 @@ def compare(
     """
     file = Path(experiment)
     read, folder = read_experiment(file), Path(out or Path("runs", file.stem))
-    trials = list(trials_of(read))
-    if (folder / COMPARISON).exists():
-        read_versioned(folder / COMPARISON)
-    elif not (folder / TRIALS).is_dir():
-        (new_folder(folder) / TRIALS).mkdir()
+    trials = list(trials_of(read, here=not isinstance(jobs, Executor)))
     try:
-        with FileLock(folder / ".lock", timeout=0):
-            missing = {
-                trial.folder: trial
-                for trial in trials
-                if not (folder / TRIALS / trial.folder).exists()
-            }
-            failures = _run_all(list(missing.values()), folder / TRIALS, jobs, progress)
+        with claimed(folder):
+            wanted = missing(trials, folder)
+            failures = _run_all(wanted, folder, jobs, progress)
             problems, table = gather(trials, folder / TRIALS)
-            counts = {"finished": len(table), "ran": len(missing), "failures": failures}
+            counts = {"finished": len(table), "ran": len(wanted), "failures": failures}
             result = plain({"name": file.stem, "problems": problems} | counts)
-            write_csv(table, folder / "trials.csv")
-            rmtree(folder / "figures", ignore_errors=True)
-            (folder / REPORT).unlink(missing_ok=True)
-            save_all(comparison_figures(result), folder / "figures")
+            with replacing(folder / "trials.csv") as partial:
+                write_csv(table, partial)
+            drop_pictures(folder)
+            save_all(comparison_figures(result), folder / FIGURES)
             write_versioned(
                 folder / COMPARISON,
                 result | {"experiment": read.text, "versions": _versions(trials, folder)},
             )
-    except Timeout:
-        raise InputError(f"{folder} is in use by another comparison.") from None
     except KeyboardInterrupt:
         raise Interrupted(
             f"Stopped. The finished trials are in {folder}; the same command does the rest."
         ) from None
+    finally:
+        sweep_scratch_folders()
     return Comparison(folder, result, table)
 
 
@@ -98,7 +89,7 @@ def _run_all(trials: list[Trial], folder: Path, jobs: Workers, show: bool) -> li
     with closing(Pool(jobs)) as pool, progress_bar(show, "trials") as bar:
         task = bar.add_task("Comparing", total=len(trials), count=0)
         running = {pool.submit(trial.run): k for k, trial in enumerate(trials)}
-        for count, future in enumerate(as_completed(running), 1):
+        for count, future in enumerate(as_finished(running), 1):
             trial = trials[k := running.pop(future)]
             try:
                 files = future.result()
@@ -106,16 +97,6 @@ def _run_all(trials: list[Trial], folder: Path, jobs: Workers, show: bool) -> li
                 name = f"{trial.entry} on {trial.problem}, seed {trial.seed}"
                 failures[k] = {"trial": name, "error": str(error) or repr(error)}
             else:
-                _store(files, folder / trial.folder)
+                store(trial, files, folder)
             bar.update(task, completed=count, count=count)
     return [failures[k] for k in sorted(failures)]
-
-
-def _store(files: dict[str, bytes], folder: Path) -> None:
-    partial = folder.with_name(f".{folder.name}.partial")
-    rmtree(partial, ignore_errors=True)
-    partial.mkdir()
-    for name, content in files.items():
-        with replacing(partial / Path(name).name) as file:
-            file.write_bytes(content)
-    partial.rename(folder)

@@ -18,7 +18,8 @@ from sojourn.report.figures import subgoal_figures
 from sojourn.report.style import save_all
 from sojourn.runs.formats import SUBGOALS, versions, write_versioned
 from sojourn.runs.loading import as_subject, listed
-from sojourn.storage import new_folder, refuse_if_used
+from sojourn.sheets.reading import Reading
+from sojourn.storage import filling, refuse_if_used
 
 
 @one_blas_thread()
@@ -28,12 +29,15 @@ def subgoals(
     seed: int = 0,
     steps: int | None = None,
     terminal: Any = None,
+    encoding: str | None = None,
+    column: dict[str, str] | None = None,
+    time_unit: str | None = None,
     out: str | PathLike[str] | None = None,
 ) -> Subgoals:
     """Explore a problem, for at most `steps`, and find its bottlenecks. A map is explored without a goal."""
     if out:
         refuse_if_used(Path(out))
-    subject = listed(as_subject(problem))
+    subject = listed(as_subject(problem, Reading(encoding, column, time_unit)))
     check_seed(seed)
     seed = int(seed)
     if isinstance(subject, Grid) and terminal is None:
@@ -52,7 +56,8 @@ def subgoals(
             "map": posed.grid and posed.grid.lines,
             "seed": seed,
         }
-        save_all(subgoal_figures(saved), new_folder(Path(out)))
         more = {"options": list(map(asdict, found.options)), "versions": versions()}
-        write_versioned(Path(out, SUBGOALS), saved | more)
+        with filling(Path(out)) as folder:
+            save_all(subgoal_figures(saved), folder)
+            write_versioned(folder / SUBGOALS, saved | more)
     return found

@@ -10,12 +10,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from sojourn.agents.base import Agent
 from sojourn.agents.catalogue import agent_named
 from sojourn.agents.deep import Deep
 from sojourn.blas import one_blas_thread
+from sojourn.criterion import rate_per_unit
 from sojourn.envs.problem import Problem, check_seed, pose
 from sojourn.errors import InputError, Interrupted, TrainingError
 from sojourn.extras import require
@@ -23,7 +22,14 @@ from sojourn.learning import Budget, Learner, State
 from sojourn.parallel import Workers
 from sojourn.runs import board
 from sojourn.runs.finishing import finish
-from sojourn.runs.folder import problem_of, start_run
+from sojourn.runs.folder import (
+    IN_USE,
+    check_sources,
+    manifest_of,
+    new_run,
+    problem_of,
+    refuse_unless_free,
+)
 from sojourn.runs.inheritance import inheritance
 from sojourn.runs.learners import own_network, plan, subject_for
 from sojourn.runs.loading import as_subject
@@ -31,7 +37,9 @@ from sojourn.runs.metrics import MetricsFile
 from sojourn.runs.progress import progress_bar
 from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, Run
 from sojourn.runs.scoring import optimum
-from sojourn.storage import read_state, refuse_if_used, write_state
+from sojourn.runs.sources import watching
+from sojourn.sheets.reading import Reading
+from sojourn.storage import locked, read_state, sweep, write_state
 
 CHECKPOINT_SECONDS = 2.0
 _SAVING_SHARE = 0.02
@@ -47,9 +55,12 @@ def train(
     episodes: int | None = None,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
-    discount_rate: float | None = None,
+    discount_rate: float | str | None = None,
     discount_factor: float | None = None,
     terminal: Any = None,
+    encoding: str | None = None,
+    column: dict[str, str] | None = None,
+    time_unit: str | None = None,
     options_from: Any = None,
     device: str | None = None,
     jobs: Workers = None,
@@ -64,7 +75,7 @@ def train(
     that returns one. `steps` counts every environment step, those of exploration and of discarded
     candidates included. `options_from` is a run, subgoals, the folder of either, or a list of options.
     `jobs` is a number of cores or an executor for the candidates, and never changes the result.
-    `name` is what the run calls the problem.
+    `name` is what the run calls the problem. `encoding`, `column` and `time_unit` are as for `solve`.
     """
     if isinstance(agent, str):
         agent = agent_named(agent, {})
@@ -74,21 +85,23 @@ def train(
     seed = int(seed)
     budget, folder = Budget.of(steps, episodes), Path(out) if out else None
     if folder:
-        refuse_if_used(folder)
+        refuse_unless_free(folder)
     if tensorboard:
         require("tensorboard", "TensorBoard")
-    posed = pose(
-        subject_for(agent, as_subject(problem)), seed, discount_rate, discount_factor, terminal
-    )
+    reading = Reading(encoding, column, time_unit)
+    with watching(problem) as behind_problem:
+        subject = as_subject(problem, reading)
+        posed = posed_for(agent, subject, reading, seed, discount_rate, discount_factor, terminal)
     inherited = None if options_from is None else inheritance(options_from)
-    planned = plan(posed, _on_device(agent, device), budget, jobs, inherited)
+    with watching(getattr(agent, "network", None)) as behind_network:
+        planned = plan(posed, _on_device(agent, device), budget, jobs, inherited)
     best = optimum(posed)  # first, since this refuses a model that has no answer
-    with closing(planned.build(seed)) as learner:
-        run = replace(
-            start_run(folder, problem, posed, planned, seed, name), network=own_network(agent)
-        )
+    sources = {"problem": behind_problem.digests, "network": behind_network.digests}
+    manifest = manifest_of(problem, posed, planned, seed, name, reading, sources)
+    with closing(planned.build(seed)) as learner, new_run(folder, manifest, posed, planned) as run:
         if tensorboard:
             (run.path / board.FOLDER).mkdir()
+        run = replace(run, network=own_network(agent))
         return _drive(run, posed, learner, best, progress, figures)
 
 
@@ -104,19 +117,41 @@ def resume(
 ) -> Run:
     """Go on from a run's last checkpoint to the end of its budget.
 
-    `problem` and `network` are needed only if they were Python objects that are more than data.
+    `problem` and `network` are needed only if they were Python objects that are more than data, or
+    to go on although their files have changed.
     """
     run = run if isinstance(run, Run) else Run.open(run)
     if run.finished:
         return run
-    manifest, posed = run.manifest, problem_of(run, problem)
+    manifest = run.manifest
+    if problem is None:
+        check_sources(run, "problem")
+    if network is None:
+        check_sources(run, "network")
+    with watching(manifest.reference if problem is None else problem):
+        posed = problem_of(run, problem)
     agent = _on_device(agent_named(manifest.agent, manifest.settings), device)
     agent = agent if network is None else agent.changed(network=network)
     inherited = read_state(run.path / INHERITED) if (run.path / INHERITED).exists() else None
-    planned = plan(posed, agent, manifest.budget, jobs, inherited)
+    with watching(getattr(agent, "network", None)):
+        planned = plan(posed, agent, manifest.budget, jobs, inherited)
     run = replace(run, network=own_network(agent))
-    with closing(planned.build(manifest.seed)) as learner:
+    with locked(run.path, IN_USE), closing(planned.build(manifest.seed)) as learner:
+        sweep(run.path)
         return _drive(run, posed, learner, optimum(posed), progress)
+
+
+def posed_for(
+    agent: Agent,
+    subject: Any,
+    reading: Reading,
+    seed: int,
+    discount_rate: float | str | None,
+    discount_factor: float | None,
+    terminal: Any,
+) -> Problem:
+    rate = rate_per_unit(discount_rate, reading.time_unit or getattr(subject, "time_unit", None))
+    return pose(subject_for(agent, subject), seed, rate, discount_factor, terminal)
 
 
 def _on_device(agent: Agent, device: str | None) -> Agent:
@@ -135,11 +170,8 @@ def _drive(
 ) -> Run:
     again = f"To go on from the last checkpoint: sojourn resume {run.path}"
     try:
-        with FileLock(run.path / ".lock", timeout=0):
-            seconds = _learn(run, learner, progress)
-            finish(run, problem, learner, best | {"seconds": seconds}, figures=figures)
-    except Timeout:
-        raise InputError(f"{run.path} is being trained by another process.") from None
+        seconds = _learn(run, learner, progress)
+        finish(run, problem, learner, best | {"seconds": seconds}, figures=figures)
     except KeyboardInterrupt:
         raise Interrupted(f"Stopped at step {learner.steps:,}. {again}") from None
     except (TrainingError, OSError) as error:
@@ -159,7 +191,8 @@ def _learn(run: Run, learner: Learner, show: bool) -> float:
     began = time.monotonic() - saved["seconds"]
     due, stride = time.monotonic() + CHECKPOINT_SECONDS, 64
 
-    logs = closing(board.Board(run.path)) if (run.path / board.FOLDER).is_dir() else nullcontext()
+    events = run.path / board.FOLDER
+    logs = closing(board.Board(events)) if events.is_dir() else nullcontext()
     with progress_bar(show, "steps") as bar, _polite_interrupts() as interrupted, logs as live:
         task = bar.add_task(f"{run.manifest.agent} on {run.manifest.problem}", total=1, count=0)
         while learner.progress < 1:

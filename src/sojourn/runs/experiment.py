@@ -31,9 +31,12 @@ class _Terms(_Table):
 
     steps: Whole | None = None
     episodes: Whole | None = None
-    discount_rate: float | None = None
+    discount_rate: Annotated[float | str | None, Field(union_mode="left_to_right")] = None
     discount_factor: float | None = None
     terminal: list[str] | str | None = None
+    encoding: str | None = None
+    column: dict[str, str] | None = None
+    time_unit: str | None = None
 
     def given(self) -> dict[str, Any]:
         return self.model_dump(include=set(_Terms.model_fields), exclude_none=True)
@@ -74,7 +77,7 @@ class Experiment(NamedTuple):
     path: Path
     text: str
     problems: list[tuple[str, str, dict[str, Any]]]
-    """Each one's name, what `load` takes, and its budget and criterion."""
+    """Each one's name, what `load` takes, and its terms."""
     entries: list[tuple[str, Agent]]
     seeds: Sequence[int]
 

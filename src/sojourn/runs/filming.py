@@ -12,6 +12,7 @@ from sojourn.errors import InputError
 from sojourn.report.animation import Frame, with_trail, write_gif
 from sojourn.runs.folder import problem_of
 from sojourn.runs.run import GIF, Run
+from sojourn.storage import replacing
 
 MOST_FRAMES = 500
 
@@ -47,7 +48,8 @@ def film(run: Run, given: Any, seed: int) -> Path:
             observation, _, terminated, truncated, info = env.step(action)
             over = terminated or truncated
     shown = with_trail(frames, cells, len(problem.grid.lines[0])) if problem.grid else frames
-    write_gif(shown, run.path / GIF, 150 if len(frames) < 100 else 40)
+    with replacing(run.path / GIF) as partial:
+        write_gif(shown, partial, 150 if len(frames) < 100 else 40)
     return run.path / GIF
 
 

@@ -1,6 +1,9 @@
 """Starting a run folder, and rebuilding its problem from it."""
 
 import re
+import sys
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
 from os import PathLike
@@ -16,29 +19,50 @@ from sojourn.envs.problem import Problem, pose
 from sojourn.errors import InputError
 from sojourn.labels import label
 from sojourn.learning import UNLIMITED
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.outline import feature_table
+from sojourn.model.smdp import SMDP
 from sojourn.model.stored import export_model, restore_model, storable
-from sojourn.runs.formats import RUN, versions, write_versioned
+from sojourn.runs import board
+from sojourn.runs.formats import RUN, read_versioned, versions, write_versioned
 from sojourn.runs.learners import Plan, subject_for
-from sojourn.runs.loading import as_subject, lasting_reference
-from sojourn.runs.run import INHERITED, MODEL, Manifest, Run
-from sojourn.storage import new_folder, read_state, write_state
+from sojourn.runs.loading import as_subject, lasting_reference, listed
+from sojourn.runs.run import INHERITED, METRICS, MODEL, Manifest, Run
+from sojourn.runs.sources import Digests, changed
+from sojourn.sheets.reading import Reading
+from sojourn.storage import (
+    contents,
+    filling,
+    is_temporary,
+    locked,
+    make_folder,
+    read_state,
+    refuse_if_used,
+    remove,
+    write_state,
+)
+
+IN_USE = "is being trained by another process"
+_BEFORE_A_CHECKPOINT = RUN, MODEL, INHERITED, METRICS, board.FOLDER
 
 
-def start_run(
-    out: Path | None, given: Any, problem: Problem, plan: Plan, seed: int, name: str | None
-) -> Run:
+def manifest_of(
+    given: Any,
+    problem: Problem,
+    plan: Plan,
+    seed: int,
+    name: str | None,
+    reading: Reading,
+    sources: dict[str, Digests],
+) -> Manifest:
     named = isinstance(given, str | PathLike)
     model, grid, budget = problem.model, problem.grid, plan.budget
     kind = "map" if grid else "model" if model or problem.unlisted else "environment"
-    name = name or (str(given) if named else kind)
     settings = plan.agent.settings()
-    libraries = ["torch"] * ("device" in settings) + ["ale-py"] * isinstance(
-        problem.make_env, Atari
-    )
     if "network" in settings:
         settings["network"] = lasting_reference(settings["network"])
-    manifest = Manifest(
-        problem=name,
+    return Manifest(
+        problem=name or (str(given) if named else kind),
         reference=lasting_reference(given) if named else None,
         map=list(grid.lines) if grid else None,
         goal=problem.goal,
@@ -53,19 +77,55 @@ def start_run(
         seed=seed,
         steps=None if budget.steps == UNLIMITED else budget.steps,
         episodes=None if budget.episodes == UNLIMITED else budget.episodes,
-        versions=versions(*libraries),
+        versions=versions_for(problem, plan),
+        reading=reading,
+        time_unit=(model and model.time_unit) or reading.time_unit,
+        sources=sources,
     )
-    path = new_folder(out) if out else _numbered_folder(f"{Path(name).stem}-{plan.agent.name}")
+
+
+def versions_for(problem: Problem, plan: Plan) -> dict[str, str]:
+    torch = ["torch"] if _has_network(plan.agent.settings()) else []
+    return versions(*torch, *(["ale-py"] if isinstance(problem.make_env, Atari) else []))
+
+
+def _has_network(settings: dict[str, Any]) -> bool:
+    return "device" in settings
+
+
+@contextmanager
+def new_run(out: Path | None, manifest: Manifest, problem: Problem, plan: Plan) -> Iterator[Run]:
+    """Write the run's folder, and keep other processes out of it."""
+    path = out or _numbered_folder(f"{Path(manifest.problem).stem}-{manifest.agent}")
+    refuse_unless_free(path)
+    make_folder(path)
+    with locked(path, IN_USE):
+        if _holds_no_training(path):
+            for left in sorted(contents(path), key=lambda each: each.name == RUN):
+                remove(left)
+        with filling(path) as folder:
+            if (model := problem.model) and not problem.grid and storable(model):
+                seen = _has_network(manifest.settings) and _own_features(model)
+                features = {"features": feature_table(model)} if seen else {}
+                write_state(folder / MODEL, export_model(model) | features)
+            if plan.inherited:
+                write_state(folder / INHERITED, plan.inherited)
+            write_versioned(folder / RUN, manifest.model_dump(mode="json"))
+        yield Run(path, manifest)
+
+
+def refuse_unless_free(path: Path) -> None:
+    if not _holds_no_training(path):
+        refuse_if_used(path)
+
+
+def _holds_no_training(path: Path) -> bool:
+    """Whether this is a run that stopped before its first checkpoint, and nothing more."""
     try:
-        (path / "figures").mkdir()  # also the claim on the folder, should two runs want it at once
-    except FileExistsError:
-        raise InputError(f"Another run has just taken {path}. Choose another --out.") from None
-    if model and not grid and storable(model):
-        write_state(path / MODEL, export_model(model))
-    if plan.inherited:
-        write_state(path / INHERITED, plan.inherited)
-    write_versioned(path / RUN, manifest.model_dump(mode="json"))
-    return Run(path, manifest)
+        read_versioned(path / RUN)
+    except InputError:
+        return False
+    return all(each.name in _BEFORE_A_CHECKPOINT or is_temporary(each) for each in contents(path))
 
 
 def _numbered_folder(name: str) -> Path:
@@ -82,15 +142,29 @@ def _numbered_folder(name: str) -> Path:
     return path
 
 
+def check_sources(run: Run, part: str) -> None:
+    """Never finish a run on another `problem` or `network` than it began with, unless asked to."""
+    if not (edited := changed((run.manifest.sources or {}).get(part, {}))):
+        return
+    news = f"{edited[0]} has changed, or gone, since {run.path} began."
+    if part == "problem" and (run.manifest.map or (run.path / MODEL).exists()):
+        print(f"{news} The run goes on with its own copy of the problem.", file=sys.stderr)
+        return
+    name = run.manifest.reference if part == "problem" else run.manifest.settings[part]
+    raise InputError(
+        f"{news} Put it back, or start a new run. To go on in spite of that, give --{part} {name}."
+    )
+
+
 def problem_of(run: Run, given: Any) -> Problem:
     """From the folder's own copy if it has one; else from `given`, or the name that it recorded."""
     manifest = run.manifest
     if manifest.map:
         subject: Any = Grid(tuple(manifest.map), manifest.problem)
     elif (run.path / MODEL).exists():
-        subject = restore_model(read_state(run.path / MODEL))
+        subject = _stored_model(run, given)
     elif given is not None or manifest.reference:
-        subject = as_subject(manifest.reference if given is None else given)
+        subject = as_subject(manifest.reference if given is None else given, manifest.reading)
         subject = subject_for(agent_named(manifest.agent, {}), subject)
     else:
         raise InputError(
@@ -105,3 +179,31 @@ def problem_of(run: Run, given: Any) -> Problem:
         goal=manifest.goal,
     )
     return replace(problem, criterion=manifest.criterion, episodic=manifest.episodic)
+
+
+def _stored_model(run: Run, given: Any) -> SMDP:
+    saved, manifest = read_state(run.path / MODEL), run.manifest
+    model = replace(restore_model(saved), time_unit=manifest.time_unit)
+    if "features" in saved:
+        features = dict(zip(model.states, saved["features"], strict=True))
+    elif manifest.sources is None and _has_network(manifest.settings):  # 0.1.0 stored none
+        features = _features_from(given or manifest.reference)
+    else:
+        features = {}
+    if not features.keys() >= set(model.states):
+        return model
+    # The copy has the outcomes and actions, so these are never asked for.
+    dynamics = Dynamics(lambda *_: (), actions=[], start=model.states, features=features.get)
+    return replace(model, dynamics=dynamics)
+
+
+def _features_from(source: Any) -> dict[Hashable, np.ndarray]:
+    """By label, if the model can still be had and has its own."""
+    with suppress(InputError):
+        if isinstance(model := listed(as_subject(source)), SMDP) and _own_features(model):
+            return dict(zip(map(label, model.states), feature_table(model), strict=True))
+    return {}
+
+
+def _own_features(model: SMDP) -> bool:
+    return bool(model.dynamics and model.dynamics.features)

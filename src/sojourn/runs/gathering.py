@@ -10,6 +10,7 @@ import pandas as pd
 from sojourn.arrays import Floats
 from sojourn.report.curves import training_values
 from sojourn.report.words import judged_by
+from sojourn.runs.basis import RUN_AGAIN
 from sojourn.runs.formats import RUN, reading
 from sojourn.runs.run import Run
 from sojourn.runs.statistics import interval, iqm, verdict
@@ -51,7 +52,7 @@ def _axis(trial: Trial) -> tuple[str, int]:
 
 
 def _outcome(trial: Trial, path: Path) -> _Outcome:
-    with reading(path / RUN, " Delete that folder to have the trial run again."):
+    with reading(path / RUN, RUN_AGAIN):
         run = Run.open(path)
         manifest, result, metrics = run.manifest.model_dump(), run.result, run.metrics
         key = judged_by(manifest)

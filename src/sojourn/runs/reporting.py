@@ -12,6 +12,7 @@ from sojourn.storage import replacing
 
 REPORT = "report.html"
 _MOST_ROWS = 1000
+_ON_EVERY_PAGE = b'<link rel="icon" href="data:,">', b"<h2>To repeat it</h2>"
 
 
 def write_report(folder: str | PathLike[str], out: str | PathLike[str] | None = None) -> Path:
@@ -28,11 +29,21 @@ def write_report(folder: str | PathLike[str], out: str | PathLike[str] | None = 
         raise InputError(f"The page's name must end in .html, and {out} does not.")
     if out and not Path(out).parent.is_dir():
         raise InputError(f"{out} cannot be written: there is no such folder.")
+    target = Path(out or folder / REPORT)
+    if target.exists() and not is_report(target):
+        raise InputError(
+            f"{target} already exists, and is not a page of Sojourn's. Choose another --out."
+        )
     with formats.reading(file):
         html = _page_of(file)
-    with replacing(target := Path(out or folder / REPORT)) as partial:
+    with replacing(target) as partial:
         partial.write_text(html, "utf-8")
     return target
+
+
+def is_report(path: Path) -> bool:
+    content = path.read_bytes() if path.is_file() else b""
+    return all(mark in content for mark in _ON_EVERY_PAGE)
 
 
 def _page_of(file: Path) -> str:

@@ -12,6 +12,7 @@ from sojourn.criterion import Criterion
 from sojourn.errors import InputError
 from sojourn.learning import Budget, State
 from sojourn.runs.formats import RUN, read_versioned
+from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.storage import read_json, read_state
 
 if TYPE_CHECKING:
@@ -46,6 +47,10 @@ class Manifest(BaseModel):
     steps: int | None
     episodes: int | None
     versions: dict[str, str]
+    reading: Reading = AS_IT_IS
+    time_unit: str | None = None
+    sources: dict[str, dict[str, str]] | None = None
+    """For the `problem` and the `network`, the SHA-256 of each of the user's files behind it."""
 
     @property
     def budget(self) -> Budget:

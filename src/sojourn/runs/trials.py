@@ -4,42 +4,54 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from sojourn.agents.base import Agent
-from sojourn.envs.problem import pose
+from sojourn.agents.deep import Deep
+from sojourn.envs.problem import Problem
 from sojourn.errors import InputError, SojournError, TrainingError
 from sojourn.learning import Budget
-from sojourn.runs.driver import train
+from sojourn.model.stored import export_model, storable
+from sojourn.parallel import scratch_folder
+from sojourn.runs.basis import Basis, model_digest
+from sojourn.runs.driver import posed_for, train
 from sojourn.runs.experiment import Experiment
-from sojourn.runs.learners import own_network, plan, subject_for
+from sojourn.runs.folder import versions_for
+from sojourn.runs.learners import Plan, own_network, plan
 from sojourn.runs.loading import file_of, load
 from sojourn.runs.run import CHECKPOINT
+from sojourn.runs.sources import Digests, Sources, digest, forget_edited, watching
+from sojourn.sheets.reading import Reading
 
 
 class Trial(NamedTuple):
     problem: str
     entry: str
     seed: int
-    subject: Any
-    """The problem itself if it came from a file, which a worker may lack; else its name."""
-    agent: Agent
+    subject: bytes
+    """Pickled: the problem itself if it came from a file, which a worker may lack; else its name."""
+    agent: bytes
     terms: dict[str, Any]
     folder: str
-    """Named after all that decides the result, so that an edited experiment reuses nothing stale."""
+    """Named after what the experiment says of it, and the content of the files that it names."""
+    basis: Basis
+    files: Digests
 
     def run(self) -> dict[str, bytes]:
         """On a worker. Its files travel back as bytes, so no disk need be shared."""
-        with TemporaryDirectory() as out, threadpool_limits(1):
+        with scratch_folder() as out, threadpool_limits(1):
             quiet: dict[str, Any] = {"jobs": 1, "progress": False, "figures": False}
             try:
+                forget_edited(self.files)  # a cluster's workers outlive an edit to a module
                 train(
-                    self.subject,
-                    self.agent,
+                    cloudpickle.loads(self.subject),
+                    cloudpickle.loads(self.agent),
                     **self.terms,
                     seed=self.seed,
                     name=self.problem,
@@ -49,51 +61,101 @@ class Trial(NamedTuple):
             except (Exception, SystemExit) as error:  # whatever the user's environment does
                 cause = error.__cause__ if isinstance(error, TrainingError) else error
                 raise TrainingError(_said(cause or error)) from None
-            kept = (file for file in Path(out).glob("[!.]*.*") if file.name != CHECKPOINT)
+            kept = (file for file in out.glob("[!.]*.*") if file.name != CHECKPOINT)
             return {file.name: file.read_bytes() for file in kept}
 
 
-def trials_of(experiment: Experiment) -> Iterator[Trial]:
-    """Whatever `train` would refuse is refused now."""
+def trials_of(experiment: Experiment, *, here: bool) -> Iterator[Trial]:
+    """Whatever `train` would refuse is refused now; a lack of hardware, only if they run `here`."""
     for name, reference, terms in experiment.problems:
-        local = str(experiment.path.parent / reference) if file_of(reference)[0] else None
-        loaded = load(local or reference)
-        content, sent = (_digest(local), loaded) if local else (reference, reference)
-        for entry, agent in experiment.entries:
-            try:
-                portable = _checked(subject_for(agent, loaded), agent, terms, experiment.seeds[0])
-            except Exception as error:
-                raise InputError(f"{experiment.path}, {entry} on {name}: {_said(error)}") from error
-            settings = agent.settings()
-            settings["network"] = _digest(settings.get("network", ""))
-            decisive = json.dumps([content, agent.name, settings, terms], sort_keys=True)
-            stem = re.sub(r"[^\w.=-]+", "-", f"{Path(reference).name}-{agent.name}")[:80]
-            folder = f"{stem}-{hashlib.sha256(decisive.encode()).hexdigest()[:10]}"
-            for seed in experiment.seeds:
-                yield Trial(name, entry, seed, sent, portable, terms, f"{folder}-{seed}")
+        yield from _trials_on(experiment, name, reference, terms, here=here)
 
 
-def _checked(subject: Any, agent: Agent, terms: dict[str, Any], seed: int) -> Agent:
-    """With its network loaded, and one thread: trials share the cores, and threads change the rounding."""
-    criterion = {key: value for key, value in terms.items() if key not in ("steps", "episodes")}
-    planned = plan(
-        pose(subject, seed, **criterion),
-        agent,
-        Budget.of(terms.get("steps"), terms.get("episodes")),
-        1,
-    )
-    planned.build(seed).close()
+def _trials_on(
+    experiment: Experiment, name: str, reference: str, terms: dict[str, Any], *, here: bool
+) -> Iterator[Trial]:
+    first, home, local = experiment.seeds[0], experiment.path.parent, file_of(reference)[0]
+    source, where = str(home / reference) if local else reference, experiment.path
+    with _refusing(f"{where}, {name}"), watching(source) as behind_problem:
+        reading = Reading(terms.get("encoding"), terms.get("column"), terms.get("time_unit"))
+        budget = Budget.of(terms.get("steps"), terms.get("episodes"))
+        loaded = load(source, reading)
+        criterion = [terms.get(key) for key in ("discount_rate", "discount_factor", "terminal")]
+        kinds = {isinstance(agent, Deep): agent for _, agent in experiment.entries}
+        posed = {
+            deep: posed_for(agent, loaded, reading, first, *criterion)
+            for deep, agent in kinds.items()
+        }
+        subject = cloudpickle.dumps(loaded if local else reference)
+    content = _digest(source) or reference
+    for entry, agent in experiment.entries:
+        problem, network = posed[isinstance(agent, Deep)], agent.settings().get("network")
+        with _refusing(f"{where}, {entry} on {name}"), watching(network) as behind_network:
+            planned = _checked(problem, agent, budget, first, here=here)
+            portable = _portable(agent, planned)
+            sent = cloudpickle.dumps(agent.changed(**portable))
+        sources = behind_problem | behind_network
+        planned = planned._replace(agent=planned.agent.changed(**portable))
+        basis = _basis(problem, planned, sources, home.resolve(), [source, network or ""])
+        settings = agent.settings() | {"network": _digest(network or "")}
+        decisive = json.dumps([content, agent.name, settings, terms], sort_keys=True)
+        stem = re.sub(r"[^\w.=-]+", "-", f"{Path(reference).name}-{agent.name}")[:80]
+        stem += f"-{hashlib.sha256(decisive.encode()).hexdigest()[:10]}"
+        for seed in experiment.seeds:
+            folder = f"{stem}-{seed}"
+            yield Trial(name, entry, seed, subject, sent, terms, folder, basis, sources.digests)
+
+
+@contextmanager
+def _refusing(where: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise InputError(f"{where}: {_said(error)}") from error
+
+
+def _checked(problem: Problem, agent: Agent, budget: Budget, seed: int, *, here: bool) -> Plan:
+    planned = plan(problem, agent, budget, 1)
+    if here or "device" not in planned.agent.settings():
+        planned.build(seed).close()
+    else:
+        with suppress(MemoryError):
+            plan(problem, agent.changed(device="cpu"), budget, 1).build(seed).close()
+    return planned
+
+
+def _portable(agent: Agent, planned: Plan) -> dict[str, Any]:
+    """Its network loaded, and one thread: trials share the cores, and threads change the rounding."""
     if "threads" not in planned.agent.settings():
-        return agent
-    return agent.changed(threads=agent.settings().get("threads", 1), network=own_network(agent))
+        return {}
+    return {"threads": agent.settings().get("threads", 1), "network": own_network(agent)}
+
+
+def _basis(problem: Problem, plan: Plan, sources: Sources, home: Path, named: list[str]) -> Basis:
+    in_the_name = {str(file.resolve()) for file, _ in map(file_of, named) if file}
+    keys = {
+        file: Path(file).relative_to(home).as_posix() if home in Path(file).parents else file
+        for file in sources.digests
+        if file not in in_the_name
+    }
+    model, versions = problem.model, sources.packages | versions_for(problem, plan)
+    del versions["python"]
+    return Basis(
+        plan.agent.settings(),
+        asdict(problem.criterion),
+        model_digest(export_model(model))
+        if model and not problem.grid and storable(model)
+        else None,
+        versions,
+        {key: sources.digests[file] for file, key in keys.items()},
+        {key for file, key in keys.items() if file in sources.certain},
+        home,
+    )
 
 
 def _digest(reference: str) -> str | None:
     file, attribute = file_of(reference)
-    if file is None:
-        return None
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest() + attribute
+    return f"{digest(file)}{attribute}" if file else None
 
 
 def _said(error: BaseException) -> str:

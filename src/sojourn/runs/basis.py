@@ -1,0 +1,70 @@
+"""What decides a trial's result besides the experiment's own words, and so whether it may be reused."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sojourn.learning import State
+from sojourn.runs.formats import read_versioned, reading, write_versioned
+from sojourn.runs.run import MODEL, Run
+from sojourn.runs.sources import Digests, digest
+from sojourn.storage import read_state
+
+BASIS = "trial.json"
+RUN_AGAIN = " Delete that folder to have the trial run again."
+
+
+@dataclass(frozen=True)
+class Basis:
+    settings: dict[str, Any]
+    """With every default filled in."""
+    criterion: dict[str, Any]
+    model: str | None
+    """The digest of a model that is all data, however its script came by that data."""
+    versions: dict[str, str]
+    sources: Digests
+    """By paths from `home` for the files within it, so that a project can move."""
+    certain: set[str] = field(default_factory=set)
+    """The sources that a trial must have recorded."""
+    home: Path = Path()
+
+    def write(self, trial: Path) -> None:
+        kept = {key: value for key, value in vars(self).items() if key not in ("certain", "home")}
+        write_versioned(trial / BASIS, kept)
+
+    def holds_for(self, trial: Path) -> bool:
+        with reading(trial / BASIS, RUN_AGAIN):
+            run = Run.open(trial)
+            then = _basis_of(run)
+            # Its worker may have had another Sojourn than the machine that sent it.
+            versions = then.versions | {"sojourn": run.manifest.versions["sojourn"]}
+            return (
+                (then.settings, then.criterion, then.model)
+                == (self.settings, self.criterion, self.model)
+                and all(self.versions.get(name, old) == old for name, old in versions.items())
+                and self.certain <= then.sources.keys()
+                and all(
+                    old == (self.sources.get(file) or digest(self.home / file))
+                    for file, old in then.sources.items()
+                )
+            )
+
+
+def _basis_of(run: Run) -> Basis:
+    if (run.path / BASIS).exists():
+        return Basis(**read_versioned(run.path / BASIS))
+    manifest, stored = run.manifest, run.path / MODEL  # all that 0.1.0 recorded
+    model = model_digest(read_state(stored)) if stored.exists() else None
+    return Basis(manifest.settings, asdict(manifest.criterion), model, manifest.versions, {})
+
+
+def model_digest(model: State) -> str:
+    def of_array(array: np.ndarray) -> str:
+        return hashlib.sha256(array.tobytes()).hexdigest()
+
+    text = json.dumps(model | {"source": None}, sort_keys=True, default=of_array)
+    return hashlib.sha256(text.encode()).hexdigest()

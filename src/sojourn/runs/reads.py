@@ -1,0 +1,83 @@
+"""Which files the user's code reads, as Python's audit events tell."""
+
+import inspect
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from traceback import walk_stack
+from types import FrameType
+from typing import Any
+
+from sojourn.runs.imports import is_own
+
+
+class Reads:
+    def __init__(self) -> None:
+        self.callers = {frame for frame, _ in walk_stack(inspect.currentframe())}
+        self.readers: dict[Path, set[Path]] = defaultdict(set)
+        """For each file that was read or run, the user's modules that were running."""
+        self.written: set[Path] = set()
+
+    def inputs(self) -> dict[Path, set[Path]]:
+        """Less logs, caches, and the kernel's files, which change by themselves."""
+        return {
+            file: modules
+            for file, modules in self.readers.items()
+            if modules
+            and file.is_file()
+            and file not in self.written
+            and "__pycache__" not in file.parts
+            and not (file.is_relative_to("/proc") or file.is_relative_to("/sys"))
+        }
+
+    def note(self, file: Path, frame: FrameType | None, *, running: bool) -> None:
+        while frame and frame not in self.callers:
+            caller = frame.f_code.co_filename
+            if caller.startswith("<frozen importlib") and not (running or self.readers[file]):
+                return  # a library reads its own settings as it is imported
+            if not caller.startswith("<") and is_own(module := resolved(caller)):
+                self.readers[file].add(module)
+            frame = frame.f_back
+
+
+_current: ContextVar[Reads | None] = ContextVar("reads", default=None)
+
+
+@contextmanager
+def recording() -> Iterator[Reads]:
+    _listen()
+    token = _current.set(reads := Reads())
+    try:
+        yield reads
+    finally:
+        _current.reset(token)
+        reads.callers.clear()
+
+
+@cache
+def resolved(module_file: str) -> Path:
+    return Path(module_file).resolve()
+
+
+@cache
+def _listen() -> None:
+    """Once, since an audit hook cannot be removed."""
+    sys.addaudithook(_hear)
+
+
+def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in ("open", "exec") or (reads := _current.get()) is None:
+        return
+    name = arguments[0] if event == "open" else getattr(arguments[0], "co_filename", None)
+    if not isinstance(name, str | bytes | os.PathLike):
+        return
+    file = Path(os.path.realpath(os.fsdecode(name)))
+    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        reads.written.add(file)
+    elif is_own(file):
+        reads.note(file, inspect.currentframe(), running=event == "exec")
