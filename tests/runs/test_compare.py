@@ -94,6 +94,8 @@ def test_only_what_is_missing_is_run_and_a_failure_loses_nothing_else(command, e
         ("episodes = 30", "", "no budget"),
         ("options =", "optoins =", "optoins"),
         ("[1, 2]", "[]", "empty list"),
+        ("seeds = 2", "discount_rate = true", "discount"),
+        ("seeds = 2", 'discount_rate = ""', "discount rate"),
         ("four-rooms", "absent.csv", "no such file"),
         ("four-rooms", "for-rooms", "four-rooms"),
         ("= 2", "= = 2", "not TOML"),

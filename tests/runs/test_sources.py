@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from math import log
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -62,11 +63,11 @@ def _fresh_imports_and_no_figures(monkeypatch):
 def write(files, folder="."):
     for name, text in files.items():
         Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(folder, name).write_text(text)
+        Path(folder, name).write_text(text, "utf-8")
 
 
 def edit(name, old="1.0", new="2.0"):
-    Path(name).write_text(Path(name).read_text().replace(old, new))
+    Path(name).write_text(Path(name).read_text("utf-8").replace(old, new), "utf-8")
 
 
 def compare(problem, more="", agent='"sarsa"', folder="."):
@@ -203,3 +204,28 @@ def test_hardware_is_checked_where_the_trial_runs(monkeypatch):
         )
         with ThreadPoolExecutor(1) as weak:
             assert lack in sojourn.compare("e.toml", jobs=weak).result["failures"][0]["error"]
+
+
+def test_a_table_is_read_as_asked_by_every_command(command, full_disk):
+    table = TABLE.replace("duration", "дни").replace("\nb,", "\nб,").replace(",b,", ",б,")
+    Path("t.csv").write_bytes(table.encode("cp1251"))
+    reading = {"encoding": "cp1251", "column": {"duration": "дни"}, "time_unit": "day"}
+    flags = "--encoding", "cp1251", "--column", "duration=дни", "--time-unit", "day"
+    keys = 'encoding = "cp1251"\ncolumn = { duration = "дни" }\ntime_unit = "day"\n'
+    beta = 1.08 ** (-1 / 365.25)
+    value = (1 + 5 * beta) / (1 - beta**3)
+
+    assert compare("t.csv", keys) == (1, 2)
+    edit("e.toml", keys, "")
+    alike = command.json("compare", "e.toml", "--out", "out", *flags)
+    assert (alike["ran"], alike["finished"]) == (0, 1)
+    assert compare("t.csv", keys + 'discount_rate = "8%/year"') == (1, value)
+    stopped(full_disk, "t.csv", discount_rate="8%/year", **reading)
+    run = sojourn.resume("run")
+    assert run.manifest.criterion.rate == pytest.approx(-log(beta))
+    assert run.score == pytest.approx(value) and set(run.policy) == {"a", "б"}
+    assert "б" in run.report().read_text("utf-8")
+    assert sojourn.evaluate(sojourn.SMDP.read("t.csv", **reading), run).gain == pytest.approx(2)
+    trained = command.json("train", "t.csv", "--agent", "sarsa", "--steps", 20, *flags)
+    assert trained["score"] == pytest.approx(2)
+    assert "б" in command.json("subgoals", "t.csv", "--steps", 200, *flags)["regions"]

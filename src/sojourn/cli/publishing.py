@@ -1,5 +1,6 @@
 """`compare` and `report`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,9 @@ from sojourn.report import words
 
 def compare(
     experiment: Annotated[Path, Argument(help="A TOML file.", show_default=False)],
+    encoding: flags.Encoding = None,
+    column: flags.Column = None,
+    time_unit: flags.TimeUnit = None,
     jobs: flags.Jobs = None,
     cluster: flags.Cluster = None,
     out: Annotated[
@@ -23,8 +27,9 @@ def compare(
     from sojourn.parallel import workers_of
     from sojourn.runs import comparing
 
+    reading = asdict(flags.reading(encoding, column, time_unit))
     with quiet_stdout(), workers_of(jobs, cluster) as workers:
-        comparison = comparing.compare(experiment, jobs=workers, out=out)
+        comparison = comparing.compare(experiment, **reading, jobs=workers, out=out)
     deliver(
         comparison.result,
         words.comparison_summary(comparison.result),

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from sojourn.runs.progress import progress_bar
 from sojourn.runs.reporting import write_report
 from sojourn.runs.run import Run
 from sojourn.runs.trials import Trial, trials_of
+from sojourn.sheets.reading import Reading
 from sojourn.sheets.writer import write_csv
 from sojourn.storage import plain, replacing
 
@@ -40,6 +41,9 @@ class Comparison:
 def compare(
     experiment: str | PathLike[str],
     *,
+    encoding: str | None = None,
+    column: dict[str, str] | None = None,
+    time_unit: str | None = None,
     jobs: Workers = None,
     out: str | PathLike[str] | None = None,
     progress: bool = True,
@@ -47,9 +51,12 @@ def compare(
     """Run the trials of a TOML file that `out` lacks, on `jobs`: a number of cores, or an executor.
 
     A trial that fails is listed in the result's `failures`, and is tried again the next time.
+    `encoding`, `column` and `time_unit` take the place of those keys at the top of the file.
     """
     file = Path(experiment)
-    read, folder = read_experiment(file), Path(out or Path("runs", file.stem))
+    reading = asdict(Reading(encoding, column, time_unit))
+    given = {key: value for key, value in reading.items() if value}
+    read, folder = read_experiment(file, **given), Path(out or Path("runs", file.stem))
     trials = list(trials_of(read, here=not isinstance(jobs, Executor)))
     try:
         with claimed(folder):
@@ -64,7 +71,12 @@ def compare(
             save_all(comparison_figures(result), folder / FIGURES)
             write_versioned(
                 folder / COMPARISON,
-                result | {"experiment": read.text, "versions": _versions(trials, folder)},
+                result
+                | {
+                    "experiment": read.text,
+                    "settings": given,
+                    "versions": _versions(trials, folder),
+                },
             )
     except KeyboardInterrupt:
         raise Interrupted(

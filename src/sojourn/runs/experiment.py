@@ -16,9 +16,9 @@ from sojourn.sheets.text import read_text
 
 MAX_TRIALS = 100_000
 
-Whole = Annotated[
-    int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
-]
+_NO_BOOL = BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
+Whole = Annotated[int, _NO_BOOL]
+Number = Annotated[float, _NO_BOOL]
 _ONE_OF = {"steps", "episodes"}, {"discount_rate", "discount_factor"}
 
 
@@ -31,8 +31,8 @@ class _Terms(_Table):
 
     steps: Whole | None = None
     episodes: Whole | None = None
-    discount_rate: Annotated[float | str | None, Field(union_mode="left_to_right")] = None
-    discount_factor: float | None = None
+    discount_rate: Annotated[Number | str | None, Field(union_mode="left_to_right")] = None
+    discount_factor: Number | None = None
     terminal: list[str] | str | None = None
     encoding: str | None = None
     column: dict[str, str] | None = None
@@ -70,6 +70,7 @@ class _File(_Terms):
     @field_validator("seeds", mode="before")
     @classmethod
     def _a_count_stands_for_a_list(cls, seeds: Any) -> Any:
+        seeds = int(seeds) if isinstance(seeds, str) and seeds.isdecimal() else seeds
         return list(range(min(seeds, MAX_TRIALS + 1))) if type(seeds) is int else seeds
 
 
@@ -82,10 +83,11 @@ class Experiment(NamedTuple):
     seeds: Sequence[int]
 
 
-def read_experiment(path: Path) -> Experiment:
+def read_experiment(path: Path, **overriding: Any) -> Experiment:
+    """`overriding` takes the place of the keys at the top of the file."""
     text = read_text(path, 1_000_000)
     try:
-        file = _File.model_validate(tomllib.loads(text))
+        file = _File.model_validate(tomllib.loads(text) | overriding)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not TOML: {error}.") from None
     except ValidationError as error:
