@@ -227,5 +227,5 @@ def test_a_table_is_read_as_asked_by_every_command(command, full_disk):
     assert "б" in run.report().read_text("utf-8")
     assert sojourn.evaluate(sojourn.SMDP.read("t.csv", **reading), run).gain == pytest.approx(2)
     trained = command.json("train", "t.csv", "--agent", "sarsa", "--steps", 20, *flags)
-    assert trained["score"] == pytest.approx(2)
+    assert trained["score"] == pytest.approx(2) and trained["time_unit"] == "day"
     assert "б" in command.json("subgoals", "t.csv", "--steps", 200, *flags)["regions"]

@@ -31,6 +31,7 @@ def finish(
         "criterion": manifest.criterion.name,
         "discount_rate": manifest.criterion.rate,
         "objective": manifest.objective,
+        "time_unit": manifest.time_unit,
         "seed": manifest.seed,
         "steps": learner.steps,
         **known,
