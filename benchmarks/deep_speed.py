@@ -1,54 +1,90 @@
 """Steps per second beside Stable-Baselines3: `python benchmarks/deep_speed.py [cartpole] [dqn] [breakout]`.
 
-Both get the same settings, threads, arithmetic and size of network. Start-up is left out. On Atari,
-Stable-Baselines3 runs with whichever of its two vector environments is faster.
+The peer trains a copy of our layers, in the same memory layout, with the same rollout, epochs, batch,
+threads, arithmetic and fused Adam. Each library steps the environments in its own way: on Atari we use
+ale-py's vector environment, and the peer whichever of its two is faster. Start-up is left out.
 """
 
+import copy
 import sys
-import time
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import partial
 
 import ale_py
 import gymnasium as gym
+import numpy as np
 import stable_baselines3 as sb3
 import torch
 from stable_baselines3.common.env_util import make_atari_env, make_vec_env
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack
+from torch import nn
 
 import sojourn
+from rounds import ROUNDS, in_turn, span
 from sojourn.envs.problem import pose
 from sojourn.learning import Budget
 from sojourn.runs.learners import plan
 
 gym.register_envs(ale_py)
-BREAKOUT = "BreakoutNoFrameskip-v4"
+CARTPOLE, BREAKOUT = "CartPole-v1", "BreakoutNoFrameskip-v4"
+ADAM = {"fused": True, "eps": 1e-5}
 
 
-def speed(advance, steps):
-    """The best of three stretches, after one to warm up."""
-    times = []
-    for _ in range(4):
-        began = time.perf_counter()
-        advance(steps)
-        times.append(time.perf_counter() - began)
-    return steps / min(times[1:])
+class SameLayers(BaseFeaturesExtractor):
+    """Our trunk's layers, without its scaling of the observations."""
+
+    def __init__(self, observation_space, trunk):
+        super().__init__(observation_space, trunk.width)
+        self.convolutions = copy.deepcopy(getattr(trunk, "convolutions", None))
+        self.dense = copy.deepcopy(trunk.dense)
+
+    def forward(self, observations):
+        if self.convolutions is None:
+            return self.dense(observations)
+        images = observations.contiguous(memory_format=torch.channels_last)
+        return self.dense(self.convolutions(images).permute(0, 2, 3, 1).flatten(1))
+
+
+class ValueHead(nn.Linear):
+    """Our PPO is Option-Critic with one option, so it has an idle output for the termination."""
+
+    def __init__(self, width):
+        super().__init__(width, 2)
+
+    def forward(self, features):
+        return super().forward(features)[:, :1]
+
+
+class SameHeads(ActorCriticPolicy):
+    def _build(self, lr_schedule):
+        super()._build(lr_schedule)
+        self.value_net = ValueHead(self.features_dim)
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), **ADAM)
+
+
+def same_network(learner):
+    return {
+        "features_extractor_class": SameLayers,
+        "features_extractor_kwargs": {"trunk": learner.network.trunk},
+        "net_arch": [],
+        "optimizer_kwargs": ADAM,
+    }
+
+
+def weights(network):
+    return sum(each.numel() for each in network.parameters())
 
 
 def ours(name, agent, steps):
-    planned = plan(pose(sojourn.load(name), 0), agent, Budget(4 * steps))
-    with closing(planned.build(0)) as learner:
-        return speed(learner.advance, steps), planned.agent
+    return plan(pose(sojourn.load(name), 0), agent, Budget((1 + ROUNDS) * steps)).build(0)
 
 
-def theirs(model, threads, steps):
-    torch.set_num_threads(threads)
-    with closing(model.env):
-        return speed(lambda count: model.learn(count, reset_num_timesteps=False), steps)
-
-
-def their_ppo(policy, env, agent):
+def their_ppo(env, learner):
+    agent = learner.agent
     return sb3.PPO(
-        policy,
+        SameHeads,
         env,
         n_steps=agent.rollout,
         batch_size=agent.batch_size,
@@ -57,27 +93,17 @@ def their_ppo(policy, env, agent):
         gae_lambda=agent.trace_decay,
         clip_range=agent.clip,
         ent_coef=agent.entropy,
+        max_grad_norm=agent.max_gradient,
+        policy_kwargs=same_network(learner) | {"ortho_init": False},
+        device=learner.device,
     )
 
 
-def show(title, own, peer):
-    print(f"{title}: {own:,.0f} against {peer:,.0f} steps/s, {own / peer:.2f} times", flush=True)
-
-
-def cartpole(steps=8192):
-    own, agent = ours("CartPole-v1", sojourn.PPO(), steps)
-    model = their_ppo("MlpPolicy", make_vec_env("CartPole-v1", agent.envs), agent)
-    show("PPO on CartPole", own, theirs(model, agent.threads, steps))
-    show(
-        "Option-Critic against our PPO", ours("CartPole-v1", sojourn.OptionCritic(), steps)[0], own
-    )
-
-
-def dqn(steps=4096):
-    own, agent = ours("CartPole-v1", sojourn.DQN(double=False), steps)
-    model = sb3.DQN(
+def their_dqn(env, learner):
+    agent = learner.agent
+    return sb3.DQN(
         "MlpPolicy",
-        make_vec_env("CartPole-v1", agent.envs),
+        env,
         learning_rate=agent.learning_rate,
         buffer_size=agent.buffer_size,
         learning_starts=agent.warmup,
@@ -86,20 +112,64 @@ def dqn(steps=4096):
         gradient_steps=agent.gradient_steps,
         n_steps=agent.lookahead,
         target_update_interval=agent.target_every,
-        policy_kwargs={"net_arch": [agent.hidden] * 2},
+        exploration_initial_eps=agent.epsilon,
+        exploration_final_eps=agent.epsilon,
+        max_grad_norm=agent.max_gradient,
+        policy_kwargs=same_network(learner),
+        device=learner.device,
     )
-    show("DQN on CartPole", own, theirs(model, agent.threads, steps))
+
+
+def advance_peer(model, threads, steps):
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
+    model.learn(steps, reset_num_timesteps=False)
+
+
+def compare(title, steps, own, peers, with_options=None):
+    for peer in peers:
+        assert weights(getattr(peer, "q_net", peer.policy)) == weights(own.network)
+    learners = [own, with_options] if with_options else [own]
+    rivals = [partial(learner.advance, steps) for learner in learners]
+    rivals += [partial(advance_peer, peer, own.agent.threads, steps) for peer in peers]
+    with ExitStack() as stack:
+        for each in (*learners, *(peer.env for peer in peers)):
+            stack.enter_context(closing(each))
+        speeds = steps / in_turn(*rivals, rounds=1 + ROUNDS)[:, 1:]  # the first round warms up
+    assert all(peer.num_timesteps == own.steps for peer in peers)
+    theirs = max(speeds[len(learners) :], key=np.median)
+    print(
+        f"{title}, {weights(own.network):,} weights: {span(speeds[0], 0)} against "
+        f"{span(theirs, 0)} steps/s, {span(speeds[0] / theirs)} times",
+        flush=True,
+    )
+    if with_options:
+        print(f"  Option-Critic: {span(speeds[1] / speeds[0])} of our PPO's speed", flush=True)
+
+
+def cartpole(steps=8192):
+    own, with_options = (
+        ours(CARTPOLE, kind(), steps) for kind in (sojourn.PPO, sojourn.OptionCritic)
+    )
+    peer = their_ppo(make_vec_env(CARTPOLE, own.agent.envs), own)
+    compare("PPO on CartPole", steps, own, [peer], with_options)
+
+
+def dqn(steps=4096):
+    own = ours(CARTPOLE, sojourn.DQN(double=False, exploration=0.01), steps)
+    peer = their_dqn(make_vec_env(CARTPOLE, own.agent.envs), own)
+    compare("DQN on CartPole", steps, own, [peer])
 
 
 def breakout(steps=1024):
-    own, agent = ours(BREAKOUT, sojourn.PPO(precision="float32"), steps)
-    peers = []
-    for kind in (DummyVecEnv, SubprocVecEnv):
-        env = VecFrameStack(make_atari_env(f"ale_py:{BREAKOUT}", agent.envs, vec_env_cls=kind), 4)
-        peers.append(theirs(their_ppo("CnnPolicy", env, agent), agent.threads, steps))
-    show("PPO on Breakout", own, max(peers))
-    options, _ = ours(BREAKOUT, sojourn.OptionCritic(precision="float32"), steps)
-    show("Option-Critic against our PPO", options, own)
+    own, with_options = (
+        ours(BREAKOUT, kind(precision="float32"), steps)
+        for kind in (sojourn.PPO, sojourn.OptionCritic)
+    )
+    games = partial(make_atari_env, f"ale_py:{BREAKOUT}", own.agent.envs)
+    envs = games(), games(vec_env_cls=SubprocVecEnv, vec_env_kwargs={"start_method": "fork"})
+    peers = [their_ppo(VecFrameStack(env, 4), own) for env in envs]
+    compare("PPO on Breakout", steps, own, peers, with_options)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
-"""`solve` beside QuantEcon and mdpsolver: `python benchmarks/solver.py STATES [MODEL …]`.
+"""`solve` beside QuantEcon and mdpsolver: `python benchmarks/solver.py STATES [MODEL …] [--rounds N]`.
 
-Every time runs from the same sparse arrays to the answer, validation included, and is the best of
-three where a run takes under 3 s. The peers are asked only for a relative error of 1e-6, and are
-tuned: each of their settings is tried, and the fastest within 1e-3 of the answer counts. A peer's
-run is given up once it is slower than the best peer so far. mdpsolver takes nested lists, and the
-time to build those is left out.
+Every time runs from the same sparse arrays to the answer, validation included. The peers are asked
+only for a relative error of 1e-6, and are tuned: each of their settings is tried, and the fastest
+within 1e-3 of the answer counts. That one and ours are then timed afresh, in turn. mdpsolver takes
+nested lists, so the time to build those is left out, and it is not run on the largest models.
 """
 
+import argparse
 import multiprocessing
-import sys
 import time
 from functools import partial
 from itertools import pairwise
@@ -17,6 +16,7 @@ import numpy as np
 
 import sojourn
 from models import random, tandem
+from rounds import ROUNDS, in_turn, span
 
 MODELS = {
     "discounted": (tandem, 0.999),
@@ -27,6 +27,7 @@ MODELS = {
 ACCURACY = 1e-6
 NEARLY_ONE = 1 - 1e-9
 LONGEST = 150
+MOST_STATES_AS_LISTS = 200_000
 
 
 def ours(matrix, owner, cost, factor, size=None):
@@ -75,6 +76,7 @@ def as_lists(matrix, owner, cost):
 
 
 def timed(solver, *arguments):
+    """The best of three where a run takes under 3 s, so that noise does not choose the setting."""
     times = []
     while len(times) < 3 and min(times, default=0) < 3:
         began = time.perf_counter()
@@ -91,32 +93,62 @@ def within(seconds, solver, *arguments):
     child.start()
     result = receiver.recv() if receiver.poll(seconds + 2 * min(seconds, 3) + 1) else None
     child.kill()
+    child.join()
     return result
 
 
-def compare(name, states):
+def peers_for(name, arrays, factor):
+    tried = (3, 10, 30) if name == "random" else (100, 300, 1000, 30, None)
+    peers = {f"QuantEcon {f'MPI k={k}' if k else 'PI'}": partial(quantecon, k) for k in tried}
+    if arrays[0].shape[1] <= MOST_STATES_AS_LISTS:
+        lists = as_lists(*arrays)
+        for update in ("standard", "gs") if factor else ("standard",):
+            peers[f"mdpsolver MPI {update}"] = partial(mdpsolver, update, lists)
+    return peers
+
+
+def fastest(peers, arguments, truth):
+    """The best peer's name, or None if none is accurate in time."""
+    best, least = None, LONGEST
+    for peer, solver in peers.items():
+        if not (result := within(least, solver, *arguments)):
+            print(f"  {peer}: over {least:.2f} s", flush=True)
+            continue
+        seconds, answer = result
+        error = np.abs(answer - truth).max() / np.abs(truth).max()
+        print(f"  {peer}: {seconds:.2f} s, relative error {error:.0e}", flush=True)
+        if seconds < least and error < 1000 * ACCURACY:
+            best, least = peer, seconds
+    return best
+
+
+def compare(name, states, rounds):
+    print(f"{name}, {states:,} states", flush=True)
     build, factor = MODELS[name]
     arrays = build(states)
-    for warm_up in (ours, partial(quantecon, 20), partial(quantecon, None)):
-        warm_up(*build(10_000 if warm_up is ours else 100), factor, 1.0)
-    seconds, truth = timed(ours, *arrays, factor)
-    print(f"{name}, {states:,} states: Sojourn {seconds:.2f} s", flush=True)
-    size, best = np.abs(truth).max(), LONGEST
-    tried = (3, 10, 30) if name == "random" else (100, 300, 30, None)
-    peers = {f"QuantEcon {f'MPI k={k}' if k else 'PI'}": partial(quantecon, k) for k in tried}
-    lists = as_lists(*arrays)
-    for update in ("standard", "gs") if factor else ("standard",):
-        peers[f"mdpsolver MPI {update}"] = partial(mdpsolver, update, lists)
-    for peer, solver in peers.items():
-        if not (result := within(best, solver, *arrays, factor, size)):
-            print(f"  {peer}: over {best:.2f} s", flush=True)
-            continue
-        error = np.abs(result[1] - truth).max() / size
-        best = min(best, result[0]) if error < 1000 * ACCURACY else best
-        print(f"  {peer}: {result[0]:.2f} s, relative error {error:.0e}", flush=True)
-    print(f"  Sojourn is {'over ' * (best == LONGEST)}{best / seconds:.1f} times as fast")
+    for warm_up in (partial(quantecon, 20), partial(quantecon, None)):
+        warm_up(*build(100), factor, 1.0)
+    truth = ours(*arrays, factor)
+    arguments, peers = (*arrays, factor, np.abs(truth).max()), peers_for(name, arrays, factor)
+    if not (best := fastest(peers, arguments, truth)):
+        print(
+            f"  Sojourn {span(in_turn(partial(ours, *arguments), rounds=rounds)[0])} s; no peer finished"
+        )
+        return
+    rivals = partial(ours, *arguments), partial(peers[best], *arguments)
+    del peers  # the garbage collector would keep walking mdpsolver's lists
+    own, theirs = in_turn(*rivals, rounds=rounds)
+    print(
+        f"  Sojourn {span(own)} s, {best} {span(theirs)} s: {span(theirs / own, 1)} times as fast",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
-    for each in sys.argv[2:] or MODELS:
-        compare(each, int(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("states", type=int)
+    parser.add_argument("models", nargs="*", default=list(MODELS))
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    given = parser.parse_args()
+    for each in given.models:
+        compare(each, given.states, given.rounds)

@@ -1,10 +1,11 @@
 """Compiled Option-Critic beside a plain NumPy version of the same rules, on four rooms, one core."""
 
-import time
+from functools import partial
 
 import numpy as np
 
 import sojourn
+from rounds import in_turn, span
 from sojourn.envs.problem import pose
 from sojourn.learning import Budget
 from sojourn.runs.learners import plan
@@ -66,21 +67,17 @@ def main():
     planned = plan(problem, sojourn.OptionCritic(), Budget(steps=20_000_000))
     planned.build(0).advance(10)
 
-    def compiled(steps):
+    def compiled():
         learner = planned.build(0)
         while learner.progress < 1:
-            learner.advance(steps)
+            learner.advance(planned.budget.steps)
 
-    def speed(work, steps):
-        began = time.perf_counter()
-        work(steps)
-        return steps / (time.perf_counter() - began)
-
-    ours = max(speed(compiled, planned.budget.steps) for _ in range(3))
-    plain = max(
-        speed(lambda n: numpy_option_critic(problem, planned.agent, n), 50_000) for _ in range(3)
+    plain_steps = 50_000
+    times = in_turn(compiled, partial(numpy_option_critic, problem, planned.agent, plain_steps))
+    ours, plain = planned.budget.steps / times[0], plain_steps / times[1]
+    print(
+        f"compiled {span(ours, 0)} steps/s, NumPy {span(plain, 0)}: {span(ours / plain, 0)} times"
     )
-    print(f"compiled {ours:,.0f} steps/s, NumPy {plain:,.0f} steps/s: {ours / plain:.0f} times")
 
 
 if __name__ == "__main__":
