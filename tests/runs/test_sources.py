@@ -92,6 +92,25 @@ def test_every_edit_behind_a_script_reruns_its_trials_and_no_other_does():
     assert len(list(Path("out").glob("*/*/result.json"))) == 6
 
 
+def test_so_does_an_edit_to_data_that_is_read_only_in_training():
+    late = """
+from shop import Shop
+
+class Late(Shop):
+    episodes = 0
+
+    def step(self, action):
+        self.episodes += 1
+        if self.episodes == 15:
+            open("late.txt").close()
+        return super().step(action)
+"""
+    write(PROJECT | {"late.py": late, "late.txt": "1.0"})
+    assert [compare("late.py:Late")[0] for _ in range(2)] == [1, 0]
+    edit("late.txt")
+    assert compare("late.py:Late")[0] == 1
+
+
 def test_so_does_an_edit_behind_a_gymnasium_id():
     registers = 'import gymnasium\ngymnasium.register("Shop-v0", "shop:Shop")'
     write(PROJECT | {"shop_ids.py": registers})

@@ -32,9 +32,11 @@ class Basis:
     """The sources that a trial must have recorded."""
     home: Path = Path()
 
-    def write(self, trial: Path) -> None:
+    def write(self, trial: Path, data: Digests) -> None:
+        """With the further data that the trial read, as far as it can be checked from here."""
+        more = {path_from(self.home, file): data[file] for file in data if Path(file).exists()}
         kept = {key: value for key, value in vars(self).items() if key not in ("certain", "home")}
-        write_versioned(trial / BASIS, kept)
+        write_versioned(trial / BASIS, kept | {"sources": more | self.sources})
 
     def holds_for(self, trial: Path) -> bool:
         with reading(trial / BASIS, RUN_AGAIN):
@@ -60,6 +62,10 @@ def _basis_of(run: Run) -> Basis:
     manifest, stored = run.manifest, run.path / MODEL  # all that 0.1.0 recorded
     model = model_digest(read_state(stored)) if stored.exists() else None
     return Basis(manifest.settings, asdict(manifest.criterion), model, manifest.versions, {})
+
+
+def path_from(home: Path, file: str) -> str:
+    return Path(file).relative_to(home).as_posix() if home in Path(file).parents else file
 
 
 def model_digest(model: State) -> str:

@@ -104,11 +104,11 @@ def _run_all(trials: list[Trial], folder: Path, jobs: Workers, show: bool) -> li
         for count, future in enumerate(as_finished(running), 1):
             trial = trials[k := running.pop(future)]
             try:
-                files = future.result()
+                files, data = future.result()
             except Exception as error:  # the trial's own, or its worker's
                 name = f"{trial.entry} on {trial.problem}, seed {trial.seed}"
                 failures[k] = {"trial": name, "error": str(error) or repr(error)}
             else:
-                store(trial, files, folder)
+                store(trial, files, data, folder)
             bar.update(task, completed=count, count=count)
     return [failures[k] for k in sorted(failures)]

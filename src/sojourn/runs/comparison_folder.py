@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sojourn.runs.formats import COMPARISON, RUN, TRIALS, read_versioned
 from sojourn.runs.reporting import REPORT, is_report
+from sojourn.runs.sources import Digests
 from sojourn.runs.trials import Trial
 from sojourn.storage import LOCK, locked, make_folder, refuse_if_used, replacing, sweep
 
@@ -63,12 +64,12 @@ def missing(trials: list[Trial], folder: Path) -> list[Trial]:
     return found
 
 
-def store(trial: Trial, files: dict[str, bytes], folder: Path) -> None:
+def store(trial: Trial, files: dict[str, bytes], data: Digests, folder: Path) -> None:
     with replacing(folder / TRIALS / trial.folder) as partial:
         partial.mkdir()
         for name, content in files.items():
             (partial / Path(name).name).write_bytes(content)
-        trial.basis.write(partial)
+        trial.basis.write(partial, data)
 
 
 def drop_pictures(folder: Path) -> None:

@@ -27,7 +27,7 @@ class Reads:
         """Less logs, caches, and the kernel's files, which change by themselves."""
         return {
             file: modules
-            for file, modules in self.readers.items()
+            for file, modules in list(self.readers.items())
             if modules
             and file.is_file()
             and file not in self.written
@@ -37,10 +37,11 @@ class Reads:
 
     def note(self, file: Path, frame: FrameType | None, *, running: bool) -> None:
         while frame and frame not in self.callers:
-            caller = frame.f_code.co_filename
-            if caller.startswith("<frozen importlib") and not (running or self.readers[file]):
+            importing = frame.f_code.co_filename.startswith("<frozen importlib")
+            if importing and not (running or self.readers[file]):
                 return  # a library reads its own settings as it is imported
-            if not caller.startswith("<") and is_own(module := resolved(caller)):
+            caller = frame.f_globals.get("__file__")  # pickled code has lost its own file name
+            if isinstance(caller, str) and is_own(module := resolved(caller)):
                 self.readers[file].add(module)
             frame = frame.f_back
 

@@ -71,17 +71,13 @@ def watching(reference: Any) -> Iterator[Sources]:
     file, attribute = loading.file_of(name)
     named = {file.resolve()} if file else set()
     before = _digests(_with_data(_code_of(name).files | named))
-    forget_edited(before)
-    with recording() as reads:
+    _forget_edited(before)
+    with _remembering() as read:
         yield sources
-    read = reads.inputs()
-    for each, modules in read.items():
-        for module in modules:
-            _read_by[module].add(each)
     code = _code_of(name, *(each for each in read if each.suffix == ".py"))
     if file and attribute:
         _refuse_namesakes(file, code)
-    certain = code.files | read.keys() | named
+    certain = code.files | read | named
     sources.digests = before | _digests(_with_data(certain) - set(map(Path, before)))
     sources.certain = set(map(str, certain)) & sources.digests.keys()
     for package in sorted(code.names):
@@ -90,7 +86,36 @@ def watching(reference: Any) -> Iterator[Sources]:
     _loaded.update(sources.digests)
 
 
-def forget_edited(digests: Digests) -> None:
+@contextmanager
+def running(files: Digests) -> Iterator[Digests]:
+    """Run this code on a worker, and learn of the data that it reads only as it goes."""
+
+    def further_data() -> Digests:
+        known = set(map(Path, files))
+        return _digests(_with_data(known) - known)
+
+    _forget_edited(files | further_data())  # a cluster's workers outlive an edit
+    found: Digests = {}
+    with _remembering():
+        yield found
+    found |= further_data()
+    _loaded.update(found)
+
+
+@contextmanager
+def _remembering() -> Iterator[set[Path]]:
+    read: set[Path] = set()
+    with recording() as reads:
+        try:
+            yield read
+        finally:
+            for file, modules in reads.inputs().items():
+                read.add(file)
+                for module in modules:
+                    _read_by[module].add(file)
+
+
+def _forget_edited(digests: Digests) -> None:
     """Have this code run afresh if this process may hold another version of any of it."""
     if any(_may_be_stale(file, now) for file, now in digests.items()):
         for name, module in list(sys.modules.items()):

@@ -19,14 +19,14 @@ from sojourn.errors import InputError, SojournError, TrainingError
 from sojourn.learning import Budget
 from sojourn.model.stored import export_model, storable
 from sojourn.parallel import scratch_folder
-from sojourn.runs.basis import Basis, model_digest
+from sojourn.runs.basis import Basis, model_digest, path_from
 from sojourn.runs.driver import posed_for, train
 from sojourn.runs.experiment import Experiment
 from sojourn.runs.folder import versions_for
 from sojourn.runs.learners import Plan, own_network, plan
 from sojourn.runs.loading import file_of, load
 from sojourn.runs.run import CHECKPOINT
-from sojourn.runs.sources import Digests, Sources, digest, forget_edited, watching
+from sojourn.runs.sources import Digests, Sources, digest, running, watching
 from sojourn.sheets.reading import Reading
 
 
@@ -43,12 +43,11 @@ class Trial(NamedTuple):
     basis: Basis
     files: Digests
 
-    def run(self) -> dict[str, bytes]:
-        """On a worker. Its files travel back as bytes, so no disk need be shared."""
-        with scratch_folder() as out, threadpool_limits(1):
+    def run(self) -> tuple[dict[str, bytes], Digests]:
+        """On a worker. Its files travel back as bytes, so no disk need be shared; and what it read."""
+        with scratch_folder() as out, threadpool_limits(1), running(self.files) as data:
             quiet: dict[str, Any] = {"jobs": 1, "progress": False, "figures": False}
             try:
-                forget_edited(self.files)  # a cluster's workers outlive an edit to a module
                 train(
                     cloudpickle.loads(self.subject),
                     cloudpickle.loads(self.agent),
@@ -62,7 +61,8 @@ class Trial(NamedTuple):
                 cause = error.__cause__ if isinstance(error, TrainingError) else error
                 raise TrainingError(_said(cause or error)) from None
             kept = (file for file in out.glob("[!.]*.*") if file.name != CHECKPOINT)
-            return {file.name: file.read_bytes() for file in kept}
+            files = {file.name: file.read_bytes() for file in kept}
+        return files, data
 
 
 def trials_of(experiment: Experiment, *, here: bool) -> Iterator[Trial]:
@@ -133,11 +133,7 @@ def _portable(agent: Agent, planned: Plan) -> dict[str, Any]:
 
 def _basis(problem: Problem, plan: Plan, sources: Sources, home: Path, named: list[str]) -> Basis:
     in_the_name = {str(file.resolve()) for file, _ in map(file_of, named) if file}
-    keys = {
-        file: Path(file).relative_to(home).as_posix() if home in Path(file).parents else file
-        for file in sources.digests
-        if file not in in_the_name
-    }
+    keys = {file: path_from(home, file) for file in sources.digests if file not in in_the_name}
     model, versions = problem.model, sources.packages | versions_for(problem, plan)
     del versions["python"]
     return Basis(
