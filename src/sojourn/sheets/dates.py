@@ -49,16 +49,18 @@ def read_times(
         raise _refusal(
             sheet, zoned.argmin(), "has no time zone, and other rows have one. Give all one"
         )
-    moments = pd.to_datetime(spelt, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
+    moments = _moments(spelt, "ISO8601")
     if (rest := moments.isna()).any():
         # Year-day-month is no one's spelling, so a month above 12 must not be read as a day.
         spelt = spelt[rest].mask(spelt[rest].str.match(r"\d{4}[./-](1[3-9]|[2-9]\d)"))
-        moments[rest] = pd.to_datetime(spelt, format="mixed", errors="coerce", utc=True).dt.as_unit(
-            "us"
-        )
+        moments = moments.fillna(_moments(spelt, "mixed"))
     if (unread := (moments.isna() | (moments.dt.year < 1000)).to_numpy()).any():
         raise _refusal(sheet, unread.argmax(), "is not a date. Write one such as 2024-03-31 14:00")
     return moments.astype("int64").to_numpy()[column.codes], ticks_in_unit
+
+
+def _moments(texts: pd.Series, spelling: str) -> pd.Series:
+    return pd.to_datetime(texts, format=spelling, errors="coerce", utc=True).dt.as_unit("us")
 
 
 def _elapsed(sheet: Sheet, numbers: NumberReader, unit: str) -> tuple[np.ndarray, float | None]:

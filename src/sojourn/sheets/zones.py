@@ -25,7 +25,7 @@ _AFTER_A_CLOCK = re.compile(
 
 
 def zone_names(texts: Collection[str]) -> set[str]:
-    found = (_AFTER_A_CLOCK.search(text[-40:]) for text in texts if not text[-3:-1].endswith(":"))
+    found = (_AFTER_A_CLOCK.search(text[-40:]) for text in texts if text[-3:-2] != ":")
     return {zone["name"].upper() for zone in found if zone}
 
 
