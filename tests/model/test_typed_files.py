@@ -58,6 +58,7 @@ SAME = {
     "labels with #": table(RUN, SERVICE).replace("good", "#1").replace("worn", "#2"),
     "one label with #": table(RUN, SERVICE).replace("good", "#new"),
     "separator after each row": table(RUN + ",", SERVICE + ","),
+    "row of units": table("-,-,-,days,€,€/day,", RUN, SERVICE),
     "total": table(RUN, SERVICE, "Total,,,32,40,1,"),
     "padding and an end mark": table(RUN, SERVICE.replace("worn", "worn\0\0"), "\x1a"),
     "joined files": table(RUN) + "\ufeff" + table(SERVICE),
@@ -89,6 +90,7 @@ def test_the_clean_files_answer(case):
         (table(RUN, SERVICE.replace(",2,", ",2:30,")), "row 3.*--time-unit"),
         (table(RUN, SERVICE).replace("duration", "days_taken"), "--column duration=days_taken"),
         (table(RUN, SERVICE).replace("duration", "Dauer"), "--column duration=Dauer"),
+        (table(",,,hours,€,€/day,", RUN, SERVICE), "different units"),
         ("", "empty"),
     ],
 )

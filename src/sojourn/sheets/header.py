@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 
 from sojourn.errors import InputError, did_you_mean
-from sojourn.sheets.source import MAX_COLUMNS, Cells, Header, Source
+from sojourn.sheets.source import MAX_COLUMNS, Cells, Header, Source, at_width
 
 _HEADER_WITHIN = 1000
 
@@ -110,10 +110,26 @@ def _likeliest_row(source: Source, wanted: Wanted) -> tuple[int, Cells]:
     for number, cells in enumerate(islice(source.head(), _HEADER_WITHIN), 1):
         missing = len(wanted.missing(cells))
         if missing and not fewest:
-            break
+            joined = _with_units(best[1], cells, wanted)
+            return (number, joined) if joined else best
         if missing < fewest or not missing:
             best, fewest = (number, cells), missing
     return best
+
+
+def _with_units(headings: Cells, below: Cells, wanted: Wanted) -> Cells | None:
+    """The headings with their units in brackets, if the row below them is one of units."""
+    units = [cell.strip().strip("()[]-–") for cell in at_width(below, len(headings))]
+    named = wanted.named(headings)
+    labelled = any(units[place] for place, name in named if name in wanted.required)
+    if labelled or not any(units[place] for place, _ in named) or "#" in "".join(units):
+        return None
+    if re.search(r"\d(?!/[^\W\d])", " ".join(units)):  # but for a rate's 1/h
+        return None
+    return [
+        f"{heading} ({unit})" if unit and not heading.rstrip().endswith((")", "]")) else heading
+        for heading, unit in zip(headings, units, strict=True)
+    ]
 
 
 def _names_by_place(source: Source, cells: Cells, wanted: Wanted) -> dict[int, str]:
