@@ -1,35 +1,44 @@
-"""Any `scipy.stats` distribution as a duration, through h = ∫ exp(-αt) P(T > t) dt."""
+"""Any `scipy.stats` distribution as a duration. `durations` defines φ and h."""
 
-from collections.abc import Callable
-from functools import lru_cache
+import math
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from sojourn.arrays import Floats
 from sojourn.errors import InputError
+from sojourn.model import quadrature
 
 MAX_LATTICE_POINTS = 10_000_000
-_TAILS = np.array([1e-15, 1e-12, 1e-9, 1e-6, 1e-3, 0.1, 0.3])
+_TAILS = np.array([1e-15, 1e-12, 1e-9, 1e-6, 1e-3, 0.1, 0.3, 0.5])
 
 
 class ScipyLaw:
     """A frozen distribution such as `stats.gamma(2)`, or a new-style one such as `stats.Uniform`."""
 
     def __init__(self, distribution: Any) -> None:
-        self.distribution = distribution
+        self.distribution, self._new_style = distribution, hasattr(distribution, "icdf")
         try:
             low, high = distribution.support()
-            self.low, self.high, self.mean = float(low), float(high), float(distribution.mean())
+            self.low, self.high = float(low), float(high)
+            self.mean = self._mean() if self.low >= 0 else math.nan
         except (AttributeError, TypeError):
             raise InputError(
                 f"{distribution!r} is not a duration. Give a number, a law such as "
                 "sojourn.exponential(mean=2), or a scipy.stats distribution with its parameters."
             ) from None
-        if not (self.low >= 0 and self.mean < np.inf):
+        if not self.low >= 0:
             raise InputError(
-                "A duration must be ≥ 0 and have a finite mean; this distribution starts at "
-                f"{self.low} and has mean {self.mean}. Truncate it."
+                f"A duration must be ≥ 0, and this distribution starts at {self.low}. "
+                "Check its parameters, or truncate it."
+            )
+        if not 0 <= self.mean < math.inf:
+            raise InputError(
+                f"A duration must have a finite mean, and this distribution's is {self.mean}. "
+                "Truncate it."
             )
         self._discounts = {0.0: (1.0, self.mean)}
 
@@ -37,74 +46,114 @@ class ScipyLaw:
     def of(distribution: Any) -> "ScipyLaw":
         """The same law for the same distribution, so that its integrals are done once."""
         family: Any = getattr(distribution, "dist", None)
-        if type(family).__name__ == f"{getattr(family, 'name', None)}_gen":
-            # Model functions freeze a distribution anew at each call.
-            key = (type(family), family.a, family.b, repr((distribution.args, distribution.kwds)))
-            return _shared(_Keyed(distribution, key))
-        return _shared(_Keyed(distribution, id(distribution)))
+        if type(family).__name__ != f"{getattr(family, 'name', None)}_gen":
+            return _shared(_Keyed(distribution, id(distribution)))
+        # Model functions freeze a distribution anew at each call.
+        parameters = [*enumerate(distribution.args), *distribution.kwds.items()]
+        exact = tuple((name, np.asarray(value, float).tobytes()) for name, value in parameters)
+        key: tuple[object, ...] = type(family), family.a, family.b, exact
+        return _shared(_Keyed(distribution, key))
 
     def quantile(self, probability: Floats) -> Floats:
+        if self._new_style and self.high == math.inf and not self._discrete:
+            return self.distribution.iccdf(1 - probability)  # right even if cut far into the tail
         return self._method("ppf", "icdf")(probability)
 
     def discount(self, rate: float) -> tuple[float, float]:
         """φ and h at the discount rate α."""
         if rate not in self._discounts:
-            lattice = hasattr(self.distribution, "pmf") and (
-                self.distribution.pmf(self.quantile(np.array(0.5))) > 0
-            )
-            self._discounts[rate] = self._sum(rate) if lattice else self._integrate(rate)
+            self._discounts[rate] = self._sum(rate) if self._discrete else self._integrate(rate)
         return self._discounts[rate]
 
-    def _method(self, classic: str, new_style: str) -> Callable[[Any], Floats]:
-        return getattr(self.distribution, classic, None) or getattr(self.distribution, new_style)
+    def _method(self, classic: str, new_style: str) -> Callable[[Floats | float], Floats]:
+        return getattr(self.distribution, new_style if self._new_style else classic)
+
+    @cached_property
+    def _discrete(self) -> bool:
+        if not self._new_style:
+            return hasattr(getattr(self.distribution, "dist", self.distribution), "pmf")
+        # SciPy does not export this class, and asking a continuous law for its pmf can recurse.
+        ancestors = type(self.distribution).__mro__
+        return any(ancestor.__name__ == "DiscreteDistribution" for ancestor in ancestors)
+
+    def _mean(self) -> float:
+        if not self._new_style or self._discrete:
+            return float(self.distribution.mean())
+        with suppress(NotImplementedError):
+            return float(self.distribution.mean(method="formula"))
+        # SciPy's own quadrature misses narrow peaks: 2,012 for Normal(mu=1000, sigma=1) cut at 0.
+        return self._integrate(0.0)[1]
 
     def _sum(self, rate: float) -> tuple[float, float]:
-        listed = getattr(self.distribution, "dist", self.distribution)
-        if hasattr(listed, "xk"):
-            times, mass = listed.xk + (self.low - listed.xk[0]), listed.pk
+        family = getattr(self.distribution, "dist", self.distribution)
+        if hasattr(family, "xk"):
+            times, mass = family.xk + (self.low - family.xk[0]), family.pk
         else:
-            last = min(self.high, self.low + 40 / rate, self.low + MAX_LATTICE_POINTS)
-            times = np.arange(self.low, last + 1)
-            mass = self.distribution.pmf(times)
-            beyond = float(self._method("sf", "ccdf")(times[-1]))
-            if beyond * np.exp(-rate * times[-1]) > 1e-15:
+            times, mass = self._lattice(rate)
+        return mass @ np.exp(-rate * times), mass @ np.expm1(-rate * times) / -rate
+
+    def _lattice(self, rate: float) -> tuple[Floats, Floats]:
+        """The times that the discount leaves a weight, then infinity for all the rest."""
+        counts = _unshifted(self.distribution)
+        survival = counts.ccdf if self._new_style else counts.sf
+        first, last = map(float, counts.support())
+        span = 64
+        while first + span < last and survival(first + span) * math.exp(-rate * span) > 1e-18:
+            if span > MAX_LATTICE_POINTS:
                 raise InputError(
                     f"A discrete duration spreads over more than {MAX_LATTICE_POINTS:,} values. "
                     "Use a continuous law."
                 )
-            times, mass = np.append(times, np.inf), np.append(mass, beyond)
-        return mass @ np.exp(-rate * times), mass @ np.expm1(-rate * times) / -rate
+            if survival(first + span) == survival(first + span // 2) < 1e-14:
+                break  # what is left is SciPy's rounding of 1 - cdf
+            span *= 2
+        steps = np.arange(min(span, last - first) + 1)
+        beyond = survival(first + steps[-1])
+        # So small a mass may be rounding, which at infinity would count for 1/α.
+        rest = self.low + steps[-1] if beyond < 1e-14 else math.inf
+        return np.append(self.low + steps, rest), np.append(counts.pmf(first + steps), beyond)
 
     def _integrate(self, rate: float) -> tuple[float, float]:
-        from scipy.integrate import cubature
-
-        # Cuts at the law's quantiles and at the discount's own scale, so that no peak is missed.
-        end = min(self.high, self.low + 45 / rate)
-        quantiles = self.quantile(np.concatenate([_TAILS, 1 - _TAILS]))
-        cuts = np.concatenate([[self.low, end], quantiles, self.low + 0.25 ** np.arange(20) / rate])
-        cuts = np.unique(np.clip(cuts[np.isfinite(cuts)], self.low, end))
-        widths = np.diff(cuts)
         survival = self._method("sf", "ccdf")
-
-        def integrand(share: Floats) -> Floats:
-            times = cuts[:-1] + share * widths
-            tails = np.stack([self.distribution.cdf(times), survival(times)], axis=1)
-            return (tails * np.exp(-rate * times)[:, None]) @ widths
-
-        result = cubature(integrand, [0.0], [1.0], rtol=1e-12, atol=1e-300, max_subdivisions=2000)
-        ended, running = result.estimate
-        if not result.error[1] <= 1e-9 * running:
+        with np.errstate(all="ignore"):
+            cuts = self._cuts(rate)
+            found = quadrature.over_density(self.distribution.pdf, cuts, rate)
+            found = found or quadrature.over_tails(self.distribution.cdf, survival, cuts, rate)
+        if found is None:
             raise InputError(
-                f"The duration with mean {self.mean:g} is too irregular to integrate. "
-                "Use a smoother law, or list its values as separate outcomes."
+                f"The duration {self.distribution} has no finite mean, or is too irregular to "
+                "integrate. Truncate it, use a smoother law, or list its values as separate outcomes."
             )
-        return rate * ended + np.exp(-rate * end), running - np.expm1(-rate * self.low) / rate
+        return found
+
+    def _cuts(self, rate: float) -> Floats:
+        """The law's quantiles and the discount's own scales, so that no peak lies within a piece."""
+        quantiles = [self._method("ppf", "icdf")(_TAILS), self._method("isf", "iccdf")(_TAILS[:-1])]
+        scales = self.low + 0.25 ** np.arange(-3, 20) / rate if rate else np.zeros(0)
+        cuts = np.concatenate([[self.low], *quantiles, scales, self._corners()])
+        return np.unique(np.clip([*cuts[np.isfinite(cuts)], self.high], self.low, self.high))
+
+    def _corners(self) -> Floats:
+        """Where a histogram or a mixture is known to jump."""
+        family = getattr(self.distribution, "dist", self.distribution)
+        if (edges := getattr(family, "_hbins", None)) is not None:
+            return self.low + (edges - edges[0]) * (self.high - self.low) / np.ptp(edges)
+        parts = getattr(self.distribution, "components", [])
+        return np.ravel([[*part.support(), *part.icdf([*_TAILS, *1 - _TAILS])] for part in parts])
+
+
+def _unshifted(distribution: Any) -> Any:
+    """A discrete law without its `loc`: SciPy's pmf is 0 unless x - loc comes out exactly whole."""
+    if (family := getattr(distribution, "dist", None)) is None:
+        return distribution
+    shapes = {name: value for name, value in distribution.kwds.items() if name != "loc"}
+    return family(*distribution.args[: family.numargs], **shapes)
 
 
 class _Keyed:
     """A distribution that compares by a key, and keeps it alive so that its id stays its own."""
 
-    def __init__(self, distribution: Any, key: Any) -> None:
+    def __init__(self, distribution: Any, key: Hashable) -> None:
         self.distribution, self.key = distribution, key
 
     def __hash__(self) -> int:
