@@ -22,13 +22,13 @@ from sojourn.exact.graph import end_components
 from sojourn.exact.iteration import iterate_policies
 
 
-def error_bound(d: Decisions, x: Iterate, goal: float, doubt: Floats | None = None) -> float:
+def error_bound(d: Decisions, x: Iterate, goal: float, doubt: Floats) -> float:
     """A bound on the distance of x's gains or values from the optimum, and from its policy's own.
 
-    `doubt` is how far each of d's costs may be off. Work stops once the bound is below `goal`.
+    `doubt` is how far each of d's costs may be off, or empty. Work stops at a bound of `goal`.
     """
     residual, shortfall = residuals(d, x.values, x.gains)
-    if doubt is not None:
+    if len(doubt):
         shortfall += doubt
     taken = x.policy[x.policy != STOP]
     own = shortfall[taken] + np.abs(residual[taken])

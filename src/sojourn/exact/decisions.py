@@ -33,6 +33,8 @@ class Decisions(NamedTuple):
     weight: Floats
     cost: Floats
     time: Floats
+    cancelled: Floats
+    """As in `Embedded`."""
     may_stop: Bools
     rate: float
     average: bool
@@ -48,6 +50,7 @@ class Decisions(NamedTuple):
             rows.weight,
             np.require(rows.cost, float, ["C", "W"]),
             np.require(rows.time, float, ["C", "W"]),
+            rows.cancelled,
             may_stop=np.diff(first_row) == 0,
             rate=float(rate),
             average=average,
@@ -59,7 +62,8 @@ class Decisions(NamedTuple):
         stays = model.rows.stays
         if rate and model.rows.stay_per_row and stays.durations.alike and not model.boxes:
             phi, time = (float(each[0]) for each in stays.durations[:1].discount(rate))
-            if phi > 0.5:  # dividing the equation by φ spares a discounted copy of the matrix
+            # Dividing the equation by φ spares a discounted copy of the matrix.
+            if phi > 0.5 and not model.rows.may_cancel:
                 cost = stays.amount(phi, time) / phi
                 times = np.full(len(cost), time / phi)
                 rows = Embedded(
@@ -75,6 +79,12 @@ class Decisions(NamedTuple):
     @property
     def total(self) -> bool:
         return not self.average and self.rate == 0
+
+    def doubt(self) -> Floats:
+        """How far cancellation may have put each cost off. Empty if there was none."""
+        if not len(self.cancelled):
+            return self.cancelled
+        return (16 + np.diff(self.first)) * EPSILON * self.cancelled
 
     def row_state(self) -> Ints:
         return owners(self.first_row)
@@ -96,12 +106,14 @@ class Decisions(NamedTuple):
 
     def extended(self, states: Ints, rows: Embedded) -> tuple["Decisions", Ints]:
         """With further rows for these states; and each new row's place among old, then added."""
+        cancelled = np.concatenate([_or_zeros(d.cancelled, len(d.cost)) for d in (self, rows)])
         joined = self._replace(
             first=np.concatenate([self.first[:-1], rows.first + self.first[-1]]),
             target=np.concatenate([self.target, rows.target.view(np.uint32)]),
             weight=np.concatenate([self.weight, rows.weight]),
             cost=np.concatenate([self.cost, rows.cost]),
             time=np.concatenate([self.time, rows.time]),
+            cancelled=cancelled if cancelled.any() else cancelled[:0],
         )
         owner = np.concatenate([self.row_state(), states])
         order = np.argsort(owner, kind="stable")
@@ -116,7 +128,12 @@ class Decisions(NamedTuple):
             weight=self.weight[entries],
             cost=self.cost[rows],
             time=self.time[rows],
+            cancelled=self.cancelled[rows] if len(self.cancelled) else self.cancelled,
         )
+
+
+def _or_zeros(values: Floats, count: int) -> Floats:
+    return values if len(values) else np.zeros(count)
 
 
 @dataclass

@@ -7,6 +7,9 @@ At the discount rate α, with φ and h from `durations`, a row comes down to
     c    = Σ p (cost + cost_rate h(outcome) + end_cost φ)
 
 and the values of a policy solve V = c + Q V. Rewards are stored as negative costs.
+
+Where amounts of both signs meet in c, its rounding error is relative to their sizes and not to c.
+Each row therefore tells how much cancelled in it.
 """
 
 from collections.abc import Callable
@@ -31,6 +34,8 @@ class Embedded(NamedTuple):
     weight: Floats
     cost: Floats
     time: Floats
+    cancelled: Floats = np.zeros(0)
+    """The sizes of the amounts in each cost, less that of their sum. Empty if none can cancel."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,23 @@ class Stays:
             if part.any():
                 amount = amount + part * weight
         return amount
+
+    @property
+    def of_both_signs(self) -> bool:
+        parts = self.cost, self.cost_rate, self.end_cost
+        least, most = min(p.min(initial=0) for p in parts), max(p.max(initial=0) for p in parts)
+        return bool(least < 0 < most)
+
+    def net_and_gross(self, phi: Floats, time: Floats, rate: float) -> tuple[Floats, Floats]:
+        """`amount`, for amounts that may cancel; and the sum of its terms' sizes."""
+        # A deposit that comes back soon loses only its interest: φ = 1 - αh keeps those digits.
+        soon = phi > 0.5
+        terms = (
+            np.where(soon, self.cost + self.end_cost, self.cost),
+            self.cost_rate * time,
+            self.end_cost * np.where(soon, -rate * time, phi),
+        )
+        return np.sum(terms, axis=0), np.abs(terms).sum(axis=0)
 
     def __getitem__(self, index: Ints) -> "Stays":
         return Stays(
@@ -88,18 +110,32 @@ class Rows:
     def outcome_stays(self) -> Stays:
         return self.stays[owners(self.first)] if self.stay_per_row else self.stays
 
+    @property
+    def may_cancel(self) -> bool:
+        stays = self.stays
+        one_amount_each = self.stay_per_row and not (stays.cost_rate.any() or stays.end_cost.any())
+        return not one_amount_each and stays.of_both_signs
+
     def embedded(self, rate: float) -> Embedded:
         stays, p = self.stays, self.probability
         phi, time = stays.durations.discount(rate)
-        cost = stays.amount(phi, time)
-        if self.stay_per_row:
-            weight = np.repeat(phi, np.diff(self.first)) if rate else p
+
+        def mean(by_stay: Floats) -> Floats:
+            return by_stay if self.stay_per_row else group_sums(p * by_stay, self.first)
+
+        if self.may_cancel:
+            cost, gross = map(mean, stays.net_and_gross(phi, time, rate))
+            # A sum such as 0.1 + 0.2 - 0.3 is 0, and a loop with that cost is free.
+            cost = np.where(np.abs(cost) <= 2 * np.finfo(float).eps * gross, 0.0, cost)
+            cancelled = np.maximum(gross - np.abs(cost), 0)
         else:
-            weight = phi if rate else p
-            cost, time = group_sums(p * cost, self.first), group_sums(p * time, self.first)
+            cost, cancelled = mean(stays.amount(phi, time)), np.zeros(0)
+        weight = p
         if rate:
+            weight = np.repeat(phi, np.diff(self.first)) if self.stay_per_row else phi
             weight *= p
-        return Embedded(self.first, self.target, weight, cost, np.ascontiguousarray(time))
+        times = np.ascontiguousarray(mean(time))
+        return Embedded(self.first, self.target, weight, cost, times, cancelled)
 
     def checked(self, where: Callable[[int], str], rounding: float | Floats = ROUNDING) -> Self:
         """Refuse what is not a model, naming the row by `where`; drop impossible outcomes.

@@ -1,10 +1,12 @@
 """Models from the arrays of QuantEcon and pymdptoolbox. Both maximise rewards, in steps of 1."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from sojourn.arrays import Floats, owners
 from sojourn.errors import InputError
 from sojourn.model.smdp import SMDP
 
@@ -53,16 +55,31 @@ def from_mdptoolbox(transitions: Any, rewards: Any) -> SMDP:
         and len(rewards) == n_actions
         and np.shape(rewards[0]) == (n_states, n_states)
     ):
-        expected = matrix.multiply(_stacked(rewards)).sum(axis=1)
-    elif np.shape(rewards) in ((n_states,), (n_states, n_actions)):
+        return _with_rewards_by_outcome(matrix, _stacked(rewards))
+    if np.shape(rewards) in ((n_states,), (n_states, n_actions)):
         expected = np.broadcast_to(np.asarray(rewards, float).T, (n_actions, n_states)).ravel()
     else:
         raise InputError(
             f"With {n_states} states and {n_actions} actions, R must have the shape (S,), (S, A) "
             "or (A, S, S)."
         )
-    states = np.tile(np.arange(n_states), n_actions)
-    return SMDP.from_arrays(matrix, state_index=states, reward=expected)
+    return _by_action_then_state(matrix, expected)
+
+
+def _by_action_then_state(matrix: sparse.csr_array, rewards: Floats) -> SMDP:
+    states = np.arange(matrix.shape[0]) % matrix.shape[1]
+    return SMDP.from_arrays(matrix, state_index=states, reward=rewards)
+
+
+def _with_rewards_by_outcome(matrix: sparse.csr_array, rewards: sparse.csr_array) -> SMDP:
+    model = _by_action_then_state(matrix, matrix.multiply(rewards).sum(axis=1))
+    if not rewards.min() < 0 < rewards.max():
+        return model
+    # These may cancel in a row's mean, which the error bound must know of.
+    given_row = model.row_action.astype(np.int64) * matrix.shape[1] + model.row_state
+    costs = -rewards[given_row[owners(model.rows.first)], model.rows.target]
+    stays = replace(model.rows.outcome_stays(), cost=costs)
+    return replace(model, rows=replace(model.rows, stays=stays))
 
 
 def _stacked(matrices: Any) -> sparse.csr_array:
