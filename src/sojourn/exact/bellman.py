@@ -144,13 +144,14 @@ def sweep(
     policy: Ints,
     margin: float,
     doubt: Floats,
-) -> tuple[int, float]:
-    """One Gauss-Seidel pass of improvement, in place: the switches, and the largest of them.
+) -> tuple[int, float, float]:
+    """One Gauss-Seidel pass of improvement, in place.
 
+    Returns the switches, and the most that one won by: relative to its numbers, and outright.
     A row must win by `margin` relative to the numbers involved, and by the `doubt` in its cost
     if that is given, so that ties never switch. Self-loops are solved, not iterated.
     """
-    switches, largest = 0, 0.0
+    switches, largest, most_won = 0, 0.0, 0.0
     for i in order:
         here, gain, current = values[i], gains[i], policy[i]
         held = -here if current == STOP else _residual(d, current, here, gain, values)
@@ -169,7 +170,9 @@ def sweep(
                 if floor - residual > margin * size + (doubt[row] if len(doubt) else 0.0):
                     chosen, best = np.int64(row), residual
                     largest = max(largest, (floor - residual) / size)
+                    most_won = max(most_won, floor - residual)
         if d.may_stop[i] and -here < best - margin * abs(here):
+            most_won = max(most_won, best + here)
             chosen, best = STOP, -here
         switches += chosen != current
         policy[i] = chosen
@@ -179,7 +182,7 @@ def sweep(
         leaving = _leaving(d, chosen, i)
         if leaving > 0:
             values[i] = here + best / leaving
-    return switches, largest
+    return switches, largest, most_won
 
 
 @lean_kernel

@@ -18,6 +18,7 @@ class Evaluator:
     def __init__(self, *, careful: bool = False) -> None:
         self.careful, self.dense_limit = careful, 2500 if careful else 150
         self.exact = True  # whether the last evaluation was carried through to rounding
+        self.noise = 0.0  # the residual that it may have left in any state of a large component
         self._factored: tuple[Ints, System] | None = None
 
     def __call__(self, d: Decisions, x: Iterate, *, rough: bool = False) -> Ints:
@@ -26,7 +27,7 @@ class Evaluator:
         If `rough`, large components are only iterated until their residual has shrunk well.
         """
         order, first, component = components(d, x.policy)
-        self.exact, c = True, -1
+        self.exact, self.noise, c = True, 0.0, -1
         while True:
             c = evaluate_small(
                 d, order, first, component, c + 1, self.dense_limit, x.policy, x.values, x.gains
@@ -53,6 +54,7 @@ class Evaluator:
             if d.average:
                 self._inherit_gains(d, x, states, system, x.gains[outside])
         self._refine(d, x, states, system, rough)
+        self.noise = max(self.noise, _rounding(x.values[states]))
         if recurrent:
             x.values[states] -= x.values[states[0]]
         if system.factored:
@@ -77,7 +79,7 @@ class Evaluator:
         for _ in range(6):
             residual = policy_residuals(d, states, x.policy, x.values, x.gains)
             worst = np.abs(residual).max()
-            floor = 8 * EPSILON * np.abs(x.values[states]).max()
+            floor = _rounding(x.values[states])
             if not floor < worst < previous / 2:
                 return
             previous, reduction = worst, np.clip(floor / worst / 2, 1e-11, 0.1)
@@ -91,3 +93,7 @@ class Evaluator:
             if rough and not system.factored:
                 self.exact = False
                 return
+
+
+def _rounding(values: Floats) -> float:
+    return 8 * EPSILON * np.abs(values).max()

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sojourn.arrays import Bools, Ints, members, owners
+from sojourn.arrays import Bools, Ints, group_sums, members, owners
 from sojourn.exact.decisions import STOP, Decisions
 from sojourn.jit import kernel
 
@@ -74,7 +74,7 @@ def end_components(d: Decisions, among: Bools) -> Bools:
         if not leaks.any():
             break
         arrivals = _arrivals(first, target, d.n_states)
-        _discard_stranded(*arrivals, row_state[rows], leaks)
+        _discard_stranded(*arrivals, row_state[rows], leaks, np.zeros(d.n_states, bool))
         rows = rows[~leaks]
     kept = np.zeros(len(among), bool)
     kept[rows] = True
@@ -89,9 +89,11 @@ def _arrivals(first: Ints, target: Ints, n_states: int) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _discard_stranded(first: Ints, arriving: Ints, row_state: Ints, discarded: Bools) -> None:
-    """Discard every row that leads to a state with no rows left, until none does."""
-    left = np.zeros(len(first) - 1, np.int64)
+def _discard_stranded(
+    first: Ints, arriving: Ints, row_state: Ints, discarded: Bools, safe: Bools
+) -> None:
+    """Discard every row that leads to a state with no rows left, unless `safe`, until none does."""
+    left = safe.astype(np.int64)
     for row in range(len(discarded)):
         left[row_state[row]] += not discarded[row]
     stranded: list[Any] = [i for i in range(len(left)) if left[i] == 0]
@@ -113,6 +115,43 @@ def toward_the_end(d: Decisions) -> tuple[Ints, Bools]:
     policy, reached = np.full(d.n_states, STOP, np.int64), d.may_stop.copy()
     _walk_back(d, *_arrivals(d.first, d.target, d.n_states), d.row_state(), policy, reached)
     return policy, reached
+
+
+def surely_ending(d: Decisions) -> Bools:
+    """The states from which some policy is certain to reach one that may stop."""
+    rows, row_state = np.arange(len(d.cost)), d.row_state()
+    while True:
+        part = d.only(rows)
+        reached = toward_the_end(part)[1]
+        risky = leading_to(part, ~reached)
+        if not risky.any():
+            return reached
+        first, arriving = _arrivals(part.first, part.target, d.n_states)
+        _discard_stranded(first, arriving, row_state[rows], risky, d.may_stop)
+        rows = rows[~risky]
+
+
+def leading_to(d: Decisions, states: Bools) -> Bools:
+    """The rows that may lead to one of these states."""
+    return group_sums(states[d.target].astype(float), d.first.astype(np.int64)) > 0
+
+
+def toward_time(d: Decisions) -> tuple[Ints, Bools]:
+    """A policy that heads for a row that takes time, or an end; and the states that have a way."""
+    timed, owner = np.flatnonzero(d.time > 0), d.row_state()
+    there = d.may_stop.copy()
+    there[owner[timed]] = True
+    policy, reached = toward_the_end(d._replace(may_stop=there))
+    policy[owner[timed]] = timed
+    return policy, reached
+
+
+def keep_time_passing(d: Decisions, policy: Ints, fallback: Ints) -> None:
+    """Where the policy would loop for ever in no time, take the rows of one that does not."""
+    instant = (policy != STOP) & (d.time[policy] == 0)
+    if instant.any():
+        stuck = ~toward_the_end(d.only(policy[instant])._replace(may_stop=~instant))[1]
+        policy[stuck] = fallback[stuck]
 
 
 @kernel

@@ -12,7 +12,7 @@ from sojourn.arrays import Floats, Ints
 from sojourn.exact.bellman import bar_worse_gains, first_sweep, improve_gains, sweep
 from sojourn.exact.decisions import STOP, Decisions, Iterate
 from sojourn.exact.evaluation import Evaluator
-from sojourn.exact.graph import components, toward_the_end
+from sojourn.exact.graph import components, keep_time_passing, toward_the_end, toward_time
 
 _NO_DOUBT = np.zeros(0)
 _MARGIN = 2e-15
@@ -32,6 +32,9 @@ def first_iterate(d: Decisions) -> Iterate:
     worst_rate = np.abs(d.cost).max() / d.time.mean()
     x.values[~d.may_stop] = 2 * worst_rate / discounted.rate
     first_sweep(discounted, x.values, x.policy)
+    if not d.time.all():
+        keep_time_passing(d, x.policy, toward_time(d)[0])
+        x.values[~np.isfinite(x.values)] = 0
     if d.n_states > _FEWEST_TO_FOCUS and d.time.all():
         if d.average and np.diff(components(d, x.policy)[1]).max() > d.n_states / 4:
             # Each average evaluation will be dear, so settle what sweeps can, cheaply.
@@ -73,16 +76,25 @@ def iterate_policies(
     """Improve x in place until no state switches. Only the certificate says whether it is done."""
     margin = _MARGIN
     rough = not d.total  # a rough total could favour an endless loop
+    timed = d.total or d.time.all()
     for iteration in range(1000 + 2 * d.n_states):
         order = evaluate(d, x, rough=rough)
         if not np.isfinite(x.values).all():
             return
-        switches, largest = _improve(d, x, order, margin, doubt)
+        before = None if timed else x.policy.copy()
+        switches, largest, most_won = _improve(d, x, order, margin, doubt)
+        if before is not None and switches:
+            keep_time_passing(d, x.policy, before)
+            switches = int((x.policy != before).sum())
         if not switches and evaluate.exact:
             return
+        # Where values are nearly 0, a switch can be large beside them and still be mere noise.
+        if evaluate.exact and most_won <= evaluate.noise * margin / _MARGIN:
+            break
         if switches <= d.n_states // 5000 or iteration >= _ROUGH_ITERATIONS:
             rough = False
-        if evaluate.exact and (largest < 1e-9 or iteration > 200 + d.n_states):
+        faint = largest < 1e-9 or most_won < 1e3 * evaluate.noise
+        if evaluate.exact and (faint or iteration > 200 + d.n_states):
             margin *= 4  # what still switches may be rounding noise, which would never stop
         if margin > 1e-3:
             break
@@ -91,17 +103,17 @@ def iterate_policies(
 
 def _improve(
     d: Decisions, x: Iterate, order: Ints, margin: float, doubt: Floats
-) -> tuple[int, float]:
+) -> tuple[int, float, float]:
     if not x.one_gain:
         if switches := improve_gains(d, x.gains, x.policy):
-            return switches, 1.0
+            return switches, 1.0, np.inf
         d = d._replace(cost=bar_worse_gains(d, x.gains, x.policy))
     values = x.values.copy()
-    switches, largest = sweep(d, order, values, x.gains, x.policy, margin, doubt)
+    switches, largest, most_won = sweep(d, order, values, x.gains, x.policy, margin, doubt)
     if switches:
         x.values = values
         for _ in range(_SWEEPS):
             order = order[::-1].copy()
             if not sweep(d, order, values, x.gains, x.policy, margin, doubt)[0]:
                 break
-    return switches, largest
+    return switches, largest, most_won
