@@ -1,5 +1,7 @@
 """Where a policy spends its time."""
 
+from contextlib import suppress
+
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
@@ -7,6 +9,7 @@ from sojourn.arrays import Floats, Ints, members, offsets, owners
 from sojourn.exact.decisions import STOP, Decisions
 from sojourn.exact.elimination import eliminate, stationary
 from sojourn.exact.linear import RecurrentSystem, System, block_of
+from sojourn.exact.precise import TooLarge, precise_visits
 
 _DENSE_LIMIT = 1000
 
@@ -37,6 +40,11 @@ def time_shares(d: Decisions, policy: Ints, start: Floats) -> Floats:
     if (not d.average or len(groups) > 1) and len(passing := np.flatnonzero(reached & ~recurrent)):
         system = System(block_of(d, policy, passing)[0].T.tocsr())
         visits[passing] = np.maximum(system.solve(start[passing], 1e-11), 0)
+        outside = ~np.isin(np.arange(d.n_states), passing)
+        left = visits @ (d.rate * time + chain @ outside)
+        if not np.isclose(left, start[passing].sum(), rtol=1e-6, atol=0):  # a very long wait
+            with suppress(TooLarge):
+                visits[passing] = precise_visits(d, policy, start)[passing]
     if not d.average:
         return visits * time / (visits @ time or 1)
     arriving, shares = start + visits @ chain, np.zeros(d.n_states)

@@ -9,8 +9,10 @@ from sojourn.exact.bellman import residuals
 from sojourn.exact.certificate import error_bound
 from sojourn.exact.decisions import EPSILON, STOP, Decisions, EndlessGain, Iterate
 from sojourn.exact.evaluation import Evaluator
+from sojourn.exact.graph import end_components
 from sojourn.exact.iteration import first_iterate, iterate_policies
 from sojourn.exact.mixing import solve_if_mixing
+from sojourn.exact.precise import TooLarge, optimise_precisely
 
 _REFINEMENTS = 3
 
@@ -24,6 +26,22 @@ class Certified(NamedTuple):
 
 def optimise(d: Decisions, tolerance: float, start: Iterate | None = None) -> Certified:
     """The best policy found. The caller decides what to do if its bound misses the tolerance."""
+    try:
+        best = _in_double_precision(d, tolerance, start)
+    except EndlessGain:
+        if (d.cost[end_components(d, np.ones(len(d.cost), bool))] < 0).any():
+            raise
+        best = Certified(first_iterate(d), np.inf, 0.0)  # it was rounding that favoured the loop
+    if meets(d, best, tolerance):
+        return best
+    try:
+        x, bound = optimise_precisely(d, best.iterate.policy)
+    except TooLarge:
+        return best
+    return best if best.error_bound <= bound else Certified(x, bound, _scale(d, x))
+
+
+def _in_double_precision(d: Decisions, tolerance: float, start: Iterate | None) -> Certified:
     x = solve_if_mixing(d, tolerance) if start is None else None
     evaluate = Evaluator()
     if x is None:
@@ -33,7 +51,7 @@ def optimise(d: Decisions, tolerance: float, start: Iterate | None = None) -> Ce
 
     # Refinement. With the residuals as its costs, the model has the same best policy, and values
     # that are the error of those so far: small numbers, in which the lost digits can be found.
-    shaped, doubt, values = d, np.zeros(0), x.values
+    shaped, doubt, values = d, d.doubt(), x.values
     for attempt in range(_REFINEMENTS):
         if best.error_bound <= tolerance * best.scale:
             break
@@ -50,7 +68,7 @@ def optimise(d: Decisions, tolerance: float, start: Iterate | None = None) -> Ce
         values = np.nan_to_num(values) + x.values
         refined = Iterate(x.policy, values, x.gains)
         scale = _scale(d, refined)
-        bound = error_bound(shaped, x, tolerance * scale, doubt if len(doubt) else None)
+        bound = error_bound(shaped, x, tolerance * scale, doubt)
         bound += _REFINEMENTS * EPSILON * scale
         if bound < best.error_bound:
             best = Certified(refined, bound, scale)
@@ -59,7 +77,7 @@ def optimise(d: Decisions, tolerance: float, start: Iterate | None = None) -> Ce
 
 def certify(d: Decisions, x: Iterate, tolerance: float) -> Certified:
     scale = _scale(d, x)
-    return Certified(x, error_bound(d, x, tolerance * scale) + EPSILON * scale, scale)
+    return Certified(x, error_bound(d, x, tolerance * scale, d.doubt()) + EPSILON * scale, scale)
 
 
 def meets(d: Decisions, result: Certified, tolerance: float) -> bool:
@@ -72,6 +90,8 @@ def _scale(d: Decisions, x: Iterate, share_of_costs: float = 1e-5) -> float:
     answer: Floats = x.gains if d.average else x.values
     taken = x.policy[x.policy != STOP]
     costs, time = np.abs(d.cost[taken]).sum(), d.time[taken].sum()
+    if len(d.cancelled):
+        costs += d.cancelled[taken].sum()
     if time and not d.total:
         costs /= time * (1 if d.average else d.rate)
     scale = max(np.abs(answer).max(), share_of_costs * costs)
