@@ -1,7 +1,11 @@
 """Continuous sets of actions. A finite set is a plain list."""
 
 from collections.abc import Hashable, Sequence
+from copy import copy
+from functools import cached_property
 from itertools import product
+from math import ceil, inf, log10
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,17 +15,36 @@ from sojourn.errors import InputError
 
 MAX_DIMENSIONS_TO_SCAN = 6
 _POINTS_PER_SIDE = {1: 33, 2: 9, 3: 5}
+_NEAREST_SHARE = 1e-8
 
 
 class Box:
-    """Every tuple of numbers between `low` and `high`, ends included."""
+    """Every tuple of numbers between `low` and `high`, ends included. An end may be infinite."""
 
     def __init__(self, low: Sequence[float], high: Sequence[float]) -> None:
         self.low: Floats = np.array(low, float, ndmin=1)
         self.high: Floats = np.array(high, float, ndmin=1)
+        self.declared = self
+        """The box as the user gave it, of which this one may be a `cut`."""
         alike = self.low.ndim == 1 and self.low.size and self.low.shape == self.high.shape
-        if not (alike and np.isfinite([self.low, self.high]).all() and all(self.low <= self.high)):
-            raise InputError(f"{self!r} needs finite bounds of one length, with low ≤ high.")
+        if not alike or not all((self.low <= self.high) & (self.low < inf) & (self.high > -inf)):
+            raise InputError(f"{self!r} needs bounds of one length, with low ≤ high.")
+
+    @cached_property
+    def bounded(self) -> bool:
+        return bool(np.isfinite([self.declared.low, self.declared.high]).all())
+
+    def cut(self, low: Floats, high: Floats) -> Self:
+        """With finite ends that stand for the infinite ones."""
+        finite = copy(self)
+        finite.low, finite.high = low, high
+        return finite
+
+    def require_bounds(self) -> None:
+        if not self.bounded:
+            raise InputError(
+                f"Only solve and evaluate take {self.declared!r}. To learn, give it finite ends."
+            )
 
     def action(self, point: ArrayLike) -> Hashable:
         """The action at these coordinates, as the model's function receives it."""
@@ -29,6 +52,7 @@ class Box:
 
     def at(self, shares: Floats) -> Hashable:
         """The action that lies these shares of the way along the sides."""
+        self.require_bounds()
         return self.action(self.low + shares[: len(self.low)] * (self.high - self.low))
 
     def _inside(self, point: ArrayLike) -> Floats:
@@ -49,6 +73,31 @@ class Box:
             )
         sides = map(np.linspace, self.low, self.high, self.scan_shape)
         return [self.action(point) for point in product(*sides)]
+
+    def anchors(self, side: int) -> list[float]:
+        """Where a side's small scales begin: at its finite ends, and at 0."""
+        low, high = self.declared.low[side], self.declared.high[side]
+        return [end for end in (low, high) if abs(end) < inf] + [0.0] * bool(low < 0 < high)
+
+    def ladder(self, side: int, per_decade: int) -> Floats:
+        """Points ever nearer to each anchor, in ascending order, for what an even grid steps over."""
+        low, high = self.low[side], self.high[side]
+        rungs = [np.array([low, high])]
+        for anchor in self.anchors(side) if low < high else ():
+            nearest = min(_NEAREST_SHARE * (high - low), 0.01 * abs(anchor) or 1e-6)
+            nearest, farthest = max(nearest, 1e-30), (high - low) / 16
+            count = max(ceil(per_decade * (log10(farthest) - log10(nearest))), 0)
+            distances = np.geomspace(nearest, farthest, count + 1)
+            rungs += [anchor - distances, np.array([anchor]), anchor + distances]
+        return np.unique(np.clip(np.concatenate(rungs), low, high))
+
+    def near_an_anchor(self, action: Hashable) -> bool:
+        point, reach = np.array(action, float, ndmin=1), (self.high - self.low) / 16
+        return any(
+            0 < reach[side] >= abs(point[side] - anchor)
+            for side in range(len(point))
+            for anchor in self.anchors(side)
+        )
 
     def __contains__(self, action: object) -> bool:
         try:
@@ -72,6 +121,13 @@ class Interval(Box):
 
     def __repr__(self) -> str:
         return f"Interval({self.low[0]}, {self.high[0]})"
+
+
+class Mixture(dict[Hashable, float]):
+    """`{action: probability}`: what a policy does in a state where it draws its action."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
 
 
 Actions = Sequence[Hashable] | Box

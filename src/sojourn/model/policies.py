@@ -1,49 +1,64 @@
 """A user's policy, in any of its forms, as the model that has no other actions."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
+from sojourn.arrays import offsets
 from sojourn.errors import InputError
-from sojourn.labels import label
-from sojourn.model.actions import Box
+from sojourn.labels import label, plain_number
+from sojourn.model.actions import Box, Mixture
+from sojourn.model.determinism import decisions_of
+from sojourn.model.policy_table import read_policy
+from sojourn.model.rows import ROUNDING, Rows
 from sojourn.model.smdp import SMDP
-from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.reader import read_sheet
+from sojourn.sheets.reading import AS_IT_IS, Reading
 
 
-def following(model: SMDP, policy: Any) -> SMDP:
-    """The model with only the policy's action in each state. It may omit states without a choice."""
-    given, source = _by_state(model, policy)
-    counts = np.diff(model.first_row)
-    live = np.flatnonzero(counts).tolist()
-    first_row, codes = model.first_row.tolist(), model.row_action.tolist()
-    labels = [label(action) for action in model.actions]
-    rows: list[int] = []
-    actions: list[Hashable] = []
-    for i in live:
-        own = range(first_row[i], first_row[i + 1])
-        if i not in given and len(own) > 1:
-            raise InputError(f"{source} gives no action for state {label(model.states[i])!r}.")
-        action = given.get(i, model.actions[codes[own[0]]])
-        if i in model.boxes:
-            actions.append(point_in(model.boxes[i], action, source, model.states[i]))
-            continue
-        text = label(action)
-        matches = [r for r in own if labels[codes[r]] == text or model.actions[codes[r]] == action]
-        if not matches:
-            raise InputError(
-                f"{source}: state {label(model.states[i])!r} has no action {text!r}. "
-                f"Its actions are: {', '.join(labels[codes[r]] for r in own[:20])}."
-            )
-        rows.append(matches[0])
-        actions.append(model.actions[codes[matches[0]]])
-    return model.taking_actions(actions) if model.boxes else model.taking(np.array(rows))
+def following(model: SMDP, policy: Any, reading: Reading = AS_IT_IS) -> SMDP:
+    """The model with only the policy's action in each state. It may omit states without a choice.
+
+    Where the policy gives `{action: probability}`, the one action is that draw.
+    """
+    given, source = _by_state(model, policy, reading)
+    choices = _Choices(model, source)
+    chosen: list[Hashable] = []
+    for i in np.flatnonzero(np.diff(model.first_row)).tolist():
+        if i not in given:
+            chosen.append(choices.add_only_action(i))
+        elif isinstance(given[i], Mapping):
+            chosen.append(choices.add_mixture(i, given[i]))
+        else:
+            chosen.append(choices.add(i, given[i]))
+    if len(choices.actions) == len(chosen):
+        return model.taking_actions(chosen) if model.boxes else model.taking(np.array(choices.rows))
+    return replace(
+        model,
+        first_row=offsets(np.diff(model.first_row) > 0),
+        actions=chosen,
+        row_action=np.arange(len(chosen)),
+        rows=choices.mixed_rows(),
+        boxes={},
+    )
+
+
+def shares_of(given: Mapping[Hashable, Any], where: str) -> dict[Hashable, float]:
+    """The probabilities of `{action: probability}` that are above 0, checked and rescaled."""
+    try:
+        shares = {action: float(share) for action, share in given.items()}
+    except (TypeError, ValueError):
+        shares = {}
+    total = sum(shares.values())
+    if not (abs(total - 1) <= ROUNDING and min(shares.values()) >= 0):
+        raise InputError(f"{where} has {given!r:.200}. Give probabilities that sum to 1.")
+    return {action: share / total for action, share in shares.items() if share}
 
 
 def point_in(box: Box, action: Any, source: str, state: Hashable) -> Hashable:
+    box = box.declared
     if isinstance(action, str) and len(box.low) > 1:
         action = action.strip("()[]").split(",")
     if action not in box:
@@ -53,13 +68,85 @@ def point_in(box: Box, action: Any, source: str, state: Hashable) -> Hashable:
     return box.action(np.array(action, float))
 
 
-def _by_state(model: SMDP, policy: Any) -> tuple[dict[int, Any], str]:
+class _Choices:
+    """Every action that a policy may take, in the model's own terms and in order of the states."""
+
+    def __init__(self, model: SMDP, source: str) -> None:
+        self.model, self.source = model, source
+        self._first_row, self._codes = model.first_row.tolist(), model.row_action.tolist()
+        self._labels = [label(action) for action in model.actions]
+        self.states: list[int] = []
+        self.actions: list[Hashable] = []
+        self.shares: list[float] = []
+        self.rows: list[int] = []
+
+    def add(self, i: int, action: Any, share: float = 1.0) -> Hashable:
+        if i in self.model.boxes:
+            action = point_in(self.model.boxes[i], action, self.source, self.model.states[i])
+        else:
+            self.rows.append(self._row_of(i, action))
+            action = self.model.actions[self._codes[self.rows[-1]]]
+        self.states.append(i)
+        self.actions.append(action)
+        self.shares.append(share)
+        return action
+
+    def add_only_action(self, i: int) -> Hashable:
+        if self._first_row[i + 1] - self._first_row[i] > 1:
+            raise InputError(f"{self.source} gives no action for state {self._name(i)}.")
+        return self.add(i, self.model.actions[self._codes[self._first_row[i]]])
+
+    def add_mixture(self, i: int, given: Mapping[Hashable, Any]) -> Hashable:
+        mixture = Mixture()
+        for named, share in shares_of(given, f"{self.source}: state {self._name(i)}").items():
+            action = self.add(i, named, share)
+            mixture[action] = mixture.get(action, 0.0) + share
+        return mixture if len(mixture) > 1 else action
+
+    def mixed_rows(self) -> Rows:
+        """For each state one row, with the outcomes of all its actions."""
+        model = self.model
+        if model.boxes:
+            rows = model.rows_at(self.states, self.actions)
+        else:
+            rows = model.rows.take(np.array(self.rows))
+        _, first_action = np.unique(self.states, return_index=True)
+        return Rows(
+            rows.first[np.append(first_action, len(rows))],
+            rows.target,
+            rows.probability * np.repeat(self.shares, np.diff(rows.first)),
+            rows.outcome_stays(),
+        )
+
+    def _row_of(self, i: int, action: Any) -> int:
+        own, text = range(self._first_row[i], self._first_row[i + 1]), label(action)
+        for row in own:
+            code = self._codes[row]
+            if self._labels[code] == text or self.model.actions[code] == action:
+                return row
+        names = [self._labels[self._codes[row]] for row in own]
+        numbers = list(map(plain_number, names))
+        if numbers.count(plain_number(text)) == 1:
+            return own[numbers.index(plain_number(text))]
+        raise InputError(
+            f"{self.source}: state {self._name(i)} has no action {text!r}. "
+            f"Its actions are: {', '.join(names[:20])}."
+        )
+
+    def _name(self, i: int) -> str:
+        return repr(label(self.model.states[i]))
+
+
+def _by_state(model: SMDP, policy: Any, reading: Reading) -> tuple[dict[int, Any], str]:
     if isinstance(policy, str | PathLike):
-        return _read(model, policy), str(policy)
+        on_a_line = {i for i, box in model.boxes.items() if len(box.low) == 1}
+        ends = set(np.flatnonzero(model.terminal).tolist())
+        return read_policy(policy, model.find, reading, on_a_line, ends), str(policy)
     if hasattr(policy, "items"):
         given = {model.find(state): action for state, action in policy.items()}
     elif callable(policy):
-        given = {i: policy(state) for i, state in enumerate(model.states) if not model.terminal[i]}
+        live = np.flatnonzero(~model.terminal).tolist()
+        given = dict(zip(live, decisions_of(policy, [model.states[i] for i in live]), strict=True))
     elif isinstance(policy, Collection) and len(policy) == len(model.states):
         given = dict(enumerate(policy))
     else:
@@ -68,22 +155,3 @@ def _by_state(model: SMDP, policy: Any) -> tuple[dict[int, Any], str]:
             f"a sequence of {len(model.states)} actions."
         )
     return given, "The policy"
-
-
-def _read(model: SMDP, path: str | PathLike[str]) -> dict[int, Any]:
-    sheet = read_sheet(path, required=("state", "action"))
-    states, actions = sheet.labels("state"), sheet["action"]
-    numbers = NumberReader(sheet, [actions] if model.boxes else [])
-    given: dict[int, Any] = {}
-    for place, (state, action) in enumerate(zip(states.cells(), actions.cells(), strict=True)):
-        try:
-            i = model.find(state)
-            if model.terminal[i]:
-                continue
-            on_a_line = i in model.boxes and len(model.boxes[i].low) == 1
-            chosen = numbers.parse(action) if on_a_line else action
-            if given.setdefault(i, chosen) != chosen:
-                raise InputError(f"state {state!r} already has the action {given[i]!r}.")
-        except InputError as error:
-            raise InputError(f"{sheet.where(place)}: {error}") from None
-    return given

@@ -1,0 +1,72 @@
+"""A function's action in each state, if it has just one. An exact price is not that of one draw.
+
+Asking again catches a function that often differs, whatever its source of chance. Watching the
+random generators catches one that seldom does, such as a rule that explores once in a million.
+"""
+
+import gc
+import random
+import time
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+import numpy as np
+
+from sojourn.errors import InputError
+from sojourn.labels import label
+
+_FEWEST_REPEATS = 2
+_FURTHER_CALLS, _FURTHER_SECONDS = 20_000, 0.25
+_REMEDY = (
+    "To price it exactly, return {action: probability}. To simulate it, give steps=. "
+    "If it is not random after all, give its actions as a mapping."
+)
+
+
+def decisions_of(rule: Callable[[Hashable], object], states: Sequence[Hashable]) -> list[object]:
+    actions = [_kept(rule(state)) for state in states]
+    pairs = list(zip(states, actions, strict=True))
+    generators = _live_generators()
+    positions = [_positions(generators)]
+    for _ in range(_FEWEST_REPEATS):
+        _ask_again(rule, pairs)
+        positions.append(_positions(generators))
+    # One that is seeded afresh at each call ends every pass at the same place.
+    if any(len(set(places)) == len(positions) for places in zip(*positions, strict=True)):
+        raise InputError(f"The policy draws random numbers, so it has no one action. {_REMEDY}")
+    deadline = time.monotonic() + _FURTHER_SECONDS
+    for _ in range(_FURTHER_CALLS // len(states)):
+        pairs.reverse()  # shows up a rule that remembers the state before
+        _ask_again(rule, pairs)
+        if time.monotonic() > deadline:
+            break
+    return actions
+
+
+def _ask_again(rule: Callable[[Hashable], object], pairs: list[tuple[Hashable, object]]) -> None:
+    for state, action in pairs:
+        if (again := _kept(rule(state))) != action and repr(again) != repr(action):
+            raise InputError(
+                f"The policy acts at random, or remembers: in state {label(state)!r} it gave "
+                f"{action!r} and then {again!r}. {_REMEDY}"
+            )
+
+
+def _kept(action: object) -> object:
+    """A copy that compares with ==, and that the rule cannot change afterwards."""
+    if isinstance(action, np.ndarray | list):
+        return tuple(action) if np.ndim(action) else np.asarray(action).item()
+    return dict(action) if isinstance(action, Mapping) else action
+
+
+def _live_generators() -> list[random.Random | np.random.BitGenerator]:
+    objects, kinds = gc.get_objects(), (random.Random, np.random.BitGenerator)
+    found = {kind for kind in set(map(type, objects)) if issubclass(kind, kinds)}
+    found.discard(random.SystemRandom)  # it has no state
+    return [each for each in objects if type(each) in found]
+
+
+def _positions(generators: list[random.Random | np.random.BitGenerator]) -> list[Hashable]:
+    return [
+        each.getstate() if isinstance(each, random.Random) else repr(each.state)
+        for each in generators
+    ]
