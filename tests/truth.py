@@ -1,7 +1,9 @@
 """Independent answers for small models, in exact rational arithmetic, and models to try them on."""
 
+from copy import copy
 from fractions import Fraction
 from itertools import product
+from math import factorial
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,7 @@ class SmallModel:
         self.cost = rng.integers(*costs, len(self.state)).astype(float)
         times = [0.0] * instants + ([2.0**-20, 1.0, 2.0**12] if stiff else [0.5, 1.0, 3.0])
         self.time = rng.choice(times, len(self.state))
+        self.amounts = [[(1, cost, 0)] for cost in self.cost]  # a share, a cost and an end cost
         self.smdp = sojourn.SMDP.from_arrays(
             self.p, state_index=self.state, cost=self.cost, duration=self.time
         )
@@ -38,22 +41,65 @@ class SmallModel:
         live = np.unique(self.state)
         return [np.flatnonzero(self.state == i)[solution.policy[i]] for i in live]
 
+    def add_cancelling_amounts(self, kind, rng):
+        """A large deposit that comes back at each stay's end, or a large and nearly fair bet."""
+        stakes = rng.uniform(1, 2, len(self.state)) * 10.0 ** rng.integers(3, 9)
+
+        def outcomes(state, action):
+            row = np.flatnonzero(self.state == state)[action]
+            cost, stake = self.cost[row], stakes[row]
+            sides = [(1, cost + stake, -stake)]
+            if kind == "bet":
+                sides = [(0.75, cost + stake, 0), (0.25, cost - 3 * stake, 0)]
+            self.amounts[row] = sides
+            return [
+                sojourn.Outcome(j, p * share, duration=self.time[row], cost=first, end_cost=last)
+                for j, p in enumerate(self.p[row])
+                for share, first, last in sides
+            ]
+
+        self.smdp = sojourn.SMDP.from_function(
+            outcomes, actions=lambda state: range((self.state == state).sum()), start=range(self.n)
+        )
+
     def values(self, rows, rate):
         """None if the policy's equations are singular."""
-        rate = Fraction(rate)
-        weights = []
+        weights, costs = [], []
         for row in rows:
-            x = rate * Fraction(self.time[row])
+            x = Fraction(rate) * Fraction(self.time[row])
             # The series keeps the digits of 1 - exp(-x) that a float would lose.
-            series = 1 - x + x**2 / 2 - x**3 / 6 + x**4 / 24
-            factor = series if x < 1e-4 else 1 + Fraction(np.expm1(-float(x)))
+            factor = Fraction(np.exp(-float(x)))
+            if x < 1e-2:
+                factor = sum((-x) ** k / factorial(k) for k in range(4 if x < 1e-12 else 12))
+            elif x < 1:
+                factor = 1 + Fraction(np.expm1(-float(x)))
             weights.append([factor * Fraction(p) for p in self.p[row, : len(rows)]])
-        return solve_exactly(weights, [Fraction(self.cost[row]) for row in rows])
+            sides = [map(Fraction, side) for side in self.amounts[row]]
+            costs.append(sum(share * (first + factor * last) for share, first, last in sides))
+        return solve_exactly(weights, costs)
 
     def gains(self, rows):
         """As the limit of αV, at an α far below every rate of the model."""
         rate = Fraction(1, 2**400)
-        return [rate * value for value in self.values(rows, rate)]
+        values = self.values(rows, rate)
+        return values and [rate * value for value in values]
+
+    def totals(self, rows):
+        """Infinite where the policy may not end, if all costs are positive."""
+        values = self.values(rows, Fraction(1, 2**100))
+        return [value if value < 2**70 else np.inf for value in values]
+
+    def stops_time(self):
+        """Whether every policy can loop in no time, or one can at no cost."""
+        looping = [rows for rows in self.policies() if self.values(rows, 1) is None]
+        by_step = copy(self)
+        by_step.time = np.ones(len(self.time))
+        # A fine on each timed row leaves a gain of at most 0 to the free loops alone.
+        by_step.amounts = [
+            [(1, c + 1e30 * t, 0)] for c, t in zip(self.cost, self.time, strict=True)
+        ]
+        free = any(min(by_step.gains(rows)) < 1e-60 for rows in looping)
+        return free or len(looping) == len(list(self.policies()))
 
     def best(self, worth):
         answers = [answer for rows in self.policies() if (answer := worth(rows)) is not None]

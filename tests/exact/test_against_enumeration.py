@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 import sojourn
+from sojourn.exact.decisions import Decisions
+from sojourn.exact.iteration import first_iterate
+from sojourn.exact.precise import optimise_precisely
 from truth import SmallModel, distance
 
 KINDS = [{}, {"instants": True}, {"stiff": True}, {"stiff": True, "instants": True}]
@@ -16,7 +19,7 @@ SEEDS = range(40)
 def models(**kind):
     for seed in SEEDS:
         model = SmallModel(seed, **kind)
-        if any(model.values(rows, 1) is None for rows in model.policies()):
+        if model.stops_time():
             with pytest.raises(sojourn.InputError, match="no time passes"):
                 sojourn.solve(model.smdp)
         else:
@@ -78,13 +81,60 @@ def test_evaluate_prices_any_policy():
         assert distance(priced.gains, model.gains(rows)) <= priced.error_bound + 1e-60
 
 
-def test_beyond_double_precision_it_is_right_or_it_raises():
-    raised = 0
+@pytest.mark.parametrize("rate", [1e-11, 1e-25])
+def test_discounts_beyond_double_precision(rate):
     for seed, model in models(stiff=True, instants=True):
-        try:
-            solution = sojourn.solve(model.smdp, discount_rate=1e-11)
-        except sojourn.SolveError:
-            raised += 1
-        else:
-            check(seed, model, solution, solution.values, partial(model.values, rate=1e-11))
-    assert 0 < raised < len(SEEDS) / 4
+        solution = sojourn.solve(model.smdp, discount_rate=rate)
+        check(seed, model, solution, solution.values, partial(model.values, rate=rate))
+
+
+@pytest.mark.parametrize("rate", [0, 0.3, 1e-9])
+def test_loops_that_take_no_time_but_cost_something(rate):
+    looping = 0
+    for seed, model in models(instants=True, costs=(-1, 6)):
+        solution = sojourn.solve(model.smdp, discount_rate=rate)
+        answer = solution.values if rate else solution.gains
+        check(
+            seed, model, solution, answer, partial(model.values, rate=rate) if rate else model.gains
+        )
+        looping += any(model.values(rows, 1) is None for rows in model.policies())
+    assert looping > 5
+
+
+@pytest.mark.parametrize("rate", [0, 1e-3, 1e-9, 1e-13])
+@pytest.mark.parametrize("kind", ["deposit", "bet"])
+def test_amounts_that_cancel_within_a_row(kind, rate):
+    for seed in SEEDS:
+        model = SmallModel(seed)
+        model.add_cancelling_amounts(kind, np.random.default_rng(seed))
+        solution = sojourn.solve(model.smdp, discount_rate=rate)
+        answer = solution.values if rate else solution.gains
+        check(
+            seed, model, solution, answer, partial(model.values, rate=rate) if rate else model.gains
+        )
+
+
+@pytest.mark.parametrize("criterion", ["average", "discounted", "total"])
+def test_the_solver_in_many_digits_on_its_own(criterion):
+    rate, ends = 1e-6 * (criterion == "discounted"), criterion == "total"
+    for seed, model in models(stiff=True, ends=ends, instants=not ends, costs=(1, 9)):
+        worth = model.gains if criterion == "average" else partial(model.values, rate=rate)
+        if truth := model.best(worth):
+            posed = model.smdp.posed(rate, terminal=model.n - 1 if ends else None)
+            d = Decisions.of_model(*posed)
+            x, bound = optimise_precisely(d, first_iterate(d).policy)
+            assert distance(x.gains if d.average else x.values, truth) <= bound + 1e-60, seed
+
+
+def test_traps_are_worth_infinity_and_the_rest_its_best():
+    trapped = 0
+    for seed in range(150):
+        model = SmallModel(seed, ends=True, costs=(1, 9))
+        truth = [min(column) for column in zip(*map(model.totals, model.policies()), strict=True)]
+        if truth[0] < np.inf:
+            solution = sojourn.solve(model.smdp, terminal=model.n - 1)
+            expected = pytest.approx(list(map(float, truth)), rel=1e-12)
+            assert solution.values.tolist()[:-1] == expected, seed
+            assert list(map(float, model.totals(model.rows_of(solution)))) == expected, seed
+            trapped += np.inf in truth
+    assert trapped > 5

@@ -1,4 +1,4 @@
-"""The best actions in intervals and boxes: from the scan's lowest dips, by line searches.
+"""From a start in an interval or box to the bottom of its dip, by line searches.
 
 All states are searched together, because a call to the model costs far less per row in a batch.
 A line is minimised by Chandrupatla's method, and a box by Powell's conjugate directions, with
@@ -7,6 +7,7 @@ Nelder and Mead's simplex where those stall on a crease.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -16,43 +17,63 @@ from scipy.optimize.elementwise import find_minimum
 from sojourn.arrays import Floats, Ints
 from sojourn.model.smdp import SMDP
 
-_DIPS = 4
+DIPS = 4
 _CYCLES = 50
-_PRECISION = 1e-6  # of the scan's spacing
+_PRECISION = 1e-6  # of a start's spacing
 
 Objective = Callable[[Ints, list[Hashable]], Floats]
+
+
+class Start(NamedTuple):
+    state: int
+    point: Floats
+    height: float
+    spacing: Floats
+    """How far one line search may move along each side."""
 
 
 def minimise_actions(
     model: SMDP, among: Iterable[int], at_scan: Floats, objective: Objective
 ) -> tuple[list[int], list[Hashable]]:
     """Local minimisers of `objective(states, actions)`, whose value at each row is `at_scan`."""
-    starts_by_dimension: dict[int, list[int]] = defaultdict(list)
+    found = descend(model, dips_of_scan(model, among, at_scan), objective)
+    return [f.state for f in found], [model.boxes[f.state].action(f.point) for f in found]
+
+
+def dips_of_scan(model: SMDP, among: Iterable[int], at_scan: Floats) -> list[Start]:
+    starts = []
     for state in among:
         box, first = model.boxes[state], model.first_row[state]
         heights = at_scan[first : model.first_row[state + 1]].reshape(box.scan_shape)
         dips = np.flatnonzero(heights <= ndimage.minimum_filter(heights, 3, mode="nearest"))
-        lowest = dips[np.argsort(heights.flat[dips], kind="stable")[:_DIPS]]
-        starts_by_dimension[len(box.low)] += list(first + lowest)
-    states: list[int] = []
-    actions: list[Hashable] = []
-    for rows in map(np.array, starts_by_dimension.values()):
-        search = _Search(model, rows, at_scan[rows], objective)
+        spacing = (box.high - box.low) / np.maximum(np.array(box.scan_shape) - 1, 1)
+        for row in first + dips[np.argsort(heights.flat[dips], kind="stable")[:DIPS]]:
+            point = np.array(model.action_of(row), float, ndmin=1)
+            starts.append(Start(state, point, at_scan[row], spacing))
+    return starts
+
+
+def descend(model: SMDP, starts: list[Start], objective: Objective) -> list[Start]:
+    """Each start, moved to the bottom of its dip."""
+    by_dimension: dict[int, list[Start]] = defaultdict(list)
+    for start in starts:
+        by_dimension[len(start.point)].append(start)
+    found: list[Start] = []
+    for alike in by_dimension.values():
+        search = _Search(model, alike, objective)
         search.run()
-        states += search.states.tolist()
-        actions += search.actions(np.arange(len(rows)), search.points)
-    return states, actions
+        found += map(Start, search.states.tolist(), search.points, search.heights, search.spacing)
+    return found
 
 
 class _Search:
-    def __init__(self, model: SMDP, rows: Ints, heights: Floats, objective: Objective) -> None:
-        self.objective, self.heights, self.states = objective, heights, model.row_state[rows]
+    def __init__(self, model: SMDP, starts: list[Start], objective: Objective) -> None:
+        self.objective = objective
+        columns = map(np.array, zip(*starts, strict=True))
+        self.states, self.points, self.heights, self.spacing = columns
         self.boxes = [model.boxes[state] for state in self.states]
-        self.points = np.array([model.action_of(row) for row in rows]).reshape(len(rows), -1)
         self.low = np.array([box.low for box in self.boxes])
         self.high = np.array([box.high for box in self.boxes])
-        cells = np.array([box.scan_shape for box in self.boxes]) - 1
-        self.spacing = (self.high - self.low) / np.maximum(cells, 1)
 
     def actions(self, which: Ints, points: Floats) -> list[Hashable]:
         return [self.boxes[k].action(point) for k, point in zip(which, points, strict=True)]

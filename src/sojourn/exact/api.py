@@ -1,19 +1,25 @@
 """`solve` and `evaluate`."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sojourn.criterion import Criterion
 from sojourn.errors import InputError, SolveError
-from sojourn.exact.decisions import Decisions, EndlessGain
+from sojourn.exact.decisions import Decisions, EndlessGain, Iterate
 from sojourn.exact.optimise import meets, optimise
-from sojourn.exact.posing import note_on_waiting, resting_rows, well_posed
+from sojourn.exact.posing import (
+    comes_to_rest,
+    note_on_traps,
+    note_on_waiting,
+    resting_rows,
+    well_posed,
+)
 from sojourn.exact.solution import Solution
 from sojourn.labels import label
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
+from sojourn.sheets.reading import AS_IT_IS, Reading
 
 TOLERANCE = 1e-8
 
@@ -21,7 +27,7 @@ TOLERANCE = 1e-8
 def solve(
     model: SMDP | Dynamics,
     *,
-    discount_rate: float | None = None,
+    discount_rate: float | str | None = None,
     discount_factor: float | None = None,
     terminal: Any = None,
     tolerance: float = TOLERANCE,
@@ -29,45 +35,59 @@ def solve(
     """The best policy, with a bound on the error of its gains or values.
 
     The criterion is the long-run average per unit time, unless a discount is given. With
-    `terminal` states and no discount it is the total until one is reached. Raises SolveError
-    if the bound exceeds `tolerance` times the largest gain or value.
+    `terminal` states and no discount it is the total until one is reached. So it is with a
+    `discount_factor` of 1, if the model comes to rest for free. Raises SolveError if the bound
+    exceeds `tolerance` times the largest gain or value.
     """
-    return solve_posed(
-        *checked_model(model).posed(discount_rate, discount_factor, terminal), tolerance
-    )
+    return solve_posed(*_posed(model, discount_rate, discount_factor, terminal), tolerance)
 
 
 def evaluate(
     model: SMDP,
     policy: Any,
     *,
-    discount_rate: float | None = None,
+    discount_rate: float | str | None = None,
     discount_factor: float | None = None,
     terminal: Any = None,
     tolerance: float = TOLERANCE,
+    reading: Reading = AS_IT_IS,
 ) -> Solution:
     """The exact worth of a policy, in any form that `following` takes."""
     from sojourn.model.policies import following
 
+    model, criterion = _posed(model, discount_rate, discount_factor, terminal)
+    return solve_posed(following(model, policy, reading), criterion, tolerance)
+
+
+def _posed(
+    model: SMDP | Dynamics,
+    discount_rate: float | str | None,
+    discount_factor: float | None,
+    terminal: Any,
+) -> tuple[SMDP, Criterion]:
+    """A factor of 1 asks for plain sums, and gets them if the model comes to rest for free."""
     model, criterion = checked_model(model).posed(discount_rate, discount_factor, terminal)
-    return solve_posed(following(model, policy), criterion, tolerance)
+    if discount_factor == 1 and criterion.name == "average":
+        total = Criterion("total")
+        criterion = total if comes_to_rest(Decisions.of_model(model, total)) else criterion
+    return model, criterion
 
 
 def solve_posed(model: SMDP, criterion: Criterion, tolerance: float = TOLERANCE) -> Solution:
     """`solve`, for the result of `SMDP.posed`."""
     if not 0 < tolerance < 1:
         raise InputError(f"The tolerance is {tolerance}; it must lie between 0 and 1.")
-    d, notes = well_posed(model, Decisions.of_model(model, criterion)), list(model.notes)
-    actions, row_action = model.actions, model.row_action
+    actions, row_action, notes = model.actions, model.row_action, list(model.notes)
     try:
         with np.errstate(all="ignore"):  # an overflow on the way shows in the bound
+            d, doomed = posed = well_posed(model, Decisions.of_model(model, criterion))
             if model.boxes:
-                from sojourn.exact import continuous
+                from sojourn.exact.continuous import ContinuousSolver
 
-                check = partial(well_posed, model)
-                best, d, actions = continuous.optimise_continuous(model, d, tolerance, check)
-                row_action = np.arange(len(actions))
-                notes.append(continuous.ASSUMPTION)
+                solver = ContinuousSolver(model, posed, tolerance)
+                best = solver.solve()
+                d, actions, row_action = solver.d, solver.actions, np.arange(len(solver.actions))
+                notes += solver.notes
             else:
                 best = optimise(d, tolerance)
     except EndlessGain as loop:
@@ -79,13 +99,23 @@ def solve_posed(model: SMDP, criterion: Criterion, tolerance: float = TOLERANCE)
     x, bound = best.iterate, float(best.error_bound)
     if not meets(d, best, tolerance):
         raise SolveError(
-            f"{model.source}: the error could only be bounded by {bound:.3g}, on an answer of size "
-            f"{best.scale:.3g}, which misses the tolerance {tolerance:g}. Remove events too rare "
-            "to matter, give a small discount such as the rate 1e-9, or raise the tolerance."
+            f"{model.source}: the error could only be bounded by {bound:.3g}, which misses the "
+            f"relative tolerance {tolerance:g}. Remove events too rare to matter, merge states that "
+            "are alike, give a small discount such as the rate 1e-9, or raise the tolerance."
         )
-    notes += note_on_waiting(model, d, x.values, bound)
-    policy = resting_rows(d, x.policy)
-    return Solution(model, criterion, bound, tuple(notes), d, x, policy, actions, row_action)
+    _clear_false_signs(d, x)
+    notes += note_on_waiting(model, d, x.values, bound) + note_on_traps(model, doomed)
+    policy = np.where(doomed, d.first_row[:-1], resting_rows(d, x.policy))
+    return Solution(
+        model, criterion, bound, tuple(notes), d, x, policy, actions, row_action, doomed
+    )
+
+
+def _clear_false_signs(d: Decisions, x: Iterate) -> None:
+    """Rounding can put an answer of nearly 0 on a side of it where no cost lies."""
+    answer = x.gains if d.average else x.values
+    low, high = -np.inf if d.cost.min() < 0 else 0, np.inf if d.cost.max() > 0 else 0
+    np.clip(answer, low, high, out=answer)
 
 
 def checked_model(model: Any) -> SMDP:

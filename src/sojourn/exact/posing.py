@@ -1,45 +1,122 @@
-"""Checks that a criterion has a finite answer on a model, and settles where the process ends."""
+"""Checks that a criterion has an answer on a model, and settles where the process ends."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.arrays import Bools, Floats, Ints, owners
 from sojourn.errors import InputError
 from sojourn.exact.decisions import STOP, Decisions
-from sojourn.exact.graph import end_components, toward_the_end
+from sojourn.exact.graph import (
+    end_components,
+    leading_to,
+    surely_ending,
+    toward_the_end,
+    toward_time,
+)
+from sojourn.exact.optimise import optimise
 from sojourn.labels import label
 from sojourn.model.smdp import SMDP
 
 
-def _names(model: SMDP, states: Ints) -> str:
+class Posed(NamedTuple):
+    decisions: Decisions
+    """No best policy of these leads to a doomed state."""
+    doomed: Bools
+    """The states whose total is infinite, because every policy risks paying for ever."""
+
+
+def names_of(model: SMDP, states: Ints) -> str:
     distinct = np.unique(states)
     shown = ", ".join(repr(label(model.states[i])) for i in distinct[:5])
     return shown + (f" and {len(distinct) - 5:,} more" if len(distinct) > 5 else "")
 
 
-def well_posed(model: SMDP, d: Decisions) -> Decisions:
-    """Refuse a model without an answer. A state that cannot end but can rest for free may stop."""
+def well_posed(model: SMDP, d: Decisions) -> Posed:
+    """Refuse a model without an answer. A state that cannot surely end may rest for free."""
     if not np.isfinite([d.cost.sum(), d.time.sum()]).all():
         raise InputError(f"{model.source}: the costs or durations overflow. Use larger units.")
+    doomed = np.zeros(d.n_states, bool)
     if not d.total:
-        if not d.time.all() and (timeless := end_components(d, d.time == 0)).any():
-            raise InputError(
-                f"{model.source}: a policy can stay among {_names(model, d.row_state()[timeless])} "
-                "for ever while no time passes. Give one of those transitions a duration."
-            )
-        return d
-    _, can_end = toward_the_end(d)
-    if can_end.all():
-        return d
-    owner = d.row_state()
-    may_stop = d.may_stop.copy()
-    may_stop[owner[end_components(d, (d.cost == 0) & ~can_end[owner])]] = True
-    d = d._replace(may_stop=may_stop)
-    if len(trapped := np.flatnonzero(~toward_the_end(d)[1])):
+        _refuse_stopped_time(model, d)
+        return Posed(d, doomed)
+    if (can_end := toward_the_end(d)[1]).all():
+        return Posed(d, doomed)
+    d = _resting_outside(d, can_end)
+    if toward_the_end(d)[1].all():
+        return Posed(d, doomed)
+    d = _resting_outside(d, surely_ending(d))
+    if (doomed := ~surely_ending(d)).any():
+        _refuse_traps_without_answer(model, d, doomed)
+        d = _avoiding(d, doomed)
+    return Posed(d, doomed)
+
+
+def comes_to_rest(d: Decisions) -> bool:
+    """Whether every state can come to rest for free, and no loop improves the total for ever."""
+    d = _resting_outside(d, d.may_stop)
+    return bool(toward_the_end(d)[1].all()) and not len(improving_loops(d))
+
+
+def improving_loops(d: Decisions) -> Ints:
+    """The states of loops whose turns have a negative cost."""
+    states, costs = _loop_costs(d, np.ones(len(d.cost), bool))
+    return states[costs < 0]
+
+
+def _loop_costs(d: Decisions, among: Bools) -> tuple[Ints, Floats]:
+    """Of the loops in these rows that do not cost anything: their states, and 0 or the mean cost."""
+    looping, owner = end_components(d, among), d.row_state()
+    if (d.cost[looping] >= 0).all():
+        free = owner[end_components(d, looping & (d.cost == 0))]
+        return free, np.zeros(len(free))
+    states = np.unique(owner[looping])
+    loops = d.only(np.flatnonzero(looping)).within(states)
+    by_step = loops._replace(time=np.ones(len(loops.cost)), rate=0.0, average=True)
+    best = optimise(by_step, 1e-8)
+    gains = best.iterate.gains
+    noise = min(best.error_bound, 1e-8 * best.scale) + 1e-14 * np.abs(loops.cost).max()
+    return states[gains <= noise], np.where(gains < -noise, gains, 0)[gains <= noise]
+
+
+def _refuse_stopped_time(model: SMDP, d: Decisions) -> None:
+    """A loop that takes no time is harmless if it costs something and can be left."""
+    if d.time.all():
+        return
+    stuck: Ints = np.flatnonzero(~toward_time(d)[1])
+    if len(stuck) or len(stuck := _loop_costs(d, d.time == 0)[0]):
         raise InputError(
-            f"{model.source}: no terminal state is reached from {_names(model, trapped)}, so the "
+            f"{model.source}: a policy can stay among {names_of(model, stuck)} "
+            "for ever while no time passes. Give one of those transitions a duration."
+        )
+
+
+def _resting_outside(d: Decisions, ending: Bools) -> Decisions:
+    owner, may_stop = d.row_state(), d.may_stop.copy()
+    may_stop[owner[end_components(d, (d.cost == 0) & ~ending[owner])]] = True
+    return d._replace(may_stop=may_stop)
+
+
+def _refuse_traps_without_answer(model: SMDP, d: Decisions, doomed: Bools) -> None:
+    """A trap is worth infinity if it costs for ever. That is an answer if there is one to avoid."""
+    inside = doomed[d.row_state()]
+    avoidable = (leading_to(d, doomed) & ~inside).any() or not doomed[list(model.start)].all()
+    trapped = _loop_costs(d, inside)[0] if avoidable else np.flatnonzero(~toward_the_end(d)[1])
+    if len(trapped):
+        raise InputError(
+            f"{model.source}: no terminal state is reached from {names_of(model, trapped)}, so the "
             "total has no end. Add a way out, name a terminal state there, or give a discount."
         )
-    return d
+
+
+def _avoiding(d: Decisions, doomed: Bools) -> Decisions:
+    """Each row that risks these states only stays put, at a cost. Rows thus keep their places."""
+    barred, row = leading_to(d, doomed), owners(d.first)
+    return d._replace(
+        target=np.where(barred[row], d.row_state()[row], d.target).astype(np.uint32),
+        cost=np.where(barred, np.abs(d.cost).max(), d.cost),
+        may_stop=d.may_stop | doomed,
+    )
 
 
 def resting_rows(d: Decisions, policy: Ints) -> Ints:
@@ -63,6 +140,15 @@ def note_on_waiting(model: SMDP, d: Decisions, values: Floats, error: float) -> 
     if not waiting.any():
         return []
     return [
-        f"Only policies that end were considered. Staying among {_names(model, owner[waiting])} "
+        f"Only policies that end were considered. Staying among {names_of(model, owner[waiting])} "
         "for ever would total 0, which is better."
+    ]
+
+
+def note_on_traps(model: SMDP, doomed: Bools) -> list[str]:
+    if not doomed.any():
+        return []
+    return [
+        f"The total is infinite from {names_of(model, np.flatnonzero(doomed))}, where no policy "
+        "is sure to end."
     ]

@@ -1,5 +1,6 @@
 """The result of `solve` and `evaluate`."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.arrays import Bools, Floats, Ints, group_sums
 from sojourn.criterion import Criterion
 from sojourn.exact.bellman import bar_worse_gains, residuals
 from sojourn.exact.decisions import STOP, Decisions, Iterate
 from sojourn.labels import json_action, label
+from sojourn.model.actions import Mixture
 from sojourn.model.smdp import SMDP
 
 if TYPE_CHECKING:
@@ -33,6 +35,8 @@ class Solution:
     """Each state's row of the decisions, or STOP if it is terminal."""
     _actions: Sequence[Hashable]
     _row_action: Ints
+    _doomed: Bools
+    """The states whose total is infinite. The iterate stops in them."""
 
     @property
     def objective(self) -> str:
@@ -59,15 +63,15 @@ class Solution:
 
     @cached_property
     def policy(self) -> "pd.Series":
-        """The action in each state; None in a terminal one."""
+        """The action in each state, or `{action: probability}`; None in a terminal state."""
         actions = self._by_state("action", self._chosen())
         return actions if (self._rows == STOP).any() else actions.infer_objects()
 
     @property
     def score(self) -> float:
         """The gain, or under another criterion the value, averaged over the model's start states."""
-        answer = self._iterate.gains if self._decisions.average else self._iterate.values
-        return float(self._signed(answer[list(self.model.start)]).mean())
+        answer = self._signed(self._iterate.gains) if self._decisions.average else self._values()
+        return float(answer[list(self.model.start)].mean())
 
     @property
     def chosen_rows(self) -> Ints:
@@ -94,8 +98,8 @@ class Solution:
     def regrets(self) -> "pd.DataFrame":
         """What it loses to take each action once and then follow the policy.
 
-        It is infinite for an action that leads to a worse gain for good. A continuous set of
-        actions is listed at its scan and at the chosen action.
+        It is infinite for an action that leads to a worse gain for good, or risks a trap. A
+        continuous set of actions is listed at its scan and at the chosen action.
         """
         import pandas as pd
 
@@ -107,7 +111,13 @@ class Solution:
         chosen = self._rows[state] == np.arange(len(state))
         regret[chosen] = 0
         place = np.arange(len(state)) - d.first_row[state]
-        listed = np.flatnonzero(chosen | (place < np.diff(self.model.first_row)[state]))
+        of_model = place < np.diff(self.model.first_row)[state]
+        if self._doomed.any():
+            rows = self.model.rows
+            risky = group_sums(self._doomed[rows.target].astype(float), rows.first) > 0
+            regret[np.flatnonzero(of_model)[risky]] = np.inf
+            regret[self._doomed[state]] = 0
+        listed = np.flatnonzero(chosen | of_model)
         columns = {
             "state": self._index[state[listed]],
             "action": _objects(self._actions)[self._row_action[listed]],
@@ -122,15 +132,17 @@ class Solution:
         gains = dict(zip(names, self._signed(self._iterate.gains).tolist(), strict=True))
         continuous = self.model.boxes
         actions = enumerate(zip(names, self._chosen(), self._rows.tolist(), strict=True))
+        # JSON has no infinity.
+        values = [None if math.isinf(value) else value for value in self._values().tolist()]
         return {
             "criterion": self.criterion.name,
             "discount_rate": self.criterion.rate,
             "objective": self.objective,
             "gain": self.gain,
             "gains": gains if self._decisions.average else None,
-            "values": dict(zip(names, self._values().tolist(), strict=True)),
+            "values": dict(zip(names, values, strict=True)),
             "policy": {
-                name: json_action(action, continuous=i in continuous)
+                name: _in_json(action, continuous=i in continuous)
                 for i, (name, action, row) in actions
                 if row != STOP
             },
@@ -142,7 +154,7 @@ class Solution:
         return self.model.sign * costs + 0.0  # adding 0 turns -0.0 into 0.0
 
     def _values(self) -> Floats:
-        values = self._iterate.values
+        values = np.where(self._doomed, np.inf, self._iterate.values)
         return self._signed(values if self.gain is None else values - values[0])
 
     def _chosen(self) -> np.ndarray:
@@ -162,10 +174,17 @@ class Solution:
         return pd.Series(column, self._index, column.dtype, name)
 
     def __repr__(self) -> str:
+        proviso = " if the search found each best action" if self.model.boxes else ""
         return (
-            f"<Solution: {self.objective} {self.score:.10g} ± {self.error_bound:.1g}, "
-            f"{self.criterion}, {len(self._rows):,} states>"
+            f"<Solution: {self.objective} {self.score:.10g} ± {self.error_bound:.1g}{proviso}, "
+            f"{self.criterion.in_words(self.model.time_unit)}, {len(self._rows):,} states>"
         )
+
+
+def _in_json(action: Hashable, *, continuous: bool) -> object:
+    if isinstance(action, Mixture):
+        return {label(each): probability for each, probability in action.items()}
+    return json_action(action, continuous=continuous)
 
 
 def _objects(items: Sequence[Hashable]) -> np.ndarray:

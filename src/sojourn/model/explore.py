@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -18,6 +19,13 @@ from sojourn.model.scipy_law import ScipyLaw
 from sojourn.model.smdp import SMDP, Objective
 
 MAX_OUTCOMES = 100_000_000
+FARTHEST_POWER = 12
+OUT_OF_RANGE = (ArithmeticError, ValueError)
+"""What a sound function may raise at an extreme action, where its numbers overflow or vanish."""
+
+
+class UnlistedState(InputError):
+    """An action between the scanned ones leads to a state that the model does not have."""
 
 
 def explore(dynamics: Dynamics, max_states: int) -> SMDP:
@@ -29,10 +37,13 @@ def explore(dynamics: Dynamics, max_states: int) -> SMDP:
     for i, state in enumerate(states):  # the list grows as states are found
         actions = dynamics.actions(state)
         if isinstance(actions, Box):
-            boxes[i], actions = actions, actions.scan()
+            boxes[i] = _cut_to_reach(dynamics, state, actions)
+            actions = boxes[i].scan()
         for action in actions:
             writer.add(state, action)
             row_action.append(action_codes.setdefault(action, len(action_codes)))
+        if i in boxes:
+            _list_at_small_scales(writer, state, boxes[i])
         counts.append(len(actions))
         if len(states) > max_states or len(writer.target) > MAX_OUTCOMES:
             raise InputError(
@@ -66,6 +77,34 @@ def explore(dynamics: Dynamics, max_states: int) -> SMDP:
     )
 
 
+def _cut_to_reach(dynamics: Dynamics, state: Hashable, box: Box) -> Box:
+    """An infinite end becomes the farthest power of ten at which the function still works."""
+    if box.bounded:
+        return box
+    ends = np.array([box.low, box.high])
+    base = np.clip(1.0, box.low, box.high)
+    for end, side in zip(*np.nonzero(np.isinf(ends)), strict=True):
+        point, unit = base.copy(), np.copysign(max(abs(base[side]), 1), ends[end, side])
+        for power in range(FARTHEST_POWER, 0, -1):
+            point[side] = unit * 10.0**power
+            with suppress(*OUT_OF_RANGE), np.errstate(all="ignore"):
+                rows_ahead(dynamics, [(state, box.action(point))])
+                break
+        ends[end, side] = point[side]
+    return box.cut(*ends)
+
+
+def _list_at_small_scales(writer: "_RowWriter", state: Hashable, box: Box) -> None:
+    """In a wide box, the chance of a next state can round to 0 at every scanned action."""
+    ladders = [box.ladder(side, per_decade=1) for side in range(len(box.low))]
+    for share in np.linspace(0, 1, max(map(len, ladders)))[1:-1]:
+        action = box.action([rungs[round(share * (len(rungs) - 1))] for rungs in ladders])
+        with suppress(*OUT_OF_RANGE), np.errstate(all="ignore"):
+            for each in writer.dynamics.outcomes(state, action):
+                if (each.rate if isinstance(each, Event) else each.probability) > 0:
+                    writer.locate(each.next_state)
+
+
 def _appending_to(states: list[Hashable]) -> Callable[[Hashable], int]:
     index = {state: i for i, state in enumerate(states)}
 
@@ -95,7 +134,7 @@ def rows_at(model: SMDP, states: Iterable[int], actions: Iterable[Hashable]) -> 
 
     def locate(state: Hashable) -> int:
         if (found := model.index.get(state)) is None:
-            raise InputError(
+            raise UnlistedState(
                 f"State {state!r} is reached only between the scanned actions. Add it to start."
             )
         return found
@@ -125,7 +164,8 @@ class _RowWriter:
             else:
                 self._add_outcomes(outcomes)
         except (InputError, TypeError) as error:
-            raise InputError(f"State {state!r}, action {action!r}: {error}") from None
+            kind = UnlistedState if isinstance(error, UnlistedState) else InputError
+            raise kind(f"State {state!r}, action {action!r}: {error}") from None
         self.racing.append(racing)
         self.first.append(len(self.target))
 

@@ -64,8 +64,12 @@ def action_at(actions: Actions, shares: Floats) -> Hashable:
 def outline(model: SMDP | Dynamics) -> Outline:
     if isinstance(model, Dynamics):
         return _probe(model)
-    box = max(model.boxes.values(), key=lambda box: len(box.low), default=None)
-    return Outline([] if box else model.actions, box, bool(model.terminal.any()), model.objective)
+    for box in model.boxes.values():
+        box.require_bounds()
+    widest = max(model.boxes.values(), key=lambda box: len(box.low), default=None)
+    return Outline(
+        [] if widest else model.actions, widest, bool(model.terminal.any()), model.objective
+    )
 
 
 @lru_cache(maxsize=4)

@@ -1,0 +1,73 @@
+"""Best actions that lie on an end of their interval or box, which may be an infinite one."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats, Ints
+from sojourn.exact.posing import names_of
+from sojourn.model.smdp import SMDP
+
+Points = dict[int, Floats]
+"""An action's coordinates in each of some states."""
+
+
+def tied_ends(
+    model: SMDP, points: Points, as_good: Callable[[Ints, list[Hashable]], Bools]
+) -> tuple[Points, set[tuple[int, int]]]:
+    """The points that lose nothing by moving to an end, moved; and the idle pairs of state and side.
+
+    A side is idle if both of its ends do as well as the point.
+    """
+    points, moved, idle = points.copy(), {}, set()
+    for side in range(max(map(len, points.values()), default=0)):
+        states = [i for i, point in points.items() if side < len(point)]
+        boxes = [model.boxes[i] for i in states]
+        ends = [
+            [_with(points[i], side, end[side]) for end in (box.low, box.high)]
+            for i, box in zip(states, boxes, strict=True)
+        ]
+        actions = [box.action(end) for box, pair in zip(boxes, ends, strict=True) for end in pair]
+        ties = as_good(np.repeat(states, 2), actions).reshape(-1, 2)
+        for i, pair, tied in zip(states, ends, ties, strict=True):
+            if tied.all():
+                idle.add((i, side))
+            elif tied.any() and (end := pair[tied.argmax()])[side] != points[i][side]:
+                moved[i] = points[i] = end
+    return moved, idle
+
+
+def _with(point: Floats, side: int, coordinate: float) -> Floats:
+    return np.where(np.arange(len(point)) == side, coordinate, point)
+
+
+def halfway_to_infinity(model: SMDP, points: Points) -> Points:
+    """The points that lie far out towards an infinite end, at half the distance."""
+    nearer = {}
+    for i, point in points.items():
+        box = model.boxes[i]
+        low = np.isinf(box.declared.low) & np.isclose(point, box.low)
+        high = np.isinf(box.declared.high) & np.isclose(point, box.high)
+        if (low | high).any():
+            nearer[i] = np.where(low | high, point / 2, point)
+    return nearer
+
+
+def notes(model: SMDP, points: Points, idle: set[tuple[int, int]]) -> list[str]:
+    by_place = defaultdict(list)
+    for i, point in points.items():
+        box = model.boxes[i]
+        for side in range(len(point)):
+            of = "its range" if len(point) == 1 else f"coordinate {side + 1}"
+            for name, ends, declared in (
+                ("lower", box.low, box.declared.low),
+                ("upper", box.high, box.declared.high),
+            ):
+                if point[side] == ends[side] and (i, side) not in idle:
+                    by_place[f"{name} end of {of}", bool(np.isinf(declared[side]))].append(i)
+    return [
+        f"The best action lies on the {place} in {names_of(model, np.array(states))}."
+        + " That end is infinite, and the number shown stands for it." * infinite
+        for (place, infinite), states in by_place.items()
+    ]
