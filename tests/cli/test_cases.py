@@ -1,4 +1,4 @@
-"""The published and the awkward models, through the command line."""
+"""The published, the awkward and the once faulty models, through the command line."""
 
 import json
 
@@ -8,21 +8,25 @@ from truth import CASES
 
 ENTRIES = [
     (folder, case)
-    for folder in ("published", "awkward")
-    for case in json.loads((CASES / folder / "expected.json").read_text())
+    for folder in ("published", "awkward", "faults")
+    for case in json.loads((CASES / folder / "expected.json").read_text("utf-8"))
 ]
+# What these files mean cannot be known. The others that may be refused must give their answer.
+AMBIGUOUS = {"thousands_unquoted.csv", "days_taken.csv", "formula_uncached.xlsx"}
 
 
 @pytest.mark.parametrize(("folder", "case"), ENTRIES, ids=[case["file"] for _, case in ENTRIES])
 def test_case(command, folder, case):
     arguments = "solve", CASES / folder / case["file"], *case["args"]
-    if "error" in case:
+    if words := case["or_error"] if case["file"] in AMBIGUOUS else case.get("error"):
         message = command.refusal(*arguments)
-        assert all(word in message for word in case["error"])
+        assert all(word in message for word in words)
         return
     answer = command.json(*arguments)
-    if "gain" in case:
-        assert answer["gain"] == pytest.approx(case["gain"], rel=1e-6)
+    for key in {"gain", "score"} & case.keys():
+        assert answer[key] == pytest.approx(case[key], rel=1e-6)
+        if case.get("within_error_bound"):
+            assert abs(answer[key] - case[key]) <= answer["error_bound"]
     for key in {"gains", "values"} & case.keys():
         assert {state: answer[key][state] for state in case[key]} == pytest.approx(
             case[key], rel=1e-6
