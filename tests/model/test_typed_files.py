@@ -91,6 +91,7 @@ def test_the_clean_files_answer(case):
         (table(RUN, SERVICE).replace("duration", "days_taken"), "--column duration=days_taken"),
         (table(RUN, SERVICE).replace("duration", "Dauer"), "--column duration=Dauer"),
         (table(",,,hours,€,€/day,", RUN, SERVICE), "different units"),
+        (table(RUN, REPLACE, '",fix,good,2', '",mend,good,2'), "row 4 has a quote"),
         ("", "empty"),
     ],
 )

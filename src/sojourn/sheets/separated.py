@@ -137,6 +137,11 @@ class _Separated(Source):
         if len(taken) == 1:
             return len(cells) < width and len(self._alone(taken[0])) == width
         first, *others = map(self._alone, taken)
+        for place, (opening, closing, cell) in enumerate(
+            zip(first, others[-1], cells, strict=False)
+        ):
+            if opening == closing == '"' and place in header.names and _LINE_END.search(cell):
+                return True
         if not _reaches(first, header) or any(first[width:]):
             return False
         if len(cells) == width:  # then both quotes are in one column, of rows that are as long
