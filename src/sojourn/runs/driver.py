@@ -98,6 +98,7 @@ def train(
     best = optimum(posed)  # first, since this refuses a model that has no answer
     sources = {"problem": behind_problem.digests, "network": behind_network.digests}
     manifest = manifest_of(problem, posed, planned, seed, name, reading, sources)
+    manifest.average_by_default = posed.criterion.name == "average" and discount_rate is None
     with closing(planned.build(seed)) as learner, new_run(folder, manifest, posed, planned) as run:
         if tensorboard:
             (run.path / board.FOLDER).mkdir()

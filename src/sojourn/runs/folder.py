@@ -174,7 +174,7 @@ def problem_of(run: Run, given: Any) -> Problem:
     problem = pose(
         subject,
         manifest.seed,
-        manifest.criterion.rate,
+        None if manifest.average_by_default else manifest.criterion.rate,
         terminal=manifest.terminal or None,
         goal=manifest.goal,
     )

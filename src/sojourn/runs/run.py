@@ -47,6 +47,8 @@ class Manifest(BaseModel):
     steps: int | None
     episodes: int | None
     versions: dict[str, str]
+    average_by_default: bool = False
+    """Nobody asked for the average, so it holds only while the problem is not seen to end."""
     reading: Reading = AS_IT_IS
     time_unit: str | None = None
     sources: dict[str, dict[str, str]] | None = None
