@@ -1,19 +1,17 @@
 """Learning SMDPs: `python benchmarks/learning.py [samples] [criss-cross] [queues]`."""
 
 import sys
-import time
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 import queues
 import sojourn
-from sojourn.envs.model_env import ModelEnv
 from sojourn.parallel import local_pool
 
-CRISS_CROSS_SEEDS = 1
 CASES = Path(__file__).parents[1] / "tests" / "cases" / "published"
 
 
@@ -47,62 +45,46 @@ def samples():
                 )
 
 
-class Uniformized(ModelEnv):
-    """Equal steps in time, which is how PPO can be given a network of queues."""
-
-    RATE = 4.2
-
-    def step(self, action):
-        events = self.model.outcomes(self.state, self.named(self._choices, action))
-        rates, cost = np.cumsum([event.rate for event in events]), sum(self.state)
-        which = rates.searchsorted(self.np_random.random() * self.RATE)
-        observation, info = self._arrive(
-            events[which].next_state if which < len(events) else self.state
-        )
-        return observation, -cost / self.RATE, False, False, info
-
-
-def criss_cross():
-    import torch
-    from stable_baselines3 import PPO
-    from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
-
+def criss_cross(seeds=3, steps=500_000):
     model = sojourn.load("criss-cross")
-    best, env = sojourn.solve(model).gain, Uniformized(model.dynamics)
-    for seed in range(CRISS_CROSS_SEEDS):
-        policy, result = trained(model.dynamics, "actor-critic", seed)
-        own = sojourn.evaluate(model, policy)
-        torch.set_num_threads(1)
-        envs = VecNormalize(DummyVecEnv([partial(Uniformized, model.dynamics)] * 16))
-        peer, deadline = (
-            PPO("MlpPolicy", envs, n_steps=256, batch_size=256, seed=seed),
-            time.monotonic() + result["seconds"],
-        )
-        peer.learn(10**9, lambda *_, end=deadline: time.monotonic() < end)
-        actions, _ = peer.predict(
-            envs.normalize_obs(np.array(model.states, np.float32)), deterministic=True
-        )
-        theirs = sojourn.evaluate(
-            model,
-            [env.named(env.choices(s), a) for s, a in zip(model.states, actions, strict=True)],
-        )
-        print(
-            f"seed {seed}: {own.gain / best - 1:.3%} over the optimum in {result['steps']:,} steps and "
-            f"{result['seconds']:.0f} s; PPO {theirs.gain / best - 1:.1%} in {peer.num_timesteps:,} steps",
-            flush=True,
-        )
+    best = sojourn.solve(model).gain
+
+    def excess(policy):
+        return 100 * (sojourn.evaluate(model, policy).gain / best - 1)
+
+    rules = [{s: model.dynamics.actions(s)[place] for s in model.states} for place in (0, -1)]
+    print(f"the better priority rule: {min(map(excess, rules)):.2f}% over the optimum", flush=True)
+    for seed in range(seeds):
+        policy, _ = trained(model.dynamics, "actor-critic", seed, steps=steps)
+        print(f"seed {seed}: {excess(policy):.3f}% over the optimum", flush=True)
 
 
-def eight_queues():
+def at_best_constant_speed(arrival):
+    """One queue's gain, if it serves at one speed whenever it has a job."""
+    model = queues.queues([arrival]).listed()
+
+    def gain(speed):
+        return sojourn.evaluate(model, {jobs: (speed * any(jobs),) for jobs in model.states}).gain
+
+    return minimize_scalar(gain, bounds=(arrival, queues.FASTEST)).fun
+
+
+def eight_queues(seeds=3):
     import resource
 
     model, best = queues.queues(), queues.optimum()
-    policy, result = trained(model, "actor-critic", 0)
-    low, high = np.array(sojourn.evaluate(model, policy, steps=1_000_000).interval) / best - 1
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(
-        f"{low:.2%} to {high:.2%} over the optimum, in {result['seconds']:.0f} s and {memory:.2f} GB"
-    )
+    constant = sum(map(at_best_constant_speed, queues.ARRIVALS))
+    print(f"the best constant speeds: {constant / best - 1:.2%} over the optimum", flush=True)
+    for seed in range(seeds):
+        policy, _ = trained(model, "actor-critic", seed)
+        estimate = sojourn.evaluate(model, policy, steps=1_000_000)
+        low, high = np.array(estimate.interval) / best - 1
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        print(
+            f"seed {seed}: {estimate.score / best - 1:.2%} over the optimum "
+            f"({low:.2%} to {high:.2%}), in {memory:.2f} GB",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -3,21 +3,19 @@
 import json
 import sys
 from contextlib import closing
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 import sojourn
 from layouts import matches, rooms
+from reuse import reuse
 from sojourn.envs.problem import pose
 from sojourn.learning import Budget
-from sojourn.runs.inheritance import inheritance
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import score
 
 MAPS = Path(__file__).parents[1] / "tests" / "cases" / "maps"
-ROOMS = "four-rooms", "nine-rooms", "sixteen-rooms"
 
 
 def subgoals():
@@ -47,43 +45,12 @@ def subgoals():
         )
 
 
-def trained(problem, agent, seed, episodes, inherited=None):
+def trained(problem, agent, seed, episodes):
     """What `train` does, without the files."""
-    with closing(
-        plan(problem, agent, Budget(episodes=episodes), None, inherited).build(seed)
-    ) as learner:
+    with closing(plan(problem, agent, Budget(episodes=episodes)).build(seed)) as learner:
         while learner.progress < 1:
             learner.advance(10**8)
         return learner.summary() | score(problem, learner.policy(), seed) | {"steps": learner.steps}
-
-
-def means(problems, agent, inherited=None):
-    results = [
-        trained(problem, agent, seed, 200, inherited) for seed, problem in enumerate(problems)
-    ]
-    return np.mean([(each["steps"], each["episode_length"]) for each in results], axis=0)
-
-
-def reuse():
-    """Q-learning is tuned on the very goals that it is judged on. The options keep their defaults."""
-    for name, anywhere in product(ROOMS, (False, True)):
-        grid = sojourn.load(name)
-        found, rng = sojourn.subgoals(grid), np.random.default_rng(1)
-        cells = grid.cells("G." if anywhere else "G")
-        problems = [pose(grid, 0, goal=cells[k]) for k in rng.integers(len(cells), size=30)]
-        tried = product((0.1, 0.5), (10, 100), (0.03, 0.1))
-        flat = [
-            means(problems, sojourn.QLearning(learning_rate=a, half_life=h, epsilon=e))
-            for a, h, e in tried
-        ]
-        steps, length = means(problems, sojourn.QLearning(), inheritance(found))
-        flat_steps, flat_length = min(flat, key=lambda each: each[0])
-        print(
-            f"{name}, goals {'anywhere' if anywhere else 'in the far room'}: "
-            f"{flat_steps / (steps + found.steps / 30):.1f} times fewer steps; final length {length:.1f} "
-            f"against {flat_length:.1f}, or {min(each[1] for each in flat):.1f} if tuned for that",
-            flush=True,
-        )
 
 
 def race():
