@@ -27,8 +27,8 @@ def test_a_box_on_a_model_that_is_never_listed(monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(sojourn.Dynamics, "listed")
         run = sojourn.train(model, ActorCritic(**QUICK), steps=40_000)
-    assert run.result["interval"][0] < run.score < run.result["interval"][1]
     exact = sojourn.evaluate(model.listed(), run).gain
+    assert abs(run.score - exact) < 4 * run.result["score_error"] < 0.2 * exact
     assert exact == pytest.approx(queues.optimum(arrivals), rel=0.02)
 
 

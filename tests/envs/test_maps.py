@@ -42,7 +42,7 @@ def test_exact_lengths_match_simulation_of_the_environment(agent):
     run = sojourn.train("four-rooms", agent, seed=3)
     problem = pose(FOUR_ROOMS, 3)
     lengths = [
-        simulate(problem, run.policy, seed, 3000, discounted=False).episode_length
+        simulate(problem, run.policy, seed, 3000, discounted=False, most_steps=3000).episode_length
         for seed in range(10)
     ]
     assert np.mean(lengths) == pytest.approx(run.result["episode_length"], rel=0.04)

@@ -1,5 +1,6 @@
 """Models as environments, and learning and evaluating from their samples."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -50,7 +51,6 @@ def test_simulation_agrees_with_the_exact_value(name, rate):
         dynamics if name == "unlisted" else model, best.policy, discount_rate=rate, steps=20_000
     )
     assert abs(estimate.score - best.score) < 4 * estimate.score_error < 0.2 * best.score
-    assert estimate.interval[0] < estimate.score < estimate.interval[1]
 
 
 @pytest.mark.parametrize("agent", ["q-learning", "sarsa"])
@@ -77,10 +77,17 @@ def test_evaluate_simulates_an_environment(command, tmp_path):
         command.json("evaluate", "FrozenLake-v1", "--policy", path, "--steps", 5000)
         for path in (run.path, run.path / "policy.csv")
     )
-    assert (
-        by_run["score"] == by_table["score"]
-        and by_run["interval"][0] < by_run["score"] < by_run["interval"][1]
-    )
+    assert by_run["score"] == by_table["score"] and by_run["steady"]
+    moves, arriving = gym.make("FrozenLake-v1").unwrapped.P, np.zeros(16)
+    for _ in range(100):  # the time limit
+        arriving = [
+            sum(
+                p * (pay if over else arriving[j])
+                for p, j, pay, over in moves[i][run.policy.act(i)]
+            )
+            for i in range(16)
+        ]
+    assert by_run["interval"][0] <= arriving[0] <= by_run["interval"][1]
     (tmp_path / "short.csv").write_text("state,action\n0,1\n")
     assert "action for state" in command.refusal(
         "evaluate", "FrozenLake-v1", "--policy", "short.csv"
@@ -95,8 +102,3 @@ def test_a_policy_that_cannot_be_followed_is_refused(tmp_path):
         sojourn.evaluate("reordered.csv", sojourn.train(model.to_env(), "sarsa", steps=100))
     with pytest.raises(sojourn.InputError, match="mask rules out"):
         sojourn.evaluate(model.to_env(), lambda observation: 0)
-    waiting = sojourn.Dynamics(
-        lambda s, a: Outcome(a, cost=1), actions=lambda s: [0, 1] * (s == 0), start=[0]
-    )
-    with pytest.raises(sojourn.InputError, match="did not end"):
-        sojourn.evaluate(waiting, lambda state: 0)

@@ -38,7 +38,12 @@ def test_the_race_has_a_flat_control_and_costs_far_less_than_a_sweep(command):
     raced = command.json("train", "four-rooms", "--agent", "oc-sqo")
     swept = command.json("train", "four-rooms", "--agent", "oc-sqo", "--set", "search=sweep")
     assert [each["options"] for each in raced["candidates"]] == [1, 4, 5, 6]
-    assert all(c["interval"][0] <= c["score"] <= c["interval"][1] for c in raced["candidates"])
+    metrics = sojourn.Run.open(swept["run"]).metrics
+    for each in swept["candidates"]:  # judged on the last fifth of each seed's episodes
+        by_seed = metrics[metrics["options"] == each["options"]].groupby("seed")
+        scores = by_seed["discounted_return"].apply(lambda own: own.tail(200).mean())
+        student = stats.ttest_1samp(scores, 0).confidence_interval()
+        assert each["interval"] == pytest.approx(student, rel=1e-4)
     assert raced["episodes"] == 1000 and raced["steps"] < 0.4 * swept["steps"]
     assert raced["episode_length"] < 1.15 * raced["optimal_episode_length"]
 

@@ -66,7 +66,9 @@ class ActorCriticLearner(DeepLearner):
 
     def cycle(self) -> None:
         rate, spread, network = self.learning_rate, self.exploration, self.network
-        steps = [self._step(spread) for _ in range(min(self.agent.rollout, self.steps_left))]
+        steps: list[Seen] = []
+        while len(steps) < self.agent.rollout and self.progress < 1:
+            steps.append(self._step(spread))
         seen = Seen._make(map(np.array, zip(*steps, strict=True)))
         chances = 0.5 if self.continuous else seen.output
         earned, time = (chances * seen.earned).sum(axis=2), (chances * seen.time).sum(axis=2)

@@ -57,6 +57,8 @@ class DQNLearner(DeepLearner):
                 action = np.where(exploit, choose_actions(values, None, batch.masks, None), action)
             step, reward, discount = self.take(action)
             self.replay.add(action, reward, discount, step)
+            if self.progress == 1:
+                break
         if self.steps < agent.warmup:
             return
         if self.copied_at is None or self.steps - self.copied_at >= agent.target_every:

@@ -33,7 +33,7 @@ class DeepLearner(ABC):
         self.device, self.rng = device_named(agent.device), np.random.default_rng([seed, 1])
         self.batch = batch_of(problem, agent.envs, agent.threads)
         with _SEEDING, computing(1), torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+            torch.default_generator.manual_seed(int(seed))
             self.network = build(
                 self.batch.encoder, self.batch.decoder, agent.hidden, agent.network
             )
@@ -123,8 +123,9 @@ class DeepLearner(ABC):
         if not self.problem.episodic:
             ended = sorted({*ended, *np.flatnonzero(self.running[1] >= STRETCH).tolist()})
         for copy in ended:
-            self.episodes += 1
-            self.finished.append((self.steps, self.episodes, *self.running[:, copy]))
+            if self.episodes < self.budget.episodes:  # several may end in the last step
+                self.episodes += 1
+                self.finished.append((self.steps, self.episodes, *self.running[:, copy]))
             self.running[:, copy] = 0
 
     def stored_policy(self, kind: str, **settings: Any) -> State:

@@ -76,7 +76,9 @@ class OptionCriticLearner(DeepLearner):
 
     def _inherit(self, stored: State) -> None:
         """Start from another run's network. Its values are then learnt again, on the new rewards."""
-        spaces = self.batch.encoder.space, self.batch.decoder.space
+        # Earlier runs recorded less about their actions.
+        actions = {key: self.batch.decoder.space.get(key) for key in stored["action_space"]}
+        spaces = self.batch.encoder.space, actions
         if repr((stored["observation_space"], stored["action_space"])) != repr(spaces):
             raise InputError("The options were trained on other observation or action spaces.")
         load_weights(self.network, stored["weights"])
@@ -144,6 +146,8 @@ class OptionCriticLearner(DeepLearner):
                     mask,
                 )
             )
+            if self.progress == 1:
+                break
 
         *columns, masks = zip(*steps, strict=True)
         arrays = list(map(np.array, columns))

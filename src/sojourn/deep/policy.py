@@ -9,6 +9,7 @@ from sojourn.deep.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.deep.hardware import computing
 from sojourn.deep.networks import OptionNetwork, QNetwork, load_weights
 from sojourn.envs.encoding import Decoder, Encoder
+from sojourn.envs.masks import checked_mask
 from sojourn.errors import InputError
 from sojourn.learning import State
 
@@ -70,10 +71,13 @@ class NetworkPolicy:
     def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
         """Pass `info` if the environment gives an action mask."""
         outputs, mask = self._outputs(observation), (info or {}).get("action_mask")
+        if mask is not None and not self.decoder.continuous:
+            mask = checked_mask(mask, self.decoder.space)
         if isinstance(self.network, QNetwork) and self.decoder.continuous:
             self.option, chosen = 0, outputs
         elif isinstance(self.network, QNetwork):
-            self.option, noisy = 0, self._rng.random() < self.stored["epsilon"]
+            epsilon = self.stored["epsilon"]
+            self.option, noisy = 0, bool(epsilon) and self._rng.random() < epsilon
             chosen = choose_actions(outputs * (not noisy), None, mask, self._rng if noisy else None)
         else:
             heads, spreads = self.network.split(outputs), self.network.spreads()

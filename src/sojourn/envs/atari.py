@@ -6,6 +6,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from sojourn.envs.seeds import python_seed
+
 
 @dataclass(frozen=True)
 class Atari:
@@ -52,6 +54,7 @@ class _OneGame(gym.Env[np.ndarray, int]):
     def reset(
         self, *, seed: int | None = None, options: Any = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        seed = python_seed(seed)
         super().reset(seed=seed)
         return self.games.reset(seed=seed if seed is None else seed % 2**31)[0][0], {}
 

@@ -11,12 +11,14 @@ import numpy as np
 
 from sojourn.arrays import Bools, Floats
 from sojourn.envs.atari import Atari
+from sojourn.envs.copies import Copies
 from sojourn.envs.encoding import Decoder, Encoder, describe_actions
 from sojourn.envs.grid_env import GridEnv
+from sojourn.envs.masks import checked_mask
 from sojourn.envs.model_env import ModelEnv
 from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import describe
-from sojourn.envs.world import checked_mask, checked_step
+from sojourn.envs.world import checked_step
 from sojourn.learning import State
 
 
@@ -82,7 +84,11 @@ def batch_of(problem: Problem, count: int, threads: int = 1) -> Batch:
 class _EnvBatch(Batch):
     def __init__(self, problem: Problem, count: int) -> None:
         super().__init__(problem, count)
+        self.problem = problem
         self.envs: list[Any] = [problem.make_env() for _ in range(count)]
+        if len({id(env.unwrapped) for env in self.envs}) < count:  # as from `lambda: env`
+            make_env = Copies(self.envs[0])
+            self.envs = [make_env() for _ in range(count)]
 
     def reset(self, rng: np.random.Generator) -> None:
         seeds = rng.integers(2**31, size=self.count).tolist()
@@ -98,11 +104,13 @@ class _EnvBatch(Batch):
     def _show(self, starts: list[tuple[Any, dict[str, Any]]]) -> None:
         observations, infos = zip(*starts, strict=True)
         self.observations = self.encoder.rows(list(observations))
-        if "action_mask" in infos[0] and not self.decoder.continuous:
+        if infos[0].get("action_mask") is not None and not self.decoder.continuous:
             self.masks = np.array(list(map(self._mask, infos)))
 
     def _mask(self, info: dict[str, Any]) -> Bools:
-        return checked_mask(info.get("action_mask", np.ones(self.decoder.size)), self.decoder.size)
+        if (mask := info.get("action_mask")) is None:
+            return np.ones(self.decoder.size, bool)
+        return checked_mask(mask, self.decoder.space)
 
     def step(self, chosen: np.ndarray) -> Step:
         observations, numbers, last = [], [], {}
@@ -114,6 +122,8 @@ class _EnvBatch(Batch):
             numbers.append(
                 (*checked_step(reward, info, self.rate), terminated, terminated or truncated)
             )
+            if terminated:
+                self.problem.check_end()
             if terminated or truncated:
                 mask = (
                     None if masks is None else masks[k].copy() if terminated else self._mask(info)

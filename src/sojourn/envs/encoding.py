@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sojourn.envs.spaces import Numbering, Space, describe, leaves, part_at
+from sojourn.envs.spaces import Numbering, Space, describe, describe_finite, leaves, part_at
 from sojourn.errors import InputError, TrainingError
 
 MAX_FEATURES = 1_000_000
@@ -107,10 +107,10 @@ class Encoder:
 
 
 def describe_actions(space: spaces.Space[Any]) -> Space:
-    description = describe(space)
     if isinstance(space, spaces.Box) and space.dtype is not None and space.dtype.kind == "f":
-        return description | {"low": space.low.ravel(), "high": space.high.ravel()}
-    if description["kind"] != "discrete" or math.prod(description["sizes"]) > 100_000:
+        return describe(space) | {"low": space.low.ravel(), "high": space.high.ravel()}
+    description = describe_finite(space)
+    if description is None or math.prod(description["sizes"]) > 100_000:
         raise InputError(
             f"The actions {space} are not supported. Use a Box of floats, or a Discrete or "
             "MultiDiscrete space of at most 100,000 actions."

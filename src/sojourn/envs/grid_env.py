@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from sojourn.envs.grid import MOVES, Cell, Grid
+from sojourn.envs.seeds import python_seed
 from sojourn.learning import State
 
 _COLOURS = {"#": (55, 65, 81), "floor": (249, 250, 251), "G": (22, 163, 74), "A": (220, 38, 38)}
@@ -40,7 +41,7 @@ class GridEnv(gym.Env[int, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
-        super().reset(seed=seed)
+        super().reset(seed=python_seed(seed))
         starts = self.model.start
         self.state, self.steps = starts[self.np_random.integers(len(starts))], 0
         return self.state, {}

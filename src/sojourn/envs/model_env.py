@@ -3,15 +3,19 @@
 import hashlib
 import json
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from sojourn.arrays import Bools
+from sojourn.envs.seeds import python_seed
 from sojourn.errors import InputError
 from sojourn.labels import label
 from sojourn.learning import State
 from sojourn.model.actions import Actions, Box
+from sojourn.model.determinism import decisions_of
 from sojourn.model.durations import draw
 from sojourn.model.dynamics import Dynamics, Event
 from sojourn.model.outline import action_at, feature_table, features_of, outline
@@ -24,11 +28,37 @@ Stay = tuple[Hashable, float, float, float, float]
 """The next state, the time, and the rewards at the start, per unit time and at the end."""
 
 
+_NO_ONE_ACTION = (
+    "The policy draws its actions or has a memory, so no one action stands for a state. "
+    "Simulate it with evaluate(..., steps=)."
+)
+
+
+class ActsAtRandom(InputError):
+    """One action for each state was asked of a policy that has no such thing."""
+
+
+class _AllowedActions(gym.spaces.Discrete[np.int64]):
+    """`sample()` draws from the actions that are allowed now, so that random play is legal."""
+
+    now: Bools | None = None
+    at_reset: Bools | None = None
+
+    def seed(self, seed: int | None = None) -> int:
+        self.now = self.at_reset  # Gymnasium's checker seeds, samples, and only then resets
+        return super().seed(python_seed(seed))
+
+    def sample(self, mask: Any = None, probability: Any = None) -> np.int64:
+        if mask is None and probability is None and self.now is not None:
+            mask = self.now.view(np.int8)
+        return super().sample(mask, probability)
+
+
 class ModelEnv(gym.Env[Any, Any]):
     """Observations index `model.states`, or are features. Actions index `actions`, or lie in a box.
 
     A reward is all that the step pays, and a cost is a negative one. An action that the mask rules
-    out counts as the first that it allows.
+    out is refused.
     """
 
     def __init__(self, model: SMDP | Dynamics, *, features: bool = False) -> None:
@@ -48,8 +78,10 @@ class ModelEnv(gym.Env[Any, Any]):
         self.action_space = (
             gym.spaces.Box(box.low, box.high, dtype=np.float64)
             if box
-            else gym.spaces.Discrete(len(self.actions))
+            else _AllowedActions(len(self.actions))
         )
+        self.metadata = {"render_modes": [], "episodic": self.outline.ends}
+        self._arrive(self.state, resetting=True)
 
     def observe(self, state: Hashable) -> Any:
         if isinstance(self.model, Dynamics):
@@ -72,7 +104,14 @@ class ModelEnv(gym.Env[Any, Any]):
             return action_at(
                 choices, (np.ravel(action) - box.low) / np.maximum(box.high - box.low, 1e-300)
             )
-        return self.actions[action] if self.actions[action] in choices else choices[0]
+        known = 0 <= action < len(self.actions)
+        if not (known and self.actions[action] in choices):
+            named = f" ({label(self.actions[action])!r})" if known else ""
+            raise InputError(
+                f"The action {action}{named} is not allowed in this state, whose actions are "
+                f"{self.outline.codes(choices)}. Choose by info['action_mask'], or pass info to act()."
+            )
+        return self.actions[action]
 
     def decide(self, policy: Any, state: Hashable) -> Hashable:
         """The model's action that a policy for this environment takes in one of the model's states."""
@@ -80,8 +119,18 @@ class ModelEnv(gym.Env[Any, Any]):
         return self.named(choices, policy.act(self.observe(state), self.info(choices)))
 
     def decisions(self, policy: Any, model: SMDP) -> dict[Hashable, Hashable]:
-        live = np.flatnonzero(~model.terminal).tolist()
-        return {model.states[i]: self.decide(policy, model.states[i]) for i in live}
+        """The action in every state, of a policy whose state alone fixes its action."""
+        live = [model.states[i] for i in np.flatnonzero(~model.terminal).tolist()]
+        stored, decide = getattr(policy, "stored", None), partial(self.decide, policy)
+        if not getattr(policy, "flat", True):
+            raise ActsAtRandom(_NO_ONE_ACTION)
+        decided = {state: decide(state) for state in live}
+        if stored is None or stored.get("own_network"):  # the user's code may draw
+            try:
+                decisions_of(decide, live)
+            except InputError:
+                raise ActsAtRandom(_NO_ONE_ACTION) from None
+        return decided
 
     def layout(self) -> State:
         """What a policy's numbers stand for, so that it is not taken to another model by mistake."""
@@ -93,13 +142,17 @@ class ModelEnv(gym.Env[Any, Any]):
         return {"listed": listed, "features": self.features, "labels": digest}
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        super().reset(seed=seed)
-        return self._arrive(self.starts[self.np_random.integers(len(self.starts))])
+        super().reset(seed=python_seed(seed))
+        return self._arrive(self.starts[self.np_random.integers(len(self.starts))], resetting=True)
 
-    def _arrive(self, state: Hashable) -> tuple[Any, dict[str, Any]]:
+    def _arrive(self, state: Hashable, *, resetting: bool = False) -> tuple[Any, dict[str, Any]]:
         self.state, self._choices = state, self.choices(state)
         self.outline.refuse_unmet_ends(bool(self._choices))
-        return self.observe(state), self.info(self._choices)
+        info, space = self.info(self._choices), self.action_space
+        if isinstance(space, _AllowedActions):
+            space.now = info["action_mask"].astype(bool)
+            space.at_reset = space.now if resetting else space.at_reset
+        return self.observe(state), info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         return self.take(self.named(self._choices, action) if self._choices else None)

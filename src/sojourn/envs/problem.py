@@ -1,6 +1,5 @@
 """A model, map or environment together with its criterion: what an agent is trained on."""
 
-import copy
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,8 +11,10 @@ import gymnasium as gym
 import numpy as np
 
 from sojourn.criterion import Criterion
+from sojourn.envs.copies import Copies
 from sojourn.envs.grid import Cell, Grid
 from sojourn.envs.grid_env import GridEnv
+from sojourn.envs.masks import random_action
 from sojourn.envs.model_env import ModelEnv
 from sojourn.errors import InputError, SojournError
 from sojourn.model.dynamics import Dynamics
@@ -21,10 +22,16 @@ from sojourn.model.outline import outline
 from sojourn.model.smdp import SMDP, Objective
 
 EPISODIC_FACTOR = 0.99
-_PROBE_STEPS = 1000
+_PROBE_STEPS = 5000
+_PROBE_STEPS_WITH_A_TIME_LIMIT = 20_000
+_LONGEST_HOLD = 50
 _STEPS_TO_SHOW_A_DURATION = 20
 
 EnvMaker = Callable[[], gym.Env[Any, Any]]
+
+
+class EpisodeEnded(InputError):
+    """The environment was taken to run for ever, and has ended. Pose it again as episodic."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +44,18 @@ class Problem:
     grid: Grid | None = None
     goal: Cell | None = None
     unlisted: Dynamics | None = None
+    restarts: bool = False
+    """Whether the user asked for an environment's long-run average, across any ends that it has."""
+
+    def check_end(self) -> None:
+        """Call whenever an episode terminates."""
+        if not (self.episodic or self.restarts):
+            raise EpisodeEnded(
+                "An episode has ended, but the environment was taken to run for ever, since it "
+                "reports durations and random play did not end it. To have it judged by episodes, "
+                'set metadata = {"episodic": True} in its class and start again. For the long-run '
+                "average across its ends, give a discount rate of 0."
+            )
 
     @property
     def objective(self) -> Objective:
@@ -57,9 +76,11 @@ def pose(
     discount_factor: float | None = None,
     terminal: Any = None,
     goal: Cell | None = None,
+    *,
+    ends: bool = False,
 ) -> Problem:
-    """Settle the criterion and, on a map, draw the goal."""
-    check_seed(seed)
+    """Settle the criterion and, on a map, draw the goal. `ends` says that an environment is known to."""
+    seed = check_seed(seed)
     if isinstance(subject, SMDP):
         model, criterion = subject.posed(discount_rate, discount_factor, terminal)
         return Problem(
@@ -77,41 +98,27 @@ def pose(
         criterion = Criterion.choose(discount_rate, default or discount_factor, ends=True)
         make_grid_env = partial(GridEnv, subject, goal)
         return Problem(criterion, True, make_grid_env, subject.model(goal), subject, goal)
-    make_env = partial(_copy_of, subject) if isinstance(subject, gym.Env) else subject
-    episodic = discount_rate != 0 and not _runs_for_ever(make_env, seed)
+    make_env = Copies(subject) if isinstance(subject, gym.Env) else subject
+    restarts = discount_rate == 0
+    episodic = not restarts and (ends or not _seems_endless(make_env))
     factor = default if default and episodic else discount_factor
     criterion = Criterion.choose(discount_rate, factor, ends=episodic)
-    return Problem(criterion, episodic, make_env)
+    return Problem(criterion, episodic, make_env, restarts=restarts)
 
 
-def check_seed(seed: int) -> None:
+def check_seed(seed: int) -> int:
     if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
         raise InputError(f"The seed is {seed!r}; it must be a whole number from 0 to 2**32 - 1.")
+    return int(seed)
 
 
-def _copy_of(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
-    try:
-        return copy.deepcopy(env)
-    except TypeError as error:
-        raise InputError(
-            f"The environment cannot be copied ({error}). Pass a function that makes it."
-        ) from None
-
-
-def _runs_for_ever(make_env: EnvMaker, seed: int) -> bool:
+def _seems_endless(make_env: EnvMaker) -> bool:
     """Whether this is a simulator: it reports durations, and random play does not end it."""
-    with make_env() as env:
-        env.action_space.seed(seed)
-        timed = False
+    with closing(make_env()) as env:
+        if isinstance(env, ModelEnv):
+            return not env.outline.ends
         try:
-            _, info = env.reset(seed=seed)
-            for step in range(_PROBE_STEPS):
-                _, _, terminated, truncated, info = env.step(random_action(env.action_space, info))
-                timed = timed or "duration" in info
-                if terminated or (not timed and step == _STEPS_TO_SHOW_A_DURATION):
-                    return False
-                if truncated:
-                    _, info = env.reset()
+            return not env.metadata.get("episodic") and _outlasts_random_play(env)
         except SojournError:
             raise
         except (TypeError, ValueError) as error:
@@ -119,10 +126,26 @@ def _runs_for_ever(make_env: EnvMaker, seed: int) -> bool:
                 f"The environment failed in random play: {error!r}. It needs reset(seed=, options=) "
                 "to return two values, and step(action) five."
             ) from error
+
+
+def _outlasts_random_play(env: gym.Env[Any, Any]) -> bool:
+    """Actions are held for heavy-tailed spells, which reach far goals (Dabney et al., 2021).
+
+    The seed is fixed, so that every run on one environment has the same criterion.
+    """
+    env.action_space.seed(0)
+    rng = np.random.default_rng(0)
+    _, info = env.reset(seed=0)
+    timed, step, steps, held_until = False, 0, _PROBE_STEPS, 0
+    while step < steps:
+        if step >= held_until or "action_mask" in info:
+            action = random_action(env.action_space, info)
+            held_until = step + min(rng.zipf(1.5), _LONGEST_HOLD)
+        _, _, terminated, truncated, info = env.step(action)
+        timed, step = timed or "duration" in info, step + 1
+        if terminated or (not timed and step > _STEPS_TO_SHOW_A_DURATION):
+            return False
+        if truncated:
+            _, info = env.reset()
+            steps = _PROBE_STEPS_WITH_A_TIME_LIMIT
     return True
-
-
-def random_action(space: gym.Space[Any], info: dict[str, Any]) -> Any:
-    if "action_mask" in info and isinstance(space, gym.spaces.Discrete):
-        return space.sample(np.asarray(info["action_mask"], bool).astype(np.int8))
-    return space.sample()

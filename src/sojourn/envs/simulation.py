@@ -1,32 +1,23 @@
-"""A policy's worth, from fresh runs of an environment."""
+"""A policy's worth, from fresh runs of an environment.
+
+The interval is Student's, corrected for skewness (Willink, 2005), which queues and rare costs have
+much of. With n runs, their standard error s and skewness γ, it reaches from the score by
+
+    -s G(±t)        G(t) = (∛(1 + 6a(t - a)) - 1) / 2a        a = γ / 6√n
+"""
 
 import math
 from dataclasses import dataclass
-from typing import Any, Protocol
 
 import numpy as np
 from scipy.special import stdtrit
 
+from sojourn.arrays import Floats
+from sojourn.envs.episodes import episodes
+from sojourn.envs.long_run import FEWEST_STEPS, MOST_STEPS, long_runs
+from sojourn.envs.player import STEPS, Player, Policy, Runs
 from sojourn.envs.problem import Problem
-from sojourn.envs.world import checked_step
-from sojourn.errors import InputError
-
-STEPS = 200_000
-LONGEST_EPISODE = 30_000
-_FEWEST_RUNS = 10
-_LONG_RUNS = 20
-_WARM_UP = 0.1
-_FORGOTTEN = 1e-5
-
-
-class NeverEnds(InputError):
-    """A total was asked for, of a policy that does not reach an end."""
-
-
-class Policy(Protocol):
-    def reset(self, seed: int | None = None) -> None: ...
-
-    def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any: ...
+from sojourn.model.smdp import Objective
 
 
 @dataclass(frozen=True)
@@ -34,19 +25,24 @@ class Estimate:
     """A score from simulation, in the problem's own costs or rewards."""
 
     score: float
-    score_error: float
-    """The standard error, over independent runs."""
-    interval: tuple[float, float]
-    """Student's 95% interval."""
+    score_error: float | None
+    """The standard error, over independent runs. None unless steady."""
+    interval: tuple[float, float] | None
+    """The 95% interval. None unless steady."""
     evaluation_episodes: int
     episode_length: float | None
     best_episode: float | None
     measure: str
+    steady: bool = True
+    """If not, the score describes only the steps that were played, and may be far from the truth."""
+    unsettled: str | None = None
+    """Why it is not steady, and the remedy."""
 
     def __repr__(self) -> str:
-        return "<Estimate: {} {:.6g}, 95% interval {:.6g} to {:.6g}>".format(
-            self.measure, self.score, *self.interval
-        )
+        said = f"{self.measure} {self.score:.6g}"
+        if self.interval is None:
+            return f"<Estimate, not steady: {said} so far. {self.unsettled}>"
+        return "<Estimate: {}, steady, 95% interval {:.6g} to {:.6g}>".format(said, *self.interval)
 
 
 def simulate(
@@ -56,62 +52,57 @@ def simulate(
     steps: int = STEPS,
     *,
     discounted: bool,
+    most_steps: int | None = None,
     most_runs: float = math.inf,
 ) -> Estimate:
     """The mean return, `discounted` or raw; or under the average criterion, the return per unit time.
 
-    That is taken over 20 runs, after the first tenth of each.
+    It starts with `steps`, and goes on to `most_steps` if the estimate is not yet steady.
     """
-    fresh = int(np.random.default_rng([seed, 4]).integers(2**31))
     rate = problem.criterion.rate * discounted
     average = not (problem.episodic or rate)
-    longest = (
-        max(steps // _LONG_RUNS, 10) if average else LONGEST_EPISODE if problem.episodic else 10**7
-    )
-    runs: list[tuple[float, float, int]] = []
+    if most_steps is None:
+        most_steps = 16 * (max(steps, FEWEST_STEPS) if average else steps)
+    most_steps = min(most_steps, MOST_STEPS)
     with problem.make_env() as env:
-        while len(runs) < _FEWEST_RUNS or (steps > 0 and len(runs) < most_runs):
-            observation, info = env.reset(seed=fresh + len(runs))
-            policy.reset(fresh + len(runs))
-            total, time, length, weight = 0.0, 0.0, 0, 1.0
-            while length < longest and weight > _FORGOTTEN:
-                observation, reward, ended, cut, info = env.step(policy.act(observation, info))
-                reward, discount, _, _, duration = checked_step(reward, info, rate)
-                if not average or length >= _WARM_UP * longest:
-                    total = total + weight * reward
-                    time = time + duration
-                    weight = weight * discount
-                length += 1
-                if (ended or cut) and problem.episodic:
-                    break
-                if ended or cut:
-                    observation, info = env.reset()
-                    policy.reset()
-            else:
-                if discounted and problem.criterion.name == "total":
-                    raise NeverEnds(
-                        f"The policy did not end within {longest:,} steps. Give a discount."
-                    )
-            runs.append((total, time if average else 1.0, length))
-            steps -= length
-    totals, times, lengths = np.array(runs).T
-    if not times.any():
-        raise InputError("No time passed in the simulation: every duration was 0.")
-    totals *= -1 if problem.objective == "cost" else 1
-    score = float(totals.sum() / times.sum())
-    error = float((totals - score * times).std(ddof=1) / times.mean() / np.sqrt(len(runs)))
-    reach = float(stdtrit(len(runs) - 1, 0.975)) * error
+        player = Player(problem, env, policy, seed, rate)
+        if average:
+            runs = long_runs(player, steps, most_steps)
+        else:
+            must_end = discounted and problem.criterion.name == "total"
+            runs = episodes(player, steps, most_steps, most_runs, must_end=must_end)
     measure = "{} per unit time" if average else "discounted {}" if rate else "{} per episode"
-    mean_length = float(lengths.mean()) if problem.episodic else None
-    best = (
-        float((min if problem.objective == "cost" else max)(totals)) if problem.episodic else None
-    )
+    return estimate_from(runs, problem.objective, measure, episodic=problem.episodic)
+
+
+def estimate_from(runs: Runs, objective: Objective, measure: str, *, episodic: bool) -> Estimate:
+    sign = -1 if objective == "cost" else 1
+    score = float(sign * runs.rewards.sum() / runs.weights.sum())
+    deviations = (sign * runs.rewards - score * runs.weights) / runs.weights.mean()
+    error, below, above = _spread(deviations)
+    steady = runs.unsettled is None
     return Estimate(
-        score,
-        error,
-        (score - reach, score + reach),
-        len(runs),
-        mean_length,
-        best,
-        measure.format(problem.objective),
+        score=score,
+        score_error=error if steady else None,
+        interval=(score - below - runs.tail, score + above + runs.tail) if steady else None,
+        evaluation_episodes=len(deviations),
+        episode_length=float(runs.lengths.mean()) if episodic else None,
+        best_episode=float(sign * runs.rewards.max()) if episodic else None,
+        measure=measure.format(objective),
+        steady=steady,
+        unsettled=runs.unsettled,
     )
+
+
+def _spread(deviations: Floats) -> tuple[float, float, float]:
+    """The standard error, and how far the interval reaches below and above the score."""
+    n, deviation = len(deviations), deviations.std(ddof=1)
+    if not deviation:
+        return 0.0, 0.0, 0.0
+    standard = (deviations - deviations.mean()) / deviation
+    a = n * np.sum(standard**3) / ((n - 1) * (n - 2)) / (6 * np.sqrt(n))
+    shifted = stdtrit(n - 1, 0.975) * np.array([1, -1]) - a
+    root = np.cbrt(1 + 6 * a * shifted)
+    below, above = abs(3 * shifted / (root**2 + root + 1))  # G, in a form that holds at a = 0
+    error = float(deviation / np.sqrt(n))
+    return error, float(error * below), float(error * above)

@@ -43,6 +43,16 @@ def describe(space: spaces.Space[Any]) -> Space:
     return {"kind": "other", "name": type(space).__name__}
 
 
+def describe_finite(actions: spaces.Space[Any]) -> Space | None:
+    """Finite actions, with what is needed to hand them over and to read their mask."""
+    description = describe(actions)
+    if description["kind"] != "discrete":
+        return None
+    if "shape" in description:
+        description |= {"dtype": str(actions.dtype)}
+    return description | ({"binary": True} if isinstance(actions, spaces.MultiBinary) else {})
+
+
 def leaves(space: Space, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Space]]:
     """The parts that hold no others, each with the keys that lead to it."""
     if space["kind"] != "parts":
@@ -92,12 +102,13 @@ class Numbering:
         if "points" in self.space:
             return self.space["points"][number]
         digits = self.digits(number)
-        return digits if self.plain else np.reshape(digits, self.space["shape"])
+        if self.plain:
+            return digits
+        return np.array(digits, self.space.get("dtype")).reshape(self.space["shape"])
 
 
 def finite_actions(space: spaces.Space[Any], agent: str) -> Numbering:
     """A bounded box of up to three sides counts as the points of its scan."""
-    description = describe(space)
     if isinstance(space, spaces.Box) and space.is_bounded() and space.low.size <= 3:
         points = np.array(
             Box(space.low.ravel().tolist(), space.high.ravel().tolist()).scan(), space.dtype
@@ -106,6 +117,6 @@ def finite_actions(space: spaces.Space[Any], agent: str) -> Numbering:
         return Numbering(
             {"kind": "discrete", "sizes": [len(points)], "starts": [0], "points": shaped}
         )
-    if description["kind"] != "discrete":
+    if (description := describe_finite(space)) is None:
         raise InputError(f"{agent} needs finitely many actions, and the environment's are {space}.")
     return Numbering(description)

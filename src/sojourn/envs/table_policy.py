@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
+from sojourn.envs.masks import checked_mask
 from sojourn.envs.option import NO_ACTION, Option
 from sojourn.envs.spaces import Numbering
 from sojourn.envs.world import EnvWorld
@@ -59,9 +60,13 @@ class _Table:
     def _state(self, observation: Any) -> int:
         return self._spaces[0].number(observation) if self._spaces else int(observation)
 
-    def _env_action(self, state: int) -> Any:
+    def _env_action(self, state: int, info: dict[str, Any] | None) -> Any:
         choice = max(int(self.choice[state, self.option]), 0)
         if self._spaces:
+            if (mask := (info or {}).get("action_mask")) is not None:
+                # In a state that training never saw, the table has no preference and knew no mask.
+                allowed = checked_mask(mask, self._spaces[1].space)
+                choice = choice if allowed[choice] else int(allowed.argmax())
             return self._spaces[1].action(choice)
         named = self.named(state, self.option)
         code = self.stored["codes"][self.stored["named"][state, self.option]]
@@ -88,7 +93,7 @@ class TablePolicy(_Table, Mapping[Hashable, Any]):
     """`policy[state]` is an action by name. `policy.act(observation)` is one for the environment."""
 
     def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
-        return self._env_action(self._state(observation))
+        return self._env_action(self._state(observation), info)
 
     __call__ = act
 
@@ -136,6 +141,6 @@ class OptionPolicy(_Table):
         state = self._state(observation)
         if not self._started or self._rng.random() < self.termination[state, self.option]:
             self.option, self._started = int(self.first_option[state]), True
-        return self._env_action(state)
+        return self._env_action(state, info)
 
     __call__ = act

@@ -11,6 +11,7 @@ import numpy as np
 from numba.extending import overload
 
 from sojourn.arrays import Bools, Floats, Ints, offsets
+from sojourn.envs.masks import checked_mask
 from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import Numbering, describe, finite_actions, is_finite
 from sojourn.errors import InputError, TrainingError
@@ -81,7 +82,7 @@ class EnvWorld:
         self.first_row = offsets(np.full(self.states.count, self.actions.count))
         self.allowed = np.ones(self.first_row[-1], bool)
         self.limit = UNLIMITED if problem.episodic else STRETCH
-        self.env, self.criterion = problem.make_env(), problem.criterion
+        self.env, self.problem = problem.make_env(), problem
         self.state: int | None = None
         self.seeded = False
 
@@ -94,10 +95,12 @@ class EnvWorld:
     def move(self, row: int) -> Move:
         action = self.actions.action(int(row) % self.actions.count)
         observation, reward, terminated, truncated, info = self.env.step(action)
-        numbers = checked_step(reward, info, self.criterion.rate)
+        numbers = checked_step(reward, info, self.problem.criterion.rate)
+        if terminated:
+            self.problem.check_end()
         state = self._arrive(observation, info, ended=terminated)
         self.state = None if terminated or truncated else state
-        if terminated and self.criterion.name == "average":  # the long run goes through restarts
+        if terminated and self.problem.criterion.name == "average":  # it goes through restarts
             state, terminated = self.begin(0), False
         return state, *numbers, bool(terminated), bool(truncated)
 
@@ -105,7 +108,7 @@ class EnvWorld:
         state = self.states.number(observation)
         if not ended and (mask := info.get("action_mask")) is not None:
             rows = slice(self.first_row[state], self.first_row[state + 1])
-            self.allowed[rows] = checked_mask(mask, self.actions.count)
+            self.allowed[rows] = checked_mask(mask, self.actions.space)
         return state
 
 
@@ -137,16 +140,6 @@ def checked_step(
         info.get("reward_rate", 0.0) * (duration - time) + info.get("end_reward", 0.0) * rate * time
     )
     return plain - late, math.exp(-rate * duration), time, plain, duration
-
-
-def checked_mask(mask: Any, actions: int) -> Bools:
-    allowed = np.asarray(mask, bool)
-    if allowed.shape != (actions,) or not allowed.any():
-        raise TrainingError(
-            f"The environment gave the action_mask {mask!r}. It needs an entry for each action, "
-            "and must allow at least one."
-        )
-    return allowed
 
 
 def world_of(problem: Problem, agent: str) -> World:

@@ -10,69 +10,107 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.envs.model_env import ModelEnv, OwnTerms
-from sojourn.envs.problem import Problem, pose
-from sojourn.envs.simulation import STEPS, Estimate, simulate
-from sojourn.envs.spaces import Numbering, describe, is_finite
+from sojourn.criterion import rate_per_unit
+from sojourn.envs.given_policy import GivenPolicy
+from sojourn.envs.model_env import ActsAtRandom, ModelEnv, OwnTerms
+from sojourn.envs.player import STEPS, Policy
+from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
+from sojourn.envs.simulation import Estimate, simulate
 from sojourn.errors import InputError
 from sojourn.exact import api
 from sojourn.exact.solution import Solution
 from sojourn.labels import label
-from sojourn.learning import State
+from sojourn.learning import Budget, State
 from sojourn.model.dynamics import Dynamics
+from sojourn.model.policy_table import read_policy
 from sojourn.model.smdp import SMDP
 from sojourn.runs.loading import as_subject, listed
 from sojourn.runs.run import Run
-from sojourn.sheets.reader import read_sheet
+from sojourn.sheets.reading import Reading
 
 
 def evaluate(
     problem: Any,
     policy: Any,
     *,
-    discount_rate: float | None = None,
+    discount_rate: float | str | None = None,
     discount_factor: float | None = None,
     terminal: Any = None,
     tolerance: float = api.TOLERANCE,
     steps: int | None = None,
     seed: int = 0,
+    encoding: str | None = None,
+    column: dict[str, str] | None = None,
+    time_unit: str | None = None,
 ) -> Solution | Estimate:
     """The worth of a policy, under the criteria of `solve`.
 
     The policy is a run or its policy, a mapping or function from states to actions, a sequence in the
-    order of a model's states, or the path of a table with `state` and `action` columns. The answer is
-    an exact Solution on an SMDP. It is an Estimate on anything else, for a policy that has options or
-    samples its actions, or if `steps` asks for a simulation.
+    order of a model's states, or the path of a table with `state` and `action` columns. For a state it
+    may give `{action: probability}`. The answer is an exact Solution on an SMDP. It is an Estimate on
+    anything else, for a policy that has options or samples its actions, or if `steps` asks for a
+    simulation. That starts with so many steps, and lengthens its runs until the estimate is steady.
     """
-    subject = as_subject(problem)
+    seed, reading = check_seed(seed), Reading(encoding, column, time_unit)
+    if steps is not None:
+        steps = Budget.of(steps, None).steps
+    subject = as_subject(problem, reading)
     if isinstance(policy, str | PathLike) and Path(policy).is_dir():
         policy = Run.open(policy)
+    trained_on_episodes = isinstance(policy, Run) and policy.manifest.episodic
     policy = policy.policy if isinstance(policy, Run) else policy
-    stored = getattr(policy, "stored", {})
-    if "states" in stored:
+    if "states" in getattr(policy, "stored", {}):
         subject = listed(subject)
-    posed = pose(subject, seed, discount_rate, discount_factor, terminal)
+    rate = rate_per_unit(discount_rate, reading.time_unit or getattr(subject, "time_unit", None))
+    posing = partial(pose, subject, seed, rate, discount_factor, terminal)
+    posed = posing(ends=trained_on_episodes)
     model = posed.model or posed.unlisted
     if model and not posed.grid:
-        posed = replace(posed, make_env=_as_in_training(model, stored))
+        posed = replace(posed, make_env=_as_in_training(model, getattr(policy, "stored", {})))
     if posed.model and steps is None and getattr(policy, "flat", not hasattr(policy, "act")):
-        if hasattr(policy, "act") and "states" not in stored:
-            env: Any = ModelEnv(posed.model) if posed.grid else posed.make_env()
-            policy = env.decisions(policy, posed.model)
-        return api.evaluate(
-            posed.model, policy, discount_rate=posed.criterion.rate, tolerance=tolerance
-        )
-    if not hasattr(policy, "act") or (
-        model and stored.get("kind") == "table" and "states" in stored
-    ):
-        if posed.model and isinstance(policy, list | tuple | np.ndarray):
-            policy = dict(zip(posed.model.states, policy, strict=False))
-        posed = replace(posed, make_env=partial(OwnTerms, model)) if model else posed
-        policy = _Given(posed, dict(policy) if stored else policy)
+        with suppress(ActsAtRandom):
+            return api.evaluate(
+                posed.model,
+                _in_the_models_terms(posed, policy),
+                discount_rate=None if discount_factor else posed.criterion.rate,
+                discount_factor=discount_factor,
+                tolerance=tolerance,
+                reading=reading,
+            )
+    posed, policy = _acting(posed, policy, reading)
     discounted = (
         bool(model and not posed.grid) or discount_rate is not None or discount_factor is not None
     )
-    return simulate(posed, policy, seed, steps or STEPS, discounted=discounted)
+    try:
+        return simulate(posed, policy, seed, steps or STEPS, discounted=discounted)
+    except EpisodeEnded:
+        return simulate(posing(ends=True), policy, seed, steps or STEPS, discounted=discounted)
+
+
+def _in_the_models_terms(problem: Problem, policy: Any) -> Any:
+    if not hasattr(policy, "act") or "states" in getattr(policy, "stored", {}):
+        return policy
+    assert problem.model
+    env: Any = ModelEnv(problem.model) if problem.grid else problem.make_env()
+    return env.decisions(policy, problem.model)
+
+
+def _acting(problem: Problem, policy: Any, reading: Reading) -> tuple[Problem, Policy]:
+    """The policy as one that acts, and the problem in the terms that it is written in."""
+    model, stored = problem.model or problem.unlisted, getattr(policy, "stored", {})
+    if model and stored.get("kind") == "table" and "states" in stored:
+        policy = dict(policy)
+    elif hasattr(policy, "act"):
+        return problem, policy
+    elif isinstance(policy, str | PathLike):
+        policy = read_policy(policy, str, reading)
+    elif problem.model and isinstance(policy, list | tuple | np.ndarray):
+        if len(policy) != len(states := problem.model.states):
+            raise InputError(f"The policy has {len(policy)} actions, for {len(states)} states.")
+        policy = dict(zip(states, policy, strict=True))
+    if model:
+        problem = replace(problem, make_env=partial(OwnTerms, model))
+    return problem, GivenPolicy(problem, policy)
 
 
 def _as_in_training(model: SMDP | Dynamics, stored: State) -> Callable[[], ModelEnv]:
@@ -89,47 +127,3 @@ def _as_in_training(model: SMDP | Dynamics, stored: State) -> Callable[[], Model
             "order. Give that model, or the run's policy.csv, which goes by labels."
         )
     return make
-
-
-class _Given:
-    """A function, a mapping or a table, as a policy that acts."""
-
-    def __init__(self, problem: Problem, policy: Any) -> None:
-        self.choose: Callable[[Any], Any] = policy
-        observations, self.actions = problem.spaces
-        self.own = bool(problem.model or problem.unlisted)
-        if callable(policy):
-            return
-        if isinstance(policy, str | PathLike):
-            sheet = read_sheet(policy, required=("state", "action"))
-            policy = dict(zip(sheet.labels("state").cells(), sheet["action"].cells(), strict=True))
-        if not hasattr(policy, "items") or not (self.own or is_finite(describe(observations))):
-            raise InputError(
-                "Here the policy must be a run, or a function from observations to actions."
-            )
-        self.table = {label(state): action for state, action in policy.items()}
-        self.numbering = None if self.own else Numbering(describe(observations))
-        self.choose = self._look_up
-
-    def _look_up(self, observation: Any) -> Any:
-        numbering = self.numbering
-        state = label(numbering.digits(numbering.number(observation)) if numbering else observation)
-        return self.table.get(state)
-
-    def reset(self, seed: int | None = None) -> None:
-        """It has no memory."""
-
-    def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
-        action = self.choose(observation)
-        if self.own:  # the model checks it
-            return action
-        space, mask = self.actions, (info or {}).get("action_mask")
-        with suppress(TypeError, ValueError):
-            parts = action.strip("[]()").split(",") if isinstance(action, str) else action
-            chosen = np.array(parts, space.dtype).reshape(space.shape or ())[()]
-            if chosen in space and (mask is None or mask[chosen - getattr(space, "start", 0)]):
-                return chosen
-        raise InputError(
-            f"The policy's action for state {observation!r} is {action!r}, "
-            f"which {space} or the mask rules out."
-        )

@@ -8,10 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from sojourn.criterion import Criterion
+from sojourn.envs.episodes import NeverEnds
 from sojourn.envs.grid import counting_steps
-from sojourn.envs.model_env import ModelEnv
+from sojourn.envs.model_env import ActsAtRandom, ModelEnv
+from sojourn.envs.player import STEPS, Policy
 from sojourn.envs.problem import Problem
-from sojourn.envs.simulation import STEPS, NeverEnds, Policy, simulate
+from sojourn.envs.simulation import simulate
 from sojourn.envs.table_policy import OptionPolicy, TablePolicy
 from sojourn.errors import InputError
 from sojourn.exact.api import solve_posed
@@ -44,7 +46,7 @@ def optimum(problem: Problem) -> dict[str, float | None]:
 def score(
     problem: Problem, stored: State, seed: int, steps: int = UNLIMITED, network: Any = None
 ) -> dict[str, Any]:
-    """`steps` is how many went into training, which simulation does not outdo by much."""
+    """`steps` is how many went into training, which simulation outdoes a few times at most."""
     policy: Any = policy_of(stored, network)
     model = problem.model
     flat: dict[str, Any] = {"policy": dict(policy)} if isinstance(policy, TablePolicy) else {}
@@ -53,7 +55,10 @@ def score(
     elif model and isinstance(policy, TablePolicy):
         chain = following(model, policy)
     elif model and policy.flat and not problem.grid:
-        decided = ModelEnv(model, features=True).decisions(policy, model)
+        try:
+            decided = ModelEnv(model, features=True).decisions(policy, model)
+        except ActsAtRandom:  # an own network with noise in it
+            return _simulated(problem, policy, seed, steps)
         chain, flat = following(model, decided), {"policy": _in_json(model, decided)}
     else:
         return _simulated(problem, policy, seed, steps) | flat
@@ -76,14 +81,26 @@ def _in_json(model: SMDP, decided: dict[Any, Any]) -> dict[str, Any]:
 
 def _simulated(problem: Problem, policy: Policy, seed: int, steps: int) -> dict[str, Any]:
     game = problem.episodic and not problem.unlisted and (problem.grid or not problem.model)
-    allowed, runs = (steps // 5, _EPISODES) if game else (steps, math.inf)
+    first = min(steps // 5 if game else steps, STEPS)
+    most_steps, most_runs = (first, _EPISODES) if game else (4 * steps, math.inf)
     try:
         estimate = simulate(
-            problem, policy, seed, min(allowed, STEPS), discounted=not game, most_runs=runs
+            problem,
+            policy,
+            seed,
+            first,
+            discounted=not game,
+            most_steps=most_steps,
+            most_runs=most_runs,
         )
     except NeverEnds:
         return {"score": None, "episode_length": None}
-    return {key: value for key, value in asdict(estimate).items() if value is not None}
+    optional = "episode_length", "best_episode", "unsettled"
+    return {
+        key: value
+        for key, value in asdict(estimate).items()
+        if value is not None or key not in optional
+    }
 
 
 def _total_steps(chain: SMDP) -> float | None:

@@ -1,0 +1,188 @@
+"""Runs that are long enough to show the reward per unit time.
+
+Independent runs each have a warm-up and then 14 batches. With a batch's reward y and time t, its
+residual is z = y - t Σy / Σt. The runs have settled if
+
+- neighbouring batches are nearly uncorrelated, by von Neumann's ratio (Fishman, 1978):
+      C = 1 - mean (z_b+1 - z_b)² / 2 var z ≤ 0.2
+  Then a batch lasts about three times as long as the process remembers, and the warm-up six or more;
+- the slope of z over a run is 0 on average, by Student's test;
+- no part of the observation changes slowly, since wear can build up long before it costs anything.
+
+Until then the runs are played afresh, four times as long. Their lengths and warm-ups are drawn at
+random, so that a cycle of fixed length is not cut at the same point in every run.
+"""
+
+import zlib
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from sojourn.arrays import Floats, Ints
+from sojourn.envs.player import LIFT_THE_LIMIT, STEPS, Player, Runs
+from sojourn.errors import InputError
+
+FEWEST_STEPS = 20_000
+MOST_STEPS = 16 * STEPS
+_RUNS = 20
+_BATCHES = 14
+_WARM_UP = 0.125, 0.35
+"""The range of its share of a run."""
+_GROWTH = 4
+_MOST_CORRELATION = 0.2
+_MOST_LOOSE_CORRELATION = 0.5
+_MOST_NET_RISES = 0.5
+_FALSE_TRENDS = 0.01
+_MOST_MARKS = 160
+_MOST_PARTS = 100
+_ROUNDING = 1e-9
+
+
+class _Run(NamedTuple):
+    """Marks at even steps from the start: the reward and time so far, and the observation."""
+
+    rewards: Floats
+    times: Floats
+    observations: list[list[float]]
+    length: int
+    truncated: bool
+
+    def edges(self, warm_up: float) -> Ints:
+        last = len(self.rewards) - 1
+        return np.linspace(int(warm_up * last), last, _BATCHES + 1).round().astype(int)
+
+
+def long_runs(player: Player, steps: int, most_steps: int) -> Runs:
+    """Start with `steps` over all the runs, and lengthen them to `most_steps` at most."""
+    steps = max(steps, FEWEST_STEPS)
+    while True:
+        runs = _play_round(player, steps)
+        if all(run.truncated for run in runs):
+            return _within_a_time_limit(runs)
+        edges = [run.edges(player.rng.uniform(*_WARM_UP)) for run in runs]
+        residuals, seen = _residuals(runs, edges), _observations(runs, edges)
+        drifting = (
+            _correlation(residuals) > _MOST_CORRELATION
+            or _has_trend(residuals)
+            or any(_changes_slowly(part, last_round=steps >= MOST_STEPS) for part in seen)
+        )
+        uneventful = not residuals.any() or (seen == seen[..., :1]).all()
+        if steps >= most_steps or not (drifting or (uneventful and steps < STEPS)):
+            break
+        steps = min(_GROWTH * steps, most_steps)
+    unsettled = (
+        f"The process had not settled in runs of about {steps // _RUNS:,} steps. It may be unstable, "
+        "as an overloaded queue is. If it is only slow, evaluate the policy with more steps."
+    )
+    return _summed(runs, edges, unsettled if drifting else None)
+
+
+def _within_a_time_limit(runs: list[_Run]) -> Runs:
+    """These runs cannot be made longer, so half of each is its warm-up, and the tests are looser."""
+    whole, late = ([run.edges(warm_up) for run in runs] for warm_up in (0, 0.5))
+    forgets = _correlation(_residuals(runs, whole)) <= _MOST_LOOSE_CORRELATION
+    if forgets and not _has_trend(_residuals(runs, late)):
+        return _summed(runs, late, None)
+    unsettled = (
+        f"The environment's time limit cut the runs at about {runs[0].length:,} steps, before the "
+        f"process had settled. {LIFT_THE_LIMIT}"
+    )
+    return _summed(runs, whole, unsettled)
+
+
+def _play_round(player: Player, steps: int) -> list[_Run]:
+    runs: list[_Run] = []
+    last = player.steps + steps
+    while len(runs) < _RUNS or (runs[-1].truncated and player.steps < last):
+        runs.append(_play(player, int(steps / _RUNS * player.rng.uniform(0.7, 1.3))))
+    return runs
+
+
+def _play(player: Player, length: int) -> _Run:
+    """A time limit may end the run at any step, so the marks start dense and are thinned."""
+    player.start()
+    first, reward, time, truncated = player.steps, 0.0, 0.0, False
+    marks, spacing = [(reward, time, _numbers(player.observation))], 1
+    while player.steps - first < length and not truncated:
+        earned, passed, truncated = player.advance(spacing)
+        reward, time = reward + earned, time + passed
+        marks.append((reward, time, _numbers(player.observation)))
+        if len(marks) > _MOST_MARKS:
+            marks, spacing = marks[::2], 2 * spacing
+    rewards, times, observations = zip(*marks, strict=True)
+    steps = player.steps - first
+    return _Run(np.array(rewards), np.array(times), list(observations), steps, truncated)
+
+
+def _numbers(observation: Any) -> list[float]:
+    if isinstance(observation, np.ndarray):
+        return observation.ravel()[:_MOST_PARTS].astype(float).tolist()
+    if isinstance(observation, Mapping):
+        observation = list(observation.values())
+    if isinstance(observation, tuple | list):
+        return [number for part in observation for number in _numbers(part)]
+    if isinstance(observation, Real):
+        return [float(observation)]
+    return [zlib.crc32(repr(observation).encode())]
+
+
+def _batches(runs: list[_Run], edges: list[Ints]) -> tuple[Floats, Floats]:
+    """The rewards and times, by run and batch."""
+    totals = [(run.rewards[at], run.times[at]) for run, at in zip(runs, edges, strict=True)]
+    rewards, times = np.diff(totals).transpose(1, 0, 2)
+    if not times.any():
+        raise InputError("No time passed in the simulation: every duration was 0.")
+    return rewards, times
+
+
+def _summed(runs: list[_Run], edges: list[Ints], unsettled: str | None) -> Runs:
+    rewards, times = _batches(runs, edges)
+    lengths = np.array([run.length for run in runs], float)
+    return Runs(rewards.sum(axis=1), times.sum(axis=1), lengths, unsettled)
+
+
+def _observations(runs: list[_Run], edges: list[Ints]) -> Floats:
+    """By part and run: at the start, and then at each edge of a batch."""
+    seen = [[run.observations[k] for k in (0, *at)] for run, at in zip(runs, edges, strict=True)]
+    width = min(len(observation) for run in seen for observation in run)
+    return np.array([[each[:width] for each in run] for run in seen]).transpose(2, 0, 1)
+
+
+def _residuals(runs: list[_Run], edges: list[Ints]) -> Floats:
+    rewards, times = _batches(runs, edges)
+    residuals = rewards - times * rewards.sum() / times.sum()
+    return np.where(abs(residuals) > _ROUNDING * abs(rewards).mean(), residuals, 0.0)
+
+
+def _correlation(series: Floats) -> float:
+    """C, pooled over the rows. Each has its own mean, since runs may settle at different levels."""
+    variance = series.var(axis=1, ddof=1).mean()
+    if variance <= (_ROUNDING * abs(series).mean()) ** 2:
+        return 0.0
+    return float(1 - np.mean(np.diff(series) ** 2) / (2 * variance))
+
+
+def _has_trend(residuals: Floats) -> bool:
+    runs, batches = residuals.shape
+    slopes = residuals @ np.linspace(-1, 1, batches)
+    error = slopes.std(ddof=1) / np.sqrt(runs)
+    return bool(abs(slopes.mean()) > stdtrit(runs - 1, 1 - _FALSE_TRENDS / 2) * error)
+
+
+def _changes_slowly(part: Floats, *, last_round: bool) -> bool:
+    """Whether it is remembered from batch to batch, climbs as an age does, or has parted the runs.
+
+    What the rewards have not felt even in the longest runs is let pass if it may be a clock, which
+    only climbs, or may have parted the runs for good.
+    """
+    start, later = part[:, 0], part[:, 1:]
+    moves, levels = np.sign(np.diff(later)), later.mean(axis=1)
+    if last_round and (moves >= 0).all():
+        return False
+    if _correlation(later) > _MOST_LOOSE_CORRELATION or abs(moves.mean()) > _MOST_NET_RISES:
+        return True
+    apart = min(levels.var(), (levels - start).var()) - (_ROUNDING * abs(part).max()) ** 2
+    return not last_round and bool(apart > later.var(axis=1).mean())

@@ -1,0 +1,65 @@
+"""Action masks in each of Gymnasium's forms, as one flag for every whole action."""
+
+import math
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from sojourn.arrays import Bools
+from sojourn.envs.spaces import Numbering, Space, describe_finite
+from sojourn.errors import TrainingError
+
+
+def checked_mask(mask: Any, actions: Space) -> Bools:
+    """In the order of `Numbering`."""
+    allowed = _by_part(mask, actions)
+    return allowed[0] if len(allowed) == 1 else reduce(np.logical_and.outer, allowed).ravel()
+
+
+def allows(mask: Any, actions: Numbering, action: Any) -> bool:
+    allowed = _by_part(mask, actions.space)
+    if len(allowed) == 1:
+        return bool(allowed[0][actions.number(action)])
+    digits = np.ravel(action) - actions.starts
+    return all(part[digit] for part, digit in zip(allowed, digits, strict=True))
+
+
+def random_action(space: spaces.Space[Any], info: Mapping[str, Any]) -> Any:
+    mask = info.get("action_mask")
+    if mask is None or (actions := describe_finite(space)) is None:
+        return space.sample()
+    drawn = [space.np_random.choice(np.flatnonzero(part)) for part in _by_part(mask, actions)]
+    if len(drawn) == 1:
+        return Numbering(actions).action(int(drawn[0]))
+    return np.add(drawn, actions["starts"]).reshape(actions["shape"]).astype(space.dtype)
+
+
+def _by_part(mask: Any, actions: Space) -> list[Bools]:
+    """A mask for each part of an action, or a single one for whole actions."""
+    sizes, whole = actions["sizes"], [math.prod(actions["sizes"])]
+    if len(sizes) == 1 and getattr(mask, "shape", None) == (sizes[0],) and np.count_nonzero(mask):
+        return [np.asarray(mask, bool)]  # the usual case, which is read at every step
+    parts = _innermost(mask)
+    if actions.get("binary") and np.shape(mask) == tuple(actions["shape"]):
+        return [np.array([flag != 1, flag != 0]) for flag in np.ravel(mask)]  # 2 leaves it free
+    allowed, lengths = [part.astype(bool) for part in parts], [part.size for part in parts]
+    if lengths == whole and allowed[0].any():
+        return allowed
+    if lengths == sizes and len(sizes) > 1:
+        # Gymnasium gives a part with nothing allowed its first value.
+        return [part if part.any() else np.arange(len(part)) == 0 for part in allowed]
+    needs = "an entry for each action" if len(sizes) == 1 else f"arrays of the lengths {sizes}"
+    raise TrainingError(
+        f"The environment gave the action_mask {mask!r}. It needs {needs}, "
+        "and must allow at least one action."
+    )
+
+
+def _innermost(mask: Any) -> list[np.ndarray]:
+    nested = isinstance(mask, tuple | list) and len(mask) and not np.isscalar(mask[0])
+    if nested or np.ndim(mask) > 1:
+        return [part for each in mask for part in _innermost(each)]
+    return [np.asarray(mask)]
