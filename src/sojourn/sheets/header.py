@@ -120,9 +120,10 @@ def _likeliest_row(source: Source, wanted: Wanted) -> tuple[int, Cells]:
 def _with_units(headings: Cells, below: Cells, wanted: Wanted) -> Cells | None:
     """The headings with their units in brackets, if the row below them is one of units."""
     units = [cell.strip().strip("()[]-–") for cell in at_width(below, len(headings))]
-    named = wanted.named(headings)
-    labelled = any(units[place] for place, name in named if name in wanted.required)
-    if labelled or not any(units[place] for place, _ in named) or "#" in "".join(units):
+    labelled = any(
+        units[place] for place, name in wanted.named(headings) if name in wanted.required
+    )
+    if labelled or "#" in "".join(units):
         return None
     if re.search(r"\d(?!/[^\W\d])", " ".join(units)):  # but for a rate's 1/h
         return None
