@@ -17,7 +17,7 @@ def test_the_flags_serve_solve_evaluate_and_fit(command):
     assert "a cost of 0.075 a day" in command("solve", "model.csv", *FLAGS, "--out", "best").out
     assert "a cost of 0.075 a day" in command("fit", "model.csv", *FLAGS).out
     Path("mine.csv").write_bytes("state,decision\nизнос,ремонт\n".encode("cp1251"))
-    for policy in (["best/policy.csv"],):
+    for policy in (["best/policy.csv"], ["mine.csv", "--column", "action=decision"]):
         priced = command.json("evaluate", "model.csv", *FLAGS, "--policy", *policy)
         assert (priced["gain"], priced["time_unit"]) == (pytest.approx(0.075), "day")
     yearly = command.json("solve", "model.csv", *FLAGS, "--discount-rate", "8%/year")

@@ -96,7 +96,9 @@ def evaluate_named(
     subject = load_beside(problem, policy, reading)
     subject, criterion, about = _named(problem, subject, reading, seed, criterion)
     about["settings"] = {"policy": str(policy), "steps": steps} | criterion
-    worth = evaluate(subject, policy, **criterion, tolerance=tolerance, steps=steps, seed=seed)
+    worth = evaluate(
+        subject, policy, **criterion, tolerance=tolerance, steps=steps, seed=seed, **asdict(reading)
+    )
     if isinstance(worth, Solution):
         return _saved(
             worth, about | _beside(worth, solve(subject, **criterion, tolerance=tolerance)), out
