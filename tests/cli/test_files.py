@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from sojourn.report import words
+from truth import CASES
+
 TABLE = (
     "state,action,next_state,days_taken,cost\nновый,работа,износ,30,0\nизнос,ремонт,новый,10,3\n"
 )
@@ -26,7 +29,7 @@ def test_the_flags_serve_solve_evaluate_and_fit(command):
 
 
 @pytest.mark.parametrize(
-    ("flags", "words"),
+    ("flags", "cause"),
     [
         ("--discount-rate 8%/year", "--time-unit"),
         ("--discount-rate 8%/year --time-unit mile", "'mile'"),
@@ -38,9 +41,9 @@ def test_the_flags_serve_solve_evaluate_and_fit(command):
         ("--column state=status", "no column 'status'"),
     ],
 )
-def test_flags_that_cannot_be_used(command, flags, words):
+def test_flags_that_cannot_be_used(command, flags, cause):
     Path("model.csv").write_text("state,action,next_state,cost\na,go,a,1\n")
-    assert words in command.refusal("solve", "model.csv", *flags.split())
+    assert cause in command.refusal("solve", "model.csv", *flags.split())
 
 
 def test_windows_1252_is_said_once_and_spoils_no_json(command):
@@ -78,3 +81,15 @@ def test_a_saved_policy_whose_labels_look_like_comments(command):
     Path("model.csv").write_text("state,action,next_state,cost\n1,go,#1,1\n#1,go,1,5\n#1,fix,1,3\n")
     command("solve", "model.csv", "--out", "best")
     assert command.json("evaluate", "model.csv", "--policy", "best/policy.csv")["gain"] == 2
+
+
+def test_what_has_no_figure_is_said_in_words(command):
+    trap = CASES / "faults" / "avoidable_trap.csv"
+    assert "infinite" in command("solve", trap, "--terminal", "site").out
+    saved = {"problem": "queue", "measure": "cost per unit time", "time_unit": "hour", "score": 9.0}
+    saved |= {"interval": None, "unsettled": "It still rises.", "evaluation_episodes": 4}
+    summary = words.solution_summary(saved, 10)
+    assert (
+        summary.answer == "This policy's cost an hour is 9 so far, but the estimate is not steady."
+    )
+    assert ("Not steady", "It still rises.") in summary.facts

@@ -87,7 +87,10 @@ def _policy_table(saved: Saved, most_rows: int) -> Table:
     columns = {"action": saved["policy"]}
     if average and saved["gain"] is None:
         columns["gain"] = saved["gains"]
-    columns["relative value" if average else "value"] = saved["values"]
+    values = ((state, saved["values"][state]) for state in states)
+    columns["relative value" if average else "value"] = {
+        state: "infinite" if value is None else value for state, value in values
+    }
     if shares := saved.get("time_shares"):
         columns["share of time"] = {state: f"{shares[state]:.1%}" for state in states}
     rows = [
@@ -98,16 +101,21 @@ def _policy_table(saved: Saved, most_rows: int) -> Table:
 
 
 def _simulated(saved: Saved) -> str:
-    interval = span(saved["interval"], 5)
     measure = saved["measure"].replace(per(None), per(saved.get("time_unit")))
-    return f"{measure} is {text(saved['score'], 5)} (95% interval {interval})"
+    said = f"{measure} is {text(saved['score'], 5)}"
+    if saved.get("unsettled"):
+        return f"{said} so far, but the estimate is not steady"
+    return f"{said} (95% interval {span(saved['interval'], 5)})"
+
+
+def _unsettled(saved: Saved) -> list[Fact]:
+    return [("Not steady", saved["unsettled"])] if saved.get("unsettled") else []
 
 
 def _estimate_summary(saved: Saved) -> Summary:
     answer = f"This policy's {_simulated(saved)}."
-    return Summary(
-        saved["problem"], answer, [("Method", f"{saved['evaluation_episodes']:,} simulated runs")]
-    )
+    method = "Method", f"{saved['evaluation_episodes']:,} simulated runs"
+    return Summary(saved["problem"], answer, [method, *_unsettled(saved)])
 
 
 def fit_summary(saved: Saved, most_rows: int) -> Summary:
@@ -259,6 +267,7 @@ def _run_answer(manifest: Saved, result: Saved) -> str:
 def _run_facts(manifest: Saved, result: Saved) -> Iterator[Fact]:
     if "evaluation_episodes" in result:
         yield "Scored on", f"{result['evaluation_episodes']:,} fresh runs"
+    yield from _unsettled(result)
     if result.get("episode_length") and not manifest["map"]:
         yield "Episode length", text(result["episode_length"], 5)
     if "error_bound" in result:
