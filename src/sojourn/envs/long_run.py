@@ -69,8 +69,10 @@ def long_runs(player: Player, steps: int, most_steps: int) -> Runs:
             or _has_trend(residuals)
             or any(_changes_slowly(part, last_round=steps >= MOST_STEPS) for part in seen)
         )
-        uneventful = not residuals.any() or (seen == seen[..., :1]).all()
-        if steps >= most_steps or not (drifting or (uneventful and steps < STEPS)):
+        # Where nothing has happened yet, passing the tests says little.
+        even = steps < STEPS and not residuals.any()
+        frozen = steps < _GROWTH * STEPS and residuals.any() and (seen == seen[..., :1]).all()
+        if steps >= most_steps or not (drifting or even or frozen):
             break
         steps = min(_GROWTH * steps, most_steps)
     unsettled = (
