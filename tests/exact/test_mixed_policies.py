@@ -79,7 +79,9 @@ def rule(services):
 RANDOM = {
     "seldom": lambda: lambda: random.random() < 1e-9,
     "own generator": lambda: lambda rng=np.random.default_rng(0): rng.random() < 1e-9,  # noqa: B008
-    "unseen source": lambda: lambda: secrets.randbelow(10) == 0,
+    "new generator": lambda: lambda: np.random.default_rng().random() < 1e-9,
+    "new generator of Python's": lambda: lambda: random.Random().random() < 1e-9,
+    "the system's": lambda: lambda: secrets.randbelow(10**9) == 0,
     "every third time": lambda: lambda turns=count(): next(turns) % 3 == 0,  # noqa: B008
 }
 

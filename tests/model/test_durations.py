@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import sojourn
 from sojourn.model.durations import Durations, draw
@@ -109,3 +109,21 @@ def test_a_histogram_against_its_bins():
 def test_a_truncated_law_without_a_mean_is_refused():
     with pytest.raises(sojourn.InputError, match="finite mean"):
         Durations.of([stats.truncate(stats.make_distribution(stats.pareto)(b=0.5), lb=3)])
+
+
+class SlowGeometric(stats.rv_discrete):
+    def _pmf(self, k):
+        return 0.001 * 0.999**k
+
+
+@pytest.mark.parametrize(
+    ("law", "mean"),
+    [
+        (SlowGeometric(a=0, name="slow"), 999),
+        (stats.truncexpon(1e-8, scale=1e8), 0.5 - 1e-8 / 12),
+        (stats.truncweibull_min(2, 7, np.inf), 7 + special.erfcx(7) * np.sqrt(np.pi) / 2),
+    ],
+    ids=["long sum", "cut early", "cut late"],
+)
+def test_means_that_scipy_gets_wrong(law, mean):
+    assert Durations.of([law]).discount(0)[1][0] == pytest.approx(mean, rel=1e-10)

@@ -1,13 +1,17 @@
 """A function's action in each state, if it has just one. An exact price is not that of one draw.
 
 Asking again catches a function that often differs, whatever its source of chance. Watching the
-random generators catches one that seldom does, such as a rule that explores once in a million.
+random generators, and the making of new ones, catches one that seldom does, such as a rule
+that explores once in a million.
 """
 
 import gc
+import os
 import random
+import sys
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from types import FrameType
 
 import numpy as np
 
@@ -31,7 +35,8 @@ def decisions_of(rule: Callable[[Hashable], object], states: Sequence[Hashable])
         _ask_again(rule, pairs)
         positions.append(_positions(generators))
     # One that is seeded afresh at each call ends every pass at the same place.
-    if any(len(set(places)) == len(positions) for places in zip(*positions, strict=True)):
+    moving = any(len(set(places)) == len(positions) for places in zip(*positions, strict=True))
+    if moving or _takes_entropy(rule, pairs[:: 1 + len(pairs) // _FURTHER_CALLS]):
         raise InputError(f"The policy draws random numbers, so it has no one action. {_REMEDY}")
     deadline = time.monotonic() + _FURTHER_SECONDS
     for _ in range(_FURTHER_CALLS // len(states)):
@@ -49,6 +54,28 @@ def _ask_again(rule: Callable[[Hashable], object], pairs: list[tuple[Hashable, o
                 f"The policy acts at random, or remembers: in state {label(state)!r} it gave "
                 f"{action!r} and then {again!r}. {_REMEDY}"
             )
+
+
+def _takes_entropy(
+    rule: Callable[[Hashable], object], pairs: list[tuple[Hashable, object]]
+) -> bool:
+    """Whether it asks the system for random bytes, as a new generator without a seed does."""
+    if sys.getprofile() is not None:  # a profiler is at work, and could not be put back
+        return False
+    taken = False
+
+    def watch(frame: FrameType, event: str, called: object) -> None:
+        nonlocal taken
+        unseeded = frame.f_code is random.Random.seed.__code__ and event == "call"
+        taken |= called is os.urandom or (unseeded and frame.f_locals["a"] is None)
+
+    sys.setprofile(watch)
+    try:
+        for state, _ in pairs:
+            rule(state)
+    finally:
+        sys.setprofile(None)
+    return taken
 
 
 def _kept(action: object) -> object:

@@ -21,6 +21,7 @@ class ScipyLaw:
 
     def __init__(self, distribution: Any) -> None:
         self.distribution, self._new_style = distribution, hasattr(distribution, "icdf")
+        self._family = getattr(distribution, "dist", distribution)
         try:
             low, high = distribution.support()
             self.low, self.high = float(low), float(high)
@@ -71,29 +72,38 @@ class ScipyLaw:
     @cached_property
     def _discrete(self) -> bool:
         if not self._new_style:
-            return hasattr(getattr(self.distribution, "dist", self.distribution), "pmf")
+            return hasattr(self._family, "pmf")
         # SciPy does not export this class, and asking a continuous law for its pmf can recurse.
         ancestors = type(self.distribution).__mro__
         return any(ancestor.__name__ == "DiscreteDistribution" for ancestor in ancestors)
 
     def _mean(self) -> float:
-        if not self._new_style or self._discrete:
+        """SciPy's own where it has a sound formula, and otherwise ours.
+
+        Its quadrature misses narrow peaks, its sums stop after 1,000 terms, and its formulas for
+        truncated laws cancel.
+        """
+        if self._new_style and not self._discrete:
+            with suppress(NotImplementedError):
+                return float(self.distribution.mean(method="formula"))
+            return self._integrate(0.0)[1]
+        if self._new_style or _has_sound_moments(self._family):
             return float(self.distribution.mean())
-        with suppress(NotImplementedError):
-            return float(self.distribution.mean(method="formula"))
-        # SciPy's own quadrature misses narrow peaks: 2,012 for Normal(mu=1000, sigma=1) cut at 0.
-        return self._integrate(0.0)[1]
+        if self._discrete:
+            times, mass = self._masses(0.0)
+            return float(times[mass > 0] @ mass[mass > 0])
+        with np.errstate(all="ignore"):
+            found = quadrature.over_density(self.distribution.pdf, self._cuts(0.0), 0.0)
+        return found[1] if found else float(self.distribution.mean())
 
     def _sum(self, rate: float) -> tuple[float, float]:
-        family = getattr(self.distribution, "dist", self.distribution)
-        if hasattr(family, "xk"):
-            times, mass = family.xk + (self.low - family.xk[0]), family.pk
-        else:
-            times, mass = self._lattice(rate)
-        return mass @ np.exp(-rate * times), mass @ np.expm1(-rate * times) / -rate
+        times, mass = self._masses(rate)
+        return float(mass @ np.exp(-rate * times)), float(mass @ np.expm1(-rate * times) / -rate)
 
-    def _lattice(self, rate: float) -> tuple[Floats, Floats]:
+    def _masses(self, rate: float) -> tuple[Floats, Floats]:
         """The times that the discount leaves a weight, then infinity for all the rest."""
+        if hasattr(self._family, "xk"):
+            return self._family.xk + (self.low - self._family.xk[0]), self._family.pk
         counts = _unshifted(self.distribution)
         survival = counts.ccdf if self._new_style else counts.sf
         first, last = map(float, counts.support())
@@ -135,11 +145,17 @@ class ScipyLaw:
 
     def _corners(self) -> Floats:
         """Where a histogram or a mixture is known to jump."""
-        family = getattr(self.distribution, "dist", self.distribution)
-        if (edges := getattr(family, "_hbins", None)) is not None:
+        if (edges := getattr(self._family, "_hbins", None)) is not None:
             return self.low + (edges - edges[0]) * (self.high - self.low) / np.ptp(edges)
         parts = getattr(self.distribution, "components", [])
         return np.ravel([[*part.support(), *part.icdf([*_TAILS, *1 - _TAILS])] for part in parts])
+
+
+def _has_sound_moments(family: Any) -> bool:
+    own = any(
+        not getattr(family, hook).__qualname__.startswith("rv_") for hook in ("_stats", "_munp")
+    )
+    return own and not family.name.startswith("trunc")
 
 
 def _unshifted(distribution: Any) -> Any:
