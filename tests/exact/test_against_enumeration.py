@@ -122,7 +122,7 @@ def test_the_solver_in_many_digits_on_its_own(criterion):
         if truth := model.best(worth):
             posed = model.smdp.posed(rate, terminal=model.n - 1 if ends else None)
             d = Decisions.of_model(*posed)
-            x, bound = optimise_precisely(d, first_iterate(d).policy)
+            x, bound, _ = optimise_precisely(d, first_iterate(d).policy)
             assert distance(x.gains if d.average else x.values, truth) <= bound + 1e-60, seed
 
 

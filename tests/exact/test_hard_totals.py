@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sojourn
-from sojourn import SMDP, Event, Outcome
+from sojourn import SMDP, Event, Interval, Outcome
 from sojourn.exact import iteration
 from truth import CASES
 
@@ -104,3 +104,42 @@ def test_a_gain_of_nearly_0_takes_few_iterations(monkeypatch, rate):
     found = sojourn.solve(model, discount_rate=rate)
     assert 0 <= found.score <= found.error_bound
     assert len(calls) < 60
+
+
+@pytest.mark.parametrize(("count", "failure"), [(5, 1e-3), (10, 0.02), (12, 1e-3)])
+def test_a_continuous_effort_against_a_very_long_wait(count, failure):
+    def events(down, effort):
+        yield Event(down + 1, failure * (1 + bool(down) * effort**2 / 9), reward_rate=1)
+        yield Event(max(down - 1, 0), effort)
+
+    def actions(down):
+        return Interval(0, np.inf) if down < count else []
+
+    # The mean time to one more down is (1 + effort × the last such time)/rate, at its largest.
+    passages = [1 / failure]
+    for _ in range(1, count):
+        last = passages[-1]
+        passages.append((1 + np.hypot(1, 3 * last)) / (2 * failure))
+    found = sojourn.solve(SMDP.from_function(events, actions=actions, start=[0]))
+    assert found.score == pytest.approx(sum(passages), rel=1e-10)
+
+
+def test_the_rate_of_a_very_rare_failure_keeps_its_digits():
+    def events(down, repair):
+        if down == 300:
+            return Event(0, 1.0, cost=1)
+        return [Event(down + 1, 1.0), Event(max(down - 1, 0), repair)]
+
+    found = sojourn.solve(SMDP.from_function(events, actions=[0.875, 1.25], start=[0]))
+    assert found.gain * float(time_to_loss(300, 1.25) + 1) == pytest.approx(1, rel=1e-10)
+
+
+def test_a_small_discount_does_not_loosen_the_bound_of_a_process_that_ends():
+    model = SMDP.from_arrays([[0, 1]], state_index=[0], cost=1)
+    assert sojourn.solve(model, terminal=1, discount_rate=1e-12).error_bound < 1e-8
+
+
+def test_costs_that_cancel_over_a_million_turns():
+    model = SMDP.from_arrays([[0, 1 - 2**-20, 2**-20], [1, 0, 0]], state_index=[0, 1], cost=[-1, 1])
+    found = sojourn.solve(model, terminal=2)
+    assert abs(found.score + 1) <= found.error_bound < 1e-6

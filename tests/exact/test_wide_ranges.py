@@ -8,7 +8,7 @@ from scipy import special, stats
 from scipy.optimize import minimize_scalar
 
 import sojourn
-from sojourn import SMDP, Box, Interval, Outcome
+from sojourn import SMDP, Box, Event, Interval, Outcome
 
 
 def one_state(cost, actions, duration=lambda action: 1):
@@ -166,3 +166,43 @@ def test_an_effort_that_just_avoids_a_trap():
 def test_learners_ask_for_finite_ends():
     with pytest.raises(sojourn.InputError, match="finite ends"):
         sojourn.train(replacement(Interval(1, math.inf), 3, 60, 9), "actor", steps=1000)
+
+
+@pytest.mark.parametrize("criterion", [{"terminal": "done"}, {"discount_factor": 1}], ids=str)
+def test_only_middling_actions_can_end(criterion):
+    def outcomes(state, speed):
+        if state == "done":
+            return Outcome("done")
+        success = speed * math.exp(-speed)
+        return [Outcome("done", success, cost=1), Outcome("try", 1 - success, cost=1)]
+
+    actions = {"try": Interval(0, 1e6), "done": ["rest"]}
+    model = SMDP.from_function(outcomes, actions=actions.get, start=["try"])
+    assert sojourn.solve(model, **criterion).score == pytest.approx(math.e, rel=1e-10)
+
+
+def sale(rate, price):
+    return Event(0, rate, reward=price)
+
+
+FAILING = {
+    "at 0": (lambda q: Outcome(0, cost_rate=5000 / q + 0.1 * q), math.inf, 2 * 500**0.5),
+    "by overflow": (lambda t: Outcome(0, duration=t, cost=math.exp(t / 50)), 1e6, math.e / 50),
+    "by underflow": (lambda p: sale(10 * math.exp(-p / 10), p), 1e4, 100 / math.e),
+    "past a price": (lambda p: sale(90 - p, p), math.inf, 45**2),
+    "past a small price": (lambda p: sale(0.5 - p, p), math.inf, 0.25**2),
+    "nowhere": (lambda t: Outcome(0, duration=t, cost=100 + 0.004 * t), math.inf, 0.004),
+}
+
+
+@pytest.mark.parametrize("where", FAILING)
+def test_a_function_that_fails_at_extreme_actions(where):
+    outcome, high, gain = FAILING[where]
+    model = SMDP.from_function(lambda _, a: outcome(a), actions=Interval(0, high), start=[0])
+    found = sojourn.solve(model)
+    assert abs(found.gain - gain) <= max(found.error_bound, 1e-12 * gain)
+
+
+def test_a_fault_in_the_midst_of_the_range_is_still_refused():
+    with pytest.raises(sojourn.InputError, match="a rate is"):
+        SMDP.from_function(lambda _, p: sale(90 - p, p), actions=Interval(0, 200), start=[0])

@@ -1,5 +1,6 @@
 """`solve` and `evaluate`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,10 @@ def evaluate(
     from sojourn.model.policies import following
 
     model, criterion = _posed(model, discount_rate, discount_factor, terminal)
-    return solve_posed(following(model, policy, reading), criterion, tolerance)
+    fixed = following(model, policy, reading)
+    return solve_posed(
+        replace(fixed, source=f"{model.source} under this policy"), criterion, tolerance
+    )
 
 
 def _posed(
@@ -67,10 +71,15 @@ def _posed(
 ) -> tuple[SMDP, Criterion]:
     """A factor of 1 asks for plain sums, and gets them if the model comes to rest for free."""
     model, criterion = checked_model(model).posed(discount_rate, discount_factor, terminal)
-    if discount_factor == 1 and criterion.name == "average":
-        total = Criterion("total")
-        criterion = total if comes_to_rest(Decisions.of_model(model, total)) else criterion
-    return model, criterion
+    if discount_factor != 1 or criterion.name != "average":
+        return model, criterion
+    d = Decisions.of_model(model, total := Criterion("total"))
+    with np.errstate(all="ignore"):
+        if model.boxes:
+            from sojourn.exact.continuous import ContinuousSolver
+
+            d = ContinuousSolver(model, d, TOLERANCE).d
+        return model, total if comes_to_rest(d, model.start) else criterion
 
 
 def solve_posed(model: SMDP, criterion: Criterion, tolerance: float = TOLERANCE) -> Solution:
@@ -80,15 +89,16 @@ def solve_posed(model: SMDP, criterion: Criterion, tolerance: float = TOLERANCE)
     actions, row_action, notes = model.actions, model.row_action, list(model.notes)
     try:
         with np.errstate(all="ignore"):  # an overflow on the way shows in the bound
-            d, doomed = posed = well_posed(model, Decisions.of_model(model, criterion))
+            d = Decisions.of_model(model, criterion)
             if model.boxes:
                 from sojourn.exact.continuous import ContinuousSolver
 
-                solver = ContinuousSolver(model, posed, tolerance)
+                solver = ContinuousSolver(model, d, tolerance)
                 best = solver.solve()
-                d, actions, row_action = solver.d, solver.actions, np.arange(len(solver.actions))
-                notes += solver.notes
+                d, doomed, actions = solver.d, solver.doomed, solver.actions
+                row_action, notes = np.arange(len(actions)), notes + solver.notes
             else:
+                d, doomed = well_posed(model, d)
                 best = optimise(d, tolerance)
     except EndlessGain as loop:
         raise InputError(

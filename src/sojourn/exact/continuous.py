@@ -6,6 +6,7 @@ provided that the search found each state's least residual.
 """
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,15 +14,15 @@ import numpy as np
 from sojourn.arrays import Bools, Floats, Ints
 from sojourn.errors import InputError
 from sojourn.exact import ends
-from sojourn.exact.bellman import residuals
-from sojourn.exact.decisions import STOP, Decisions, EndlessGain, Iterate
+from sojourn.exact.decisions import STOP, Certified, Decisions, EndlessGain, Iterate
 from sojourn.exact.ends import Points
 from sojourn.exact.evaluation import Evaluator
 from sojourn.exact.graph import keep_time_passing
-from sojourn.exact.optimise import Certified, certify, meets, optimise
-from sojourn.exact.posing import Posed, names_of, well_posed
+from sojourn.exact.optimise import certify, meets, optimise
+from sojourn.exact.posing import names_of, well_posed
 from sojourn.exact.pricing import BARRED, Pricer, Tried
 from sojourn.exact.survey import Survey
+from sojourn.model.reach import FAILURES
 from sojourn.model.smdp import SMDP
 
 ASSUMPTION = (
@@ -29,140 +30,164 @@ ASSUMPTION = (
     "in a dip that no tried action touched, or along a crease of a box that it cannot follow."
 )
 _ROUNDS = 60
-_NOISE = 1e3  # times a residual's rounding, since the function's own numbers are less exact
+_NOISE = 1e4  # times a residual's rounding, since the function's own numbers are less exact
 
 
 class ContinuousSolver:
     """`d` is the finite model so far, and `actions` has the action of each of its rows."""
 
-    def __init__(self, model: SMDP, posed: Posed, tolerance: float) -> None:
-        self.model, self.tolerance = model, tolerance
-        self.d, self.doomed = posed
-        self.actions = [model.action_of(row) for row in range(len(self.d.cost))]
-        self.notes = [ASSUMPTION]
-        self._pricer = Pricer(model, self.d.rate)
-        self._scan = Tried(
-            model.row_state, np.ones(len(model.rows), bool), model.rows.embedded(self.d.rate)
-        )
-        self._survey = Survey(model, [i for i in model.boxes if not self.doomed[i]])
+    def __init__(self, model: SMDP, scan: Decisions, tolerance: float) -> None:
+        self.model, self.d, self.tolerance = model, scan, tolerance
+        self.actions = [model.action_of(row) for row in range(len(scan.cost))]
+        self.doomed, self.notes = np.zeros(scan.n_states, bool), [ASSUMPTION]
+        self._pricer, self._survey = Pricer(model, scan.rate), Survey(model)
+        everything = np.ones(len(model.rows), bool)
+        self._scan = Tried(model.row_state, everything, model.rows.embedded(scan.rate))
+        actions = self._survey.actions()
+        self._surveyed = self._pricer.tried(self._survey.states, actions)
+        # The only actions that can end, or take time, may all lie between the scanned ones.
+        if (scan.total or not scan.time.all()) and len(kinds := self._surveyed.one_of_each_kind()):
+            self._add_rows(self._survey.states[kinds], [actions[k] for k in kinds])
 
     def solve(self) -> Certified:
-        best = optimise(self.d, self.tolerance)
-        if not self._survey.boxed:
-            return best
-        best = self._settle_at_ends(self._add_rows_until_none_helps(best))
+        self.d, self.doomed = well_posed(self.model, self.d)
+        best = self._settle_at_ends(self._add_rows_until_none_helps())
         if self._pricer.failure:
             self.notes.append(
-                "The search left out actions near an end or near 0 at which the model's function "
-                f"fails, such as {self._pricer.failure}."
+                "The search left out extreme actions at which the model's function fails, such as "
+                f"{self._pricer.failure}."
             )
         return best
 
-    def _add_rows_until_none_helps(self, best: Certified) -> Certified:
-        surveyed, previous = self._pricer.tried(self._survey.states, self._survey.actions()), np.inf
+    def _add_rows_until_none_helps(self) -> Certified:
+        best, previous = optimise(self.d, self.tolerance), np.inf
         for _ in range(_ROUNDS):
             x = best.iterate
-            policy, _ = self._extend(x.policy, *self._candidates(x, surveyed))
+            states, actions = self._candidates(x)
+            if not actions:
+                return best
+            policy, _ = self._extend(x.policy, states, actions)
             checked = certify(self.d, replace(x, policy=policy), self.tolerance)
             # Convergence is quadratic, and an action is only as good as the root of its residual.
             share = checked.error_bound / (self.tolerance * checked.scale or 1)
-            if share <= 1e-4 or previous / 2 < share <= 1:
+            if not x.parts and (share <= 1e-4 or previous / 2 < share <= 1):
                 break
             previous, best = share, optimise(self.d, self.tolerance, Iterate.of(policy))
             if np.array_equal(best.iterate.policy, policy):
                 return best
+            # Where residuals in 16 digits prove nothing, the step that they caused has to do.
+            change = self._distance(x, best.iterate)
+            if x.parts and change <= max(1e-3 * self.tolerance * best.scale, best.error_bound):
+                return best._replace(error_bound=best.error_bound + change)
         return checked
+
+    def _distance(self, x: Iterate, y: Iterate) -> float:
+        return float(np.abs(x.gains - y.gains if self.d.average else x.values - y.values).max())
+
+    def _add_rows(self, states: Ints, actions: list[Hashable]) -> Ints:
+        """Returns the places that the old rows, and then the new ones, now have."""
+        self.d, order = self.d.extended(states, self._pricer.rows(states, actions))
+        listed = self.actions + actions
+        self.actions = [listed[k] for k in order]
+        return np.argsort(order)
 
     def _extend(self, policy: Ints, states: Ints, actions: list[Hashable]) -> tuple[Ints, Ints]:
         """Add rows. Returns the places that the policy's rows now have, and those of the new ones."""
-        d, order = self.d.extended(states, self._pricer.rows(states, actions))
-        listed, place = self.actions + actions, np.argsort(order)
-        self.d, self.actions = well_posed(self.model, d).decisions, [listed[k] for k in order]
+        place = self._add_rows(states, actions)
+        self.d = well_posed(self.model, self.d).decisions
         return np.where(policy == STOP, STOP, place[policy]), place[-len(actions) :]
 
-    def _candidates(self, x: Iterate, surveyed: Tried) -> tuple[Ints, list[Hashable]]:
+    def _candidates(self, x: Iterate) -> tuple[Ints, list[Hashable]]:
         """The local minimisers of each continuous state's residual."""
-        found = self._minimisers(self.d, x, surveyed, cost_weight=1.0)
+        found = self._minimisers(x, cost_weight=1.0)
         if not x.one_gain:  # an action may also steer towards a better recurrent class
-            free = self.d._replace(cost=0 * self.d.cost)
-            found += self._minimisers(free, Iterate(x.policy, x.gains, 0 * x.gains), surveyed, 0.0)
+            found += self._minimisers(Iterate(x.policy, x.gains, 0 * x.gains), cost_weight=0.0)
         # From a start that is wrong by orders of magnitude, those only halve the error each round.
-        if surveyed.rows is not None and not self.d.total:
-            rates = np.full(len(surveyed.states), np.inf)
-            heights = surveyed.residuals(x, self.d.rate)[surveyed.usable]
-            rates[surveyed.usable] = np.where(surveyed.rows.time, heights / surveyed.rows.time, 0)
-            found += self._survey.lowest_below(rates, -0.1 * self._rate_of_cost(x))
+        if (rows := self._surveyed.rows) is not None and not self.d.total:
+            usable, rates = self._surveyed.usable, np.zeros(len(self._survey.states))
+            heights = self._surveyed.residuals(x, self.d.rate)[usable]
+            rates[usable] = np.where(rows.time, heights / rows.time, 0)
+            cost_rate = np.abs(x.gains + self.d.rate * x.values).max()
+            found += self._survey.lowest_below(rates, -0.1 * cost_rate)
         states = np.array([state for state, _ in found])
         return states, [self.model.boxes[state].action(point) for state, point in found]
 
-    def _rate_of_cost(self, x: Iterate) -> float:
-        return float(np.abs(x.gains + self.d.rate * x.values).max())
-
-    def _minimisers(
-        self, d: Decisions, x: Iterate, surveyed: Tried, cost_weight: float
-    ) -> list[tuple[int, Floats]]:
-        barring = self._barring_traps(x)
+    def _minimisers(self, x: Iterate, cost_weight: float) -> list[tuple[int, Floats]]:
+        pricing = self._barring_traps(x), self.d.rate, cost_weight
 
         def objective(states: Ints, actions: list[Hashable]) -> Floats:
-            return self._pricer.tried(states, actions).residuals(barring, d.rate, cost_weight)
+            return self._pricer.tried(states, actions).residuals(*pricing)
 
-        at_survey, at_scan = (
-            tried.residuals(barring, d.rate, cost_weight) for tried in (surveyed, self._scan)
-        )
-        minima = self._survey.minima(at_survey, at_scan, objective, _noise(d, x))
+        at_survey, at_scan = self._surveyed.residuals(*pricing), self._scan.residuals(*pricing)
+        minima = self._survey.minima(at_survey, at_scan, objective, self._noise(x, cost_weight))
         return [(each.state, each.point) for each in minima if each.height < BARRED]
 
     def _barring_traps(self, x: Iterate) -> Iterate:
-        return replace(x, values=np.where(self.doomed, np.inf, x.values))
+        values, *rest = x.parts or [x.values]
+        return replace(x, parts=(np.where(self.doomed, np.inf, values), *rest))
+
+    def _noise(self, x: Iterate, cost_weight: float = 1.0) -> Floats:
+        """By how much two of each state's residuals may differ and still be equal."""
+        noise, states = np.zeros(self.d.n_states), np.array(list(self._points(x)), int)
+        if len(states):
+            taken = self._pricer.tried(states, [self.actions[row] for row in x.policy[states]])
+            noise[states] = _NOISE * taken.rounding(x, self.d.rate, cost_weight)
+        return noise
 
     def _settle_at_ends(self, best: Certified) -> Certified:
         """Where an end does as well as the action found, take the end; and say where that is."""
-        points, x = self._points(best), best.iterate
-        rate, barring, noise = self.d.rate, self._barring_traps(x), _noise(self.d, x)
+        barring, noise = self._barring_traps(best.iterate), self._noise(best.iterate)
 
         def as_good(states: Ints, actions: list[Hashable]) -> Bools:
             tried = self._pricer.tried(states, actions)
-            return np.abs(tried.residuals(barring, rate)) <= noise[states]
+            return np.abs(tried.residuals(barring, self.d.rate)) <= noise[states]
 
-        moved, idle = ends.tied_ends(self.model, points, as_good)
+        moved, idle = ends.tied_ends(self.model, self._points(best.iterate), as_good)
         if moved:
             best, at_ends = self._with_actions(best, moved)
             if at_ends is not None:
                 checked = certify(self.d, at_ends, self.tolerance)
                 best = checked if meets(self.d, checked, self.tolerance) else best
-        points = self._points(best)
-        self.notes += ends.notes(self.model, points, idle)
-        if nearer := ends.halfway_to_infinity(self.model, points):
-            best = self._allowing_for_the_limit(best, nearer)
-        return best
+        self.notes += ends.notes(self.model, self._points(best.iterate), idle)
+        return self._allowing_for_infinity(best)
 
-    def _allowing_for_the_limit(self, best: Certified, nearer: Points) -> Certified:
-        """An action can stand for infinity if half of it does as well."""
-        best, x = self._with_actions(best, nearer)
-        change = np.inf
-        if x is not None:
-            found = best.iterate
-            change = np.abs(
-                x.gains - found.gains if self.d.average else x.values - found.values
-            ).max()
+    def _allowing_for_infinity(self, best: Certified) -> Certified:
+        """An action can stand for infinity if a much smaller one does as well."""
+        points = self._points(best.iterate)
+        if not (far_out := ends.rescaled_towards_infinity(self.model, points, 1)):
+            return best
+        best, change = self._change_by(best, points, 1e-3)
+        if change > self.tolerance * best.scale:  # it may be a matter of units, so look farther
+            with suppress(*FAILURES):
+                farther = ends.rescaled_towards_infinity(self.model, points, 1e12)
+                best, x = self._with_actions(best, farther)
+                if x is not None and self._distance(x, best.iterate) <= 1e-3 * best.scale:
+                    best = optimise(self.d, self.tolerance, Iterate.of(x.policy))
+                    best, change = self._change_by(best, points, 1e9)
         best = best._replace(error_bound=best.error_bound + change)
         if not meets(self.d, best, self.tolerance):
-            state, point = next(iter(nearer.items()))
+            state, point = next(iter(far_out.items()))
             raise InputError(
-                f"{self.model.source}: no action is best in {names_of(self.model, np.array([*nearer]))}"
-                f", because the answer still improves beyond {self.model.boxes[state].action(point)}. "
-                "Give the actions a finite end."
+                f"{self.model.source}: no action is best in "
+                f"{names_of(self.model, np.array(list(far_out)))}, because the answer still improves "
+                f"at {self.model.boxes[state].action(point)}. Give the actions a finite end."
             )
         return best
 
-    def _points(self, best: Certified) -> Points:
-        rows = {i: best.iterate.policy[i] for i in self._survey.boxed}
+    def _change_by(self, best: Certified, points: Points, factor: float) -> tuple[Certified, float]:
+        best, x = self._with_actions(
+            best, ends.rescaled_towards_infinity(self.model, points, factor)
+        )
+        return best, np.inf if x is None else self._distance(x, best.iterate)
+
+    def _points(self, x: Iterate) -> Points:
+        rows = {i: x.policy[i] for i in self.model.boxes}
         return {i: np.array(self.actions[r], float, ndmin=1) for i, r in rows.items() if r != STOP}
 
     def _with_actions(self, best: Certified, points: Points) -> tuple[Certified, Iterate | None]:
         """`best` with its rows renumbered, and the worth of taking these actions, if that ends."""
         states = np.array(list(points))
-        actions = [self.model.boxes[state].action(point) for state, point in points.items()]
+        actions = [self.model.boxes[i].declared.action(point) for i, point in points.items()]
         policy, added = self._extend(best.iterate.policy, states, actions)
         best, x = best._replace(iterate=replace(best.iterate, policy=policy)), Iterate.of(policy)
         x.policy[states] = added
@@ -173,9 +198,3 @@ class ContinuousSolver:
         except EndlessGain:
             return best, None
         return best, x
-
-
-def _noise(d: Decisions, x: Iterate) -> Floats:
-    """By how much two of each state's residuals may differ and still be equal."""
-    rounding = residuals(d, x.values, x.gains)[1]
-    return _NOISE * (rounding + (d.doubt() if len(d.cancelled) else 0))[x.policy]

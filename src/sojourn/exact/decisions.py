@@ -143,14 +143,27 @@ class Iterate:
     policy: Ints
     values: Floats
     gains: Floats
+    parts: tuple[Floats, ...] = ()
+    """If the values are known to more digits than they hold: arrays that add up to them."""
 
     @classmethod
     def of(cls, policy: Ints) -> Self:
         return cls(policy.astype(np.int64), np.zeros(len(policy)), np.zeros(len(policy)))
 
+    def rise(self, sources: Ints, targets: Ints) -> Floats:
+        """The differences of values, with the digits that subtracting the values would lose."""
+        return np.sum([part[targets] - part[sources] for part in self.parts or [self.values]], 0)
+
     @property
     def one_gain(self) -> bool:
         return bool(self.gains.min() == self.gains.max())
+
+
+class Certified(NamedTuple):
+    iterate: Iterate
+    error_bound: float
+    scale: float
+    """What the tolerance is relative to."""
 
 
 class EndlessGain(Exception):

@@ -7,6 +7,7 @@ import numpy as np
 
 from sojourn.arrays import Bools, Floats, Ints
 from sojourn.exact.posing import names_of
+from sojourn.model.reach import FARTHEST
 from sojourn.model.smdp import SMDP
 
 Points = dict[int, Floats]
@@ -42,16 +43,21 @@ def _with(point: Floats, side: int, coordinate: float) -> Floats:
     return np.where(np.arange(len(point)) == side, coordinate, point)
 
 
-def halfway_to_infinity(model: SMDP, points: Points) -> Points:
-    """The points that lie far out towards an infinite end, at half the distance."""
-    nearer = {}
+def rescaled_towards_infinity(model: SMDP, points: Points, factor: float) -> Points:
+    """The points that stand for infinity, with those coordinates multiplied.
+
+    Where the function's failure put the end nearer, they can only be halved.
+    """
+    rescaled = {}
     for i, point in points.items():
         box = model.boxes[i]
         low = np.isinf(box.declared.low) & np.isclose(point, box.low)
         high = np.isinf(box.declared.high) & np.isclose(point, box.high)
         if (low | high).any():
-            nearer[i] = np.where(low | high, point / 2, point)
-    return nearer
+            halved = (point + np.clip(0, box.low, box.high)) / 2
+            moved = np.where(np.abs(point) < FARTHEST / 2, halved, point * factor)
+            rescaled[i] = np.where((low | high) & (factor != 1), moved, point)
+    return rescaled
 
 
 def notes(model: SMDP, points: Points, idle: set[tuple[int, int]]) -> list[str]:

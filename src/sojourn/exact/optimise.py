@@ -1,27 +1,18 @@
 """From decisions to a certified optimum."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from sojourn.arrays import Floats
 from sojourn.exact.bellman import residuals
 from sojourn.exact.certificate import error_bound
-from sojourn.exact.decisions import EPSILON, STOP, Decisions, EndlessGain, Iterate
+from sojourn.exact.decisions import EPSILON, STOP, Certified, Decisions, EndlessGain, Iterate
 from sojourn.exact.evaluation import Evaluator
 from sojourn.exact.graph import end_components
 from sojourn.exact.iteration import first_iterate, iterate_policies
 from sojourn.exact.mixing import solve_if_mixing
-from sojourn.exact.precise import TooLarge, optimise_precisely
+from sojourn.exact.precise import WHEN_NEEDED, WHEN_QUICK, TooLarge, optimise_precisely
 
 _REFINEMENTS = 3
-
-
-class Certified(NamedTuple):
-    iterate: Iterate
-    error_bound: float
-    scale: float
-    """What the tolerance is relative to."""
 
 
 def optimise(d: Decisions, tolerance: float, start: Iterate | None = None) -> Certified:
@@ -32,13 +23,25 @@ def optimise(d: Decisions, tolerance: float, start: Iterate | None = None) -> Ce
         if (d.cost[end_components(d, np.ones(len(d.cost), bool))] < 0).any():
             raise
         best = Certified(first_iterate(d), np.inf, 0.0)  # it was rounding that favoured the loop
-    if meets(d, best, tolerance):
+    # A tiny answer, such as the rate of a rare failure, can meet the tolerance with no digit right.
+    if (met := meets(d, best, tolerance)) and not _lacks_digits(d, best):
         return best
     try:
-        x, bound = optimise_precisely(d, best.iterate.policy)
+        precise = optimise_precisely(d, best.iterate.policy, WHEN_QUICK if met else WHEN_NEEDED)
     except TooLarge:
         return best
-    return best if best.error_bound <= bound else Certified(x, bound, _scale(d, x))
+    return best if met and best.error_bound <= precise.error_bound else precise
+
+
+def _lacks_digits(d: Decisions, result: Certified) -> bool:
+    answer = result.iterate.gains if d.average else result.iterate.values
+    return result.error_bound > 1e-7 * np.abs(answer).max() and not _may_cancel(d, result.iterate)
+
+
+def _may_cancel(d: Decisions, x: Iterate) -> bool:
+    taken = x.policy[x.policy != STOP]
+    within_rows = len(d.cancelled) and d.cancelled[taken].any()
+    return bool(within_rows or d.cost[taken].min(initial=0) < 0 < d.cost[taken].max(initial=0))
 
 
 def _in_double_precision(d: Decisions, tolerance: float, start: Iterate | None) -> Certified:
@@ -51,7 +54,7 @@ def _in_double_precision(d: Decisions, tolerance: float, start: Iterate | None) 
 
     # Refinement. With the residuals as its costs, the model has the same best policy, and values
     # that are the error of those so far: small numbers, in which the lost digits can be found.
-    shaped, doubt, values = d, d.doubt(), x.values
+    shaped, doubt, parts = d, d.doubt(), [x.values]
     for attempt in range(_REFINEMENTS):
         if best.error_bound <= tolerance * best.scale:
             break
@@ -65,8 +68,8 @@ def _in_double_precision(d: Decisions, tolerance: float, start: Iterate | None) 
             iterate_policies(shaped, x, evaluate, doubt)
         except EndlessGain:  # on rounding noise: the model's own costs showed no such loop
             break
-        values = np.nan_to_num(values) + x.values
-        refined = Iterate(x.policy, values, x.gains)
+        parts = [*map(np.nan_to_num, parts), x.values]
+        refined = Iterate(x.policy, np.sum(parts, axis=0), x.gains, tuple(parts))
         scale = _scale(d, refined)
         bound = error_bound(shaped, x, tolerance * scale, doubt)
         bound += _REFINEMENTS * EPSILON * scale
@@ -82,7 +85,8 @@ def certify(d: Decisions, x: Iterate, tolerance: float) -> Certified:
 
 def meets(d: Decisions, result: Certified, tolerance: float) -> bool:
     """Whether the bound will do. An answer near 0 is judged against the costs that cancel in it."""
-    return result.error_bound <= tolerance * _scale(d, result.iterate, share_of_costs=1e-2)
+    scale = max(result.scale, _scale(d, result.iterate, share_of_costs=1e-2))
+    return result.error_bound <= tolerance * scale
 
 
 def _scale(d: Decisions, x: Iterate, share_of_costs: float = 1e-5) -> float:
@@ -93,6 +97,8 @@ def _scale(d: Decisions, x: Iterate, share_of_costs: float = 1e-5) -> float:
     if len(d.cancelled):
         costs += d.cancelled[taken].sum()
     if time and not d.total:
-        costs /= time * (1 if d.average else d.rate)
+        for_ever = costs / (time * (1 if d.average else d.rate))
+        ending = len(taken) < d.n_states and not _may_cancel(d, x)
+        costs = min(costs, for_ever) if ending else for_ever
     scale = max(np.abs(answer).max(), share_of_costs * costs)
     return float(scale) if np.isfinite(scale) else 0.0

@@ -52,20 +52,17 @@ def well_posed(model: SMDP, d: Decisions) -> Posed:
     return Posed(d, doomed)
 
 
-def comes_to_rest(d: Decisions) -> bool:
-    """Whether every state can come to rest for free, and no loop improves the total for ever."""
+def comes_to_rest(d: Decisions, start: tuple[int, ...]) -> bool:
+    """Whether the process can surely come to rest for free, and every state has a total."""
     d = _resting_outside(d, d.may_stop)
-    return bool(toward_the_end(d)[1].all()) and not len(improving_loops(d))
-
-
-def improving_loops(d: Decisions) -> Ints:
-    """The states of loops whose turns have a negative cost."""
+    if not (sure := surely_ending(d))[list(start)].all():
+        return False
     states, costs = _loop_costs(d, np.ones(len(d.cost), bool))
-    return states[costs < 0]
+    return bool(((costs == 0) & sure[states]).all())
 
 
 def _loop_costs(d: Decisions, among: Bools) -> tuple[Ints, Floats]:
-    """Of the loops in these rows that do not cost anything: their states, and 0 or the mean cost."""
+    """The states from which these rows can loop for free or better, and the mean cost of a step."""
     looping, owner = end_components(d, among), d.row_state()
     if (d.cost[looping] >= 0).all():
         free = owner[end_components(d, looping & (d.cost == 0))]

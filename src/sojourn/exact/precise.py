@@ -14,16 +14,15 @@ import decimal
 import heapq
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 
 from sojourn.arrays import Floats, Ints
 from sojourn.errors import SolveError
-from sojourn.exact.decisions import EPSILON, STOP, Decisions, EndlessGain, Iterate
+from sojourn.exact.decisions import EPSILON, STOP, Certified, Decisions, EndlessGain, Iterate
 from sojourn.exact.graph import components, end_components, keep_time_passing
 
-MOST_OPERATIONS = 100_000_000
-MOST_ENTRIES = 3_000_000
 _DIGITS, _TIED_DIGITS = 50, 20
 _ZERO, _ONE, _LARGEST_FLOAT = Decimal(0), Decimal(1), Decimal("1e308")
 
@@ -31,16 +30,26 @@ Vector = list[Decimal]
 Row = dict[int, Decimal]
 
 
+class Limits(NamedTuple):
+    """Of one elimination."""
+
+    operations: int
+    entries: int
+
+
+WHEN_NEEDED, WHEN_QUICK = Limits(100_000_000, 3_000_000), Limits(50_000, 15_000)
+
+
 class TooLarge(Exception):
-    """One elimination would pass `MOST_OPERATIONS` or `MOST_ENTRIES`."""
+    """An elimination would pass its limits."""
 
 
-def optimise_precisely(d: Decisions, policy: Ints) -> tuple[Iterate, float]:
-    """The optimum and its error bound, from a policy that ends or lets time pass."""
-    if len(d.target) > MOST_ENTRIES:
+def optimise_precisely(d: Decisions, policy: Ints, limits: Limits = WHEN_NEEDED) -> Certified:
+    """The optimum, from a policy that ends or lets time pass."""
+    if len(d.target) > limits.entries:
         raise TooLarge
     with decimal.localcontext(decimal.Context(prec=_DIGITS + 45)) as context:
-        model, policy = _Model(d), policy.copy()
+        model, policy = _Model(d, limits), policy.copy()
         while True:
             chain = _Chain(model, policy)
             steps = max(chain.total([_ONE] * d.n_states))
@@ -62,14 +71,25 @@ def optimise_precisely(d: Decisions, policy: Ints) -> tuple[Iterate, float]:
         sizes = chain.worth(model.gross)[0 if d.average else 1]
         if max(*map(abs, values), *sizes) > _LARGEST_FLOAT:
             raise SolveError("The answer passes 1e308, the largest float. Use larger units.")
-        bound = (8 * d.n_states + int(np.diff(d.first).max()) + 16) * EPSILON * float(max(sizes))
-    return Iterate(policy, np.array(values, float), np.array(gains, float)), bound
+        gross_size, parts = float(max(sizes)), _as_sum_of_floats(values, context.prec)
+    x = Iterate(policy, parts[0], np.array(gains, float), parts)
+    bound = (8 * d.n_states + int(np.diff(d.first).max()) + 16) * EPSILON * gross_size
+    size = float(np.abs(x.gains if d.average else x.values).max())
+    return Certified(x, bound, max(size, gross_size / 100))
+
+
+def _as_sum_of_floats(numbers: Vector, digits: int) -> tuple[Floats, ...]:
+    parts = []
+    for _ in range(digits // 15):
+        parts.append(np.array(numbers, float))
+        numbers = [a - b for a, b in zip(numbers, _decimals(parts[-1]), strict=True)]
+    return tuple(parts)
 
 
 def precise_visits(d: Decisions, policy: Ints, start: Floats) -> Floats:
     """The expected discounted visits to each transient state, from the law `start`."""
     with decimal.localcontext(decimal.Context(prec=_TIED_DIGITS)):
-        return np.array(_Chain(_Model(d), policy).visits(_decimals(start)), float)
+        return np.array(_Chain(_Model(d, WHEN_NEEDED), policy).visits(_decimals(start)), float)
 
 
 def _decimals(numbers: np.ndarray) -> Vector:
@@ -83,8 +103,8 @@ def _dot(row: Iterable[tuple[int, Decimal]], x: Vector) -> Decimal:
 class _Model:
     """The decisions as decimals. One more row, the last, stands for STOP."""
 
-    def __init__(self, d: Decisions) -> None:
-        self.d, self.rate = d, Decimal(d.rate)
+    def __init__(self, d: Decisions, limits: Limits) -> None:
+        self.d, self.rate, self.limits = d, Decimal(d.rate), limits
         self.cost, self.time = _decimals(np.append(d.cost, 0)), _decimals(np.append(d.time, 0))
         self.gross = _decimals(
             np.append(np.abs(d.cost) + (d.cancelled if len(d.cancelled) else 0), 0)
@@ -133,7 +153,7 @@ class _Chain:
 
     def _eliminate(self, ends: set[int]) -> None:
         onward, leak = self.onward, [self.model.rate * time for time in self.times]
-        for k, sources in _order_of_elimination(onward, ends):
+        for k, sources in _order_of_elimination(onward, ends, self.model.limits):
             self.pivots[k] = pivot = sum(onward[k].values(), leak[k])
             moves = list(onward[k].items())
             for i in sources:
@@ -181,7 +201,9 @@ class _Chain:
         return gains, self.total(costs)
 
 
-def _order_of_elimination(moves: list[Row], ends: set[int]) -> list[tuple[int, set[int]]]:
+def _order_of_elimination(
+    moves: list[Row], ends: set[int], limits: Limits
+) -> list[tuple[int, set[int]]]:
     """Each state, with those that then lead to it. Next is always the one that takes least work."""
     targets, sources = list(map(set, moves)), [set[int]() for _ in moves]
     waiting = set(range(len(moves))) - ends
@@ -195,7 +217,7 @@ def _order_of_elimination(moves: list[Row], ends: set[int]) -> list[tuple[int, s
         if k not in waiting or work != len(sources[k]) * len(targets[k]):
             continue
         operations, entries = operations + work, entries + len(sources[k]) + len(targets[k])
-        if operations > MOST_OPERATIONS or entries > MOST_ENTRIES:
+        if operations > limits.operations or entries > limits.entries:
             raise TooLarge
         waiting.remove(k)
         order.append((k, sources[k]))

@@ -42,15 +42,15 @@ class _Line(NamedTuple):
 
 
 class Survey:
-    """The points to try in each of these states, whose heights `minima` is then given."""
+    """The points to try in each continuous state, whose heights `minima` is then given."""
 
-    def __init__(self, model: SMDP, states: list[int]) -> None:
-        self.model, self.boxed = model, states
+    def __init__(self, model: SMDP) -> None:
+        self.model, self.boxed = model, list(model.boxes)
         self._ticks = cache(_ticks)
         fineness, points = _fineness(model), cache(self._points)
-        self.points = [points(model.boxes[state], fineness) for state in states]
+        self.points = [points(model.boxes[state], fineness) for state in self.boxed]
         self.first = offsets([len(own) for own in self.points])
-        self.states: Ints = np.repeat(states, np.diff(self.first))
+        self.states: Ints = np.repeat(self.boxed, np.diff(self.first))
 
     def _points(self, box: Box, fineness: int) -> Floats:
         if len(box.low) == 1:

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -14,18 +15,19 @@ from sojourn.model.amounts import objective_of
 from sojourn.model.durations import Durations, Family, Law, as_law
 from sojourn.model.dynamics import Dynamics, Event, Outcome
 from sojourn.model.events import from_rates
+from sojourn.model.reach import (
+    FAILURES,
+    LARGEST,
+    UnlistedState,
+    at_each_scale,
+    cut_to_reach,
+    is_excused,
+)
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.scipy_law import ScipyLaw
 from sojourn.model.smdp import SMDP, Objective
 
 MAX_OUTCOMES = 100_000_000
-FARTHEST_POWER = 12
-OUT_OF_RANGE = (ArithmeticError, ValueError)
-"""What a sound function may raise at an extreme action, where its numbers overflow or vanish."""
-
-
-class UnlistedState(InputError):
-    """An action between the scanned ones leads to a state that the model does not have."""
 
 
 def explore(dynamics: Dynamics, max_states: int) -> SMDP:
@@ -37,13 +39,14 @@ def explore(dynamics: Dynamics, max_states: int) -> SMDP:
     for i, state in enumerate(states):  # the list grows as states are found
         actions = dynamics.actions(state)
         if isinstance(actions, Box):
-            boxes[i] = _cut_to_reach(dynamics, state, actions)
-            actions = boxes[i].scan()
+            with np.errstate(all="ignore"):
+                boxes[i] = cut_to_reach(actions, partial(writer.works, state))
+                actions = _add_scan(writer, state, boxes[i])
+        else:
+            for action in actions:
+                writer.add(state, action)
         for action in actions:
-            writer.add(state, action)
             row_action.append(action_codes.setdefault(action, len(action_codes)))
-        if i in boxes:
-            _list_at_small_scales(writer, state, boxes[i])
         counts.append(len(actions))
         if len(states) > max_states or len(writer.target) > MAX_OUTCOMES:
             raise InputError(
@@ -77,32 +80,26 @@ def explore(dynamics: Dynamics, max_states: int) -> SMDP:
     )
 
 
-def _cut_to_reach(dynamics: Dynamics, state: Hashable, box: Box) -> Box:
-    """An infinite end becomes the farthest power of ten at which the function still works."""
-    if box.bounded:
-        return box
-    ends = np.array([box.low, box.high])
-    base = np.clip(1.0, box.low, box.high)
-    for end, side in zip(*np.nonzero(np.isinf(ends)), strict=True):
-        point, unit = base.copy(), np.copysign(max(abs(base[side]), 1), ends[end, side])
-        for power in range(FARTHEST_POWER, 0, -1):
-            point[side] = unit * 10.0**power
-            with suppress(*OUT_OF_RANGE), np.errstate(all="ignore"):
-                rows_ahead(dynamics, [(state, box.action(point))])
-                break
-        ends[end, side] = point[side]
-    return box.cut(*ends)
-
-
-def _list_at_small_scales(writer: "_RowWriter", state: Hashable, box: Box) -> None:
-    """In a wide box, the chance of a next state can round to 0 at every scanned action."""
-    ladders = [box.ladder(side, per_decade=1) for side in range(len(box.low))]
-    for share in np.linspace(0, 1, max(map(len, ladders)))[1:-1]:
-        action = box.action([rungs[round(share * (len(rungs) - 1))] for rungs in ladders])
-        with suppress(*OUT_OF_RANGE), np.errstate(all="ignore"):
+def _add_scan(writer: "_RowWriter", state: Hashable, box: Box) -> list[Hashable]:
+    """Write a row for each scanned action, and return the actions. One out of reach is replaced."""
+    works, actions = partial(writer.works, state), box.scan()
+    spares: list[Hashable] = []
+    for place, action in enumerate(actions):
+        try:
+            writer.add_moderate(state, action)
+        except FAILURES as error:
+            spares = spares or list(filter(works, at_each_scale(box)))
+            if not (spares and is_excused(box, action, error)):
+                raise
+            actions[place] = spares[len(spares) // 2]
+            writer.add(state, actions[place])
+    # In a wide box, the chance of a next state can round to 0 at every scanned action.
+    for action in at_each_scale(box):
+        with suppress(*FAILURES):
             for each in writer.dynamics.outcomes(state, action):
                 if (each.rate if isinstance(each, Event) else each.probability) > 0:
                     writer.locate(each.next_state)
+    return actions
 
 
 def _appending_to(states: list[Hashable]) -> Callable[[Hashable], int]:
@@ -168,6 +165,30 @@ class _RowWriter:
             raise kind(f"State {state!r}, action {action!r}: {error}") from None
         self.racing.append(racing)
         self.first.append(len(self.target))
+
+    def add_moderate(self, state: Hashable, action: Hashable) -> None:
+        """`add`, which also refuses numbers near overflow, and then leaves nothing behind."""
+        rows, outcomes = len(self.racing), len(self.target)
+        try:
+            self.add(state, action)
+            numbers = self.numbers[7 * outcomes :]
+            endless = self.racing[-1] and 0 < sum(numbers[::7]) < 1 / LARGEST
+            if endless or max(map(abs, numbers), default=0) > LARGEST:
+                raise OverflowError(f"a time or amount passes {LARGEST:g}")
+        except FAILURES:
+            del self.first[rows + 1 :], self.racing[rows:]
+            del self.target[outcomes:], self.numbers[7 * outcomes :]
+            raise
+
+    def works(self, state: Hashable, action: Hashable) -> bool:
+        """Whether the action gives a sound row. Nothing is written or listed."""
+        trial = _RowWriter(self.dynamics, lambda _: 0)
+        try:
+            trial.add_moderate(state, action)
+            trial.rows(np.zeros(1, np.int32), str)
+        except FAILURES:
+            return False
+        return True
 
     def _add_outcomes(self, outcomes: list[Outcome]) -> None:
         for each in outcomes:

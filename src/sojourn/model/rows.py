@@ -126,7 +126,7 @@ class Rows:
         if self.may_cancel:
             cost, gross = map(mean, stays.net_and_gross(phi, time, rate))
             # A sum such as 0.1 + 0.2 - 0.3 is 0, and a loop with that cost is free.
-            cost = np.where(np.abs(cost) <= 2 * np.finfo(float).eps * gross, 0.0, cost)
+            cost = np.where(np.abs(cost) < 2 * np.finfo(float).eps * gross, 0.0, cost)
             cancelled = np.maximum(gross - np.abs(cost), 0)
         else:
             cost, cancelled = mean(stays.amount(phi, time)), np.zeros(0)
