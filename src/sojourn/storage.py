@@ -91,13 +91,6 @@ def make_folder(path: Path) -> None:
         ) from None
 
 
-def new_folder(path: Path) -> Path:
-    """Create a folder for results. One that already holds anything is never reused."""
-    make_folder(path)
-    refuse_if_used(path)
-    return path
-
-
 def contents(folder: Path) -> list[Path]:
     """Less what is left of a start that failed."""
     return [

@@ -15,7 +15,7 @@ import pytest
 
 import sojourn
 from sojourn.errors import Interrupted
-from sojourn.runs import comparing, discovery
+from sojourn.runs import comparing, formats
 from truth import CASES
 
 MAINTENANCE = CASES / "published" / "tijms_maintenance.csv"
@@ -114,12 +114,20 @@ def test_a_failed_first_write_does_not_block_the_rerun(full_disk, writes):
     assert not Path("out/model.safetensors").exists() and not hidden_in("out")
 
 
-def test_nor_does_a_failure_between_two_files(monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(discovery, "SUBGOALS", "no/such/folder")
-        sojourn.subgoals("four-rooms", out="out")
-    sojourn.subgoals("four-rooms", out="out")
-    assert {path.name for path in files_in("out")} == {"subgoals.json", "subgoals.png"}
+@pytest.mark.parametrize(
+    "arguments", [("subgoals", "four-rooms"), ("solve", MAINTENANCE), ("fit", "log.csv")]
+)
+def test_nor_does_a_failure_between_two_files(command, monkeypatch, arguments):
+    def fail(*_):
+        raise OSError("No space left on device")
+
+    Path("log.csv").write_text("state,action,next_state,cost\na,go,b,1\nb,go,a,2\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(formats, "write_json", fail)
+        command(*arguments, "--out", "out", status=1)
+    assert not files_in("out")
+    command(*arguments, "--out", "out")
+    assert sojourn.write_report("out").exists() and not hidden_in("out")
 
 
 def test_a_run_with_a_checkpoint_or_the_users_notes_is_never_started_over(full_disk):

@@ -8,7 +8,7 @@ from sojourn.report.figures import solution_figures
 from sojourn.report.style import save_all
 from sojourn.runs.formats import FIT, versions, write_versioned
 from sojourn.sheets.writer import write_csv
-from sojourn.storage import new_folder, plain, refuse_if_used
+from sojourn.storage import filling, plain, refuse_if_used
 
 
 def fit_named(log: Path, out: Path | None, **settings: Any) -> dict[str, Any]:
@@ -17,8 +17,9 @@ def fit_named(log: Path, out: Path | None, **settings: Any) -> dict[str, Any]:
     fitted = fit(log, **settings)
     answer = plain({"problem": str(log)} | fitted.to_dict())
     if out:
-        write_csv(fitted.table(), new_folder(out) / "model.csv")
-        write_csv(fitted.evidence.reset_index(), out / "policy.csv")
-        save_all(solution_figures(answer), out)
-        write_versioned(out / FIT, answer | {"settings": settings, "versions": versions()})
+        with filling(out) as folder:
+            write_csv(fitted.table(), folder / "model.csv")
+            write_csv(fitted.evidence.reset_index(), folder / "policy.csv")
+            save_all(solution_figures(answer), folder)
+            write_versioned(folder / FIT, answer | {"settings": settings, "versions": versions()})
     return answer

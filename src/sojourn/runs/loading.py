@@ -151,6 +151,10 @@ def _attribute_of(path: Path, attribute: str) -> Any:
     return names[attribute]
 
 
+def forget_scripts() -> None:
+    _run_script.cache_clear()
+
+
 @cache
 def _run_script(path: Path, version: int) -> dict[str, Any]:
     spec = importlib.util.spec_from_file_location(f"_sojourn_script_{path.stem}", path)

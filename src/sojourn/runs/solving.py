@@ -12,7 +12,7 @@ from sojourn.model.smdp import SMDP
 from sojourn.runs.formats import SOLUTION, versions, write_versioned
 from sojourn.runs.loading import listed, load, load_beside
 from sojourn.sheets.reading import Reading
-from sojourn.storage import new_folder, refuse_if_used
+from sojourn.storage import filling, refuse_if_used
 
 _MOST_SHARES = 10_000
 
@@ -107,7 +107,8 @@ def evaluate_named(
         about | asdict(worth) | {"gain": worth.score if worth.measure.endswith("time") else None}
     )
     if out:
-        write_versioned(new_folder(out) / SOLUTION, answer | {"seed": seed, "versions": versions()})
+        with filling(out) as folder:
+            write_versioned(folder / SOLUTION, answer | {"seed": seed, "versions": versions()})
     return answer
 
 
@@ -132,8 +133,9 @@ def _saved(solution: Solution, about: Answer, out: Path | None) -> Answer:
         from sojourn.report.style import save_all
         from sojourn.sheets.writer import write_csv
 
-        write_csv(solution.to_frame().reset_index(), new_folder(out) / "policy.csv")
-        write_csv(solution.regrets(), out / "regrets.csv")
-        save_all(solution_figures(answer), out)
-        write_versioned(out / SOLUTION, answer | {"versions": versions()})
+        with filling(out) as folder:
+            write_csv(solution.to_frame().reset_index(), folder / "policy.csv")
+            write_csv(solution.regrets(), folder / "regrets.csv")
+            save_all(solution_figures(answer), folder)
+            write_versioned(folder / SOLUTION, answer | {"versions": versions()})
     return answer

@@ -123,7 +123,7 @@ def _forget_edited(digests: Digests) -> None:
             if name != "__main__" and isinstance(file, str) and str(resolved(file)) in digests:
                 del sys.modules[name]
     if not digests.items() <= _loaded.items():
-        loading._run_script.cache_clear()
+        loading.forget_scripts()
     _loaded.update(digests)
 
 
