@@ -89,11 +89,21 @@ class Solution:
         )
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each state: its action, gain, value and share of time."""
+        """A row for each state: its action, gain, value and share of time.
+
+        A state that draws its action has a row for each, and there is then a `probability` column.
+        """
         import pandas as pd
 
         columns = [self.policy, self.gains, self.values, self.time_shares]
-        return pd.concat([column for column in columns if column is not None], axis=1)
+        frame = pd.concat([column for column in columns if column is not None], axis=1)
+        if not any(isinstance(action, Mixture) for action in self._actions):
+            return frame
+        mixtures = [a if isinstance(a, Mixture) else {a: 1.0} for a in self._chosen()]
+        frame = frame.iloc[np.repeat(np.arange(len(frame)), list(map(len, mixtures)))].copy()
+        frame["action"] = _objects([action for mixture in mixtures for action in mixture])
+        frame.insert(1, "probability", [p for mixture in mixtures for p in mixture.values()])
+        return frame
 
     def regrets(self) -> "pd.DataFrame":
         """What it loses to take each action once and then follow the policy.

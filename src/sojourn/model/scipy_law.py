@@ -56,7 +56,7 @@ class ScipyLaw:
         return _shared(_Keyed(distribution, key))
 
     def quantile(self, probability: Floats) -> Floats:
-        if self._new_style and self.high == math.inf and not self._discrete:
+        if hasattr(self.distribution, "lb") and self.high == math.inf:
             return self.distribution.iccdf(1 - probability)  # right even if cut far into the tail
         return self._method("ppf", "icdf")(probability)
 

@@ -114,6 +114,8 @@ class BoxHead:
 
 
 def heads_of(model: SMDP) -> list[ChoiceHead | BoxHead]:
+    for box in model.boxes.values():
+        box.require_bounds()
     by_shape = defaultdict(list)
     for state in np.flatnonzero(~model.terminal).tolist():
         by_shape[model.boxes[state].scan_shape if state in model.boxes else None].append(state)

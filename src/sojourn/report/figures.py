@@ -9,7 +9,7 @@ from sojourn.report import curves, maps
 from sojourn.report.policy_plot import policy_figure
 from sojourn.report.regions import region_figure
 from sojourn.report.style import literal
-from sojourn.report.words import Saved
+from sojourn.report.words import Saved, text
 
 _MOST_OPTION_MAPS = 32
 
@@ -19,9 +19,10 @@ Figures = Iterator[tuple[str, Figure]]
 def solution_figures(saved: Saved) -> Figures:
     """Of a fit too."""
     about = {} if "options" in saved else saved  # options are no arrows
-    if "policy" in saved and (
-        figure := policy_figure(literal(saved["problem"]), about, saved["policy"])
-    ):
+    policy = saved.get("policy", {})
+    if any(isinstance(action, dict) for action in policy.values()):
+        about, policy = {}, {state: text(action) for state, action in policy.items()}
+    if policy and (figure := policy_figure(literal(saved["problem"]), about, policy)):
         yield "policy", figure
 
 

@@ -33,6 +33,8 @@ def text(value: Any, digits: int = 7) -> str:
         return f"{value:.{digits}g}"
     if isinstance(value, list | tuple):
         return ", ".join(text(part, digits) for part in value)
+    if isinstance(value, dict):  # a draw among actions
+        return ", ".join(f"{action} {100 * share:.4g}%" for action, share in value.items())
     return "" if value is None else str(value)
 
 
@@ -49,8 +51,10 @@ def criterion_fact(saved: Saved) -> Fact:
     return "Criterion", f"{saved['objective']}, {criterion.in_words(saved.get('time_unit'))}"
 
 
-def worth(saved: Saved, score: float, digits: int = 9) -> str:
+def worth(saved: Saved, score: float | None, digits: int = 9) -> str:
     """A score with what it measures, as in `a cost of 3.7 per unit time`."""
+    if score is None:
+        return f"an infinite total {'cost' if saved['objective'] == 'cost' else 'loss'}"
     amount = f"{saved['objective']} of {text(score, digits)}"
     if saved["criterion"] == "average":
         return f"a {amount} {per(saved.get('time_unit'))}"
@@ -67,7 +71,7 @@ def solution_summary(saved: Saved, most_rows: int) -> Summary:
         answer += f" from {saved['start']}" + "; that depends on the start" * (
             saved["criterion"] == "average"
         )
-    if "loss" in saved:
+    if saved.get("loss") is not None:
         best = saved["optimal_score"]
         share = f" ({saved['loss'] / abs(best):.2%})" if best else ""
         answer += (

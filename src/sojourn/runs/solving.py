@@ -12,7 +12,7 @@ from sojourn.model.smdp import SMDP
 from sojourn.runs.formats import SOLUTION, versions, write_versioned
 from sojourn.runs.loading import listed, load, load_beside
 from sojourn.sheets.reading import Reading
-from sojourn.storage import filling, refuse_if_used
+from sojourn.storage import filling, plain, refuse_if_used
 
 _MOST_SHARES = 10_000
 
@@ -64,9 +64,8 @@ def solve_named(
     from sojourn.runs.inheritance import inheritance, options_of
 
     options = options_of(inheritance(options_from))
-    over = solve(
-        option_model(model, options, primitives=primitives, **criterion), tolerance=tolerance
-    )
+    compiled = option_model(model, options, primitives=primitives, **criterion)
+    over = solve(compiled, discount_factor=criterion.get("discount_factor"), tolerance=tolerance)
     return _saved(
         over,
         about
@@ -114,15 +113,13 @@ def evaluate_named(
 
 def _beside(solution: Solution, best: Solution) -> Answer:
     loss = solution.model.sign * (solution.score - best.score)
-    return {
-        "optimal_score": best.score,
-        "loss": loss if loss > solution.error_bound + best.error_bound else 0.0,
-    }
+    tied = loss <= solution.error_bound + best.error_bound
+    return plain({"optimal_score": best.score, "loss": 0.0 if tied else loss})
 
 
 def _saved(solution: Solution, about: Answer, out: Path | None) -> Answer:
     states, start = solution.model.states, solution.model.start
-    answer: Answer = about | solution.to_dict() | {"score": solution.score}
+    answer: Answer = about | solution.to_dict() | {"score": plain(solution.score)}
     answer["start"] = label(states[start[0]]) if len(start) == 1 else "the start states, on average"
     if len(states) <= _MOST_SHARES:
         answer["time_shares"] = dict(
