@@ -260,7 +260,8 @@ def _run_answer(manifest: Saved, result: Saved) -> str:
             if manifest["map"]
             else f"has {worth(result, value)}"
         )
-    gap = f", a gap of {abs(value / best - 1):.3%}" if best else ""
+    steady = result.get("steady", True)
+    gap = f", a gap of {abs(value / best - 1):.3%}" if best and steady else ""
     return (
         f"{said}."
         if best is None
@@ -330,6 +331,12 @@ def comparison_summary(saved: Saved) -> Summary:
             for problem in saved["problems"]
             for e in problem["entries"]
             if None in e["scores"]
+        ),
+        *(
+            ("Not steady", f"{e['name']} on {problem['name']}: {e['unsteady']} of the scores")
+            for problem in saved["problems"]
+            for e in problem["entries"]
+            if e.get("unsteady")
         ),
         *(("Failed", f"{each['trial']}: {each['error']}") for each in saved["failures"][:20]),
     ]

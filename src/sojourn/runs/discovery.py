@@ -10,7 +10,7 @@ import numpy as np
 from sojourn.blas import one_blas_thread
 from sojourn.criterion import Criterion
 from sojourn.envs.grid import Grid
-from sojourn.envs.problem import Problem, check_seed, pose
+from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.envs.spaces import describe, is_finite
 from sojourn.learning import Budget
 from sojourn.options.subgoals import Subgoals, discover
@@ -38,17 +38,18 @@ def subgoals(
     if out:
         refuse_if_used(Path(out))
     subject = listed(as_subject(problem, Reading(encoding, column, time_unit)))
-    check_seed(seed)
-    seed = int(seed)
+    seed = check_seed(seed)
     if isinstance(subject, Grid) and terminal is None:
         model = subject.model(None)
         posed = Problem(Criterion("total"), True, model.to_env, model, subject)
     else:
         posed = pose(subject, seed, terminal=terminal)
     finite = posed.model or all(is_finite(describe(space)) for space in posed.spaces)
-    found = discover(
-        posed, np.random.default_rng([seed, 2]), Budget.of(steps, None).steps, clustered=not finite
-    )
+    rng, most = np.random.default_rng([seed, 2]), Budget.of(steps, None).steps
+    try:
+        found = discover(posed, rng, most, clustered=not finite)
+    except EpisodeEnded:
+        found = discover(pose(subject, seed, ends=True), rng, most, clustered=not finite)
     if out:
         name = str(problem) if isinstance(problem, str | PathLike) else "problem"
         saved = found.to_dict() | {

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from sojourn.agents.catalogue import agent_named
 from sojourn.agents.deep import Deep
 from sojourn.blas import one_blas_thread
 from sojourn.criterion import rate_per_unit
-from sojourn.envs.problem import Problem, check_seed, pose
+from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.errors import InputError, Interrupted, TrainingError
 from sojourn.extras import require
 from sojourn.learning import Budget, Learner, State
@@ -30,6 +31,7 @@ from sojourn.runs.folder import (
     problem_of,
     refuse_unless_free,
 )
+from sojourn.runs.formats import RUN
 from sojourn.runs.inheritance import inheritance
 from sojourn.runs.learners import own_network, plan, subject_for
 from sojourn.runs.loading import as_subject
@@ -39,7 +41,7 @@ from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, Run
 from sojourn.runs.scoring import optimum
 from sojourn.runs.sources import watching
 from sojourn.sheets.reading import Reading
-from sojourn.storage import locked, read_state, sweep, write_state
+from sojourn.storage import contents, locked, read_state, remove, sweep, write_state
 
 CHECKPOINT_SECONDS = 2.0
 _SAVING_SHARE = 0.02
@@ -81,8 +83,7 @@ def train(
         agent = agent_named(agent, {})
     if not isinstance(agent, Agent):
         raise InputError(f"{agent!r} is not an agent. Give a name, or one such as sojourn.Sarsa().")
-    check_seed(seed)
-    seed = int(seed)
+    seed = check_seed(seed)
     budget, folder = Budget.of(steps, episodes), Path(out) if out else None
     if folder:
         refuse_unless_free(folder)
@@ -91,19 +92,30 @@ def train(
     reading = Reading(encoding, column, time_unit)
     with watching(problem) as behind_problem:
         subject = as_subject(problem, reading)
-        posed = posed_for(agent, subject, reading, seed, discount_rate, discount_factor, terminal)
+        terms = discount_rate, discount_factor, terminal
+        posing = partial(posed_for, agent, subject, reading, seed, *terms)
+        posed = posing()
     inherited = None if options_from is None else inheritance(options_from)
-    with watching(getattr(agent, "network", None)) as behind_network:
-        planned = plan(posed, _on_device(agent, device), budget, jobs, inherited)
-    best = optimum(posed)  # first, since this refuses a model that has no answer
-    sources = {"problem": behind_problem.digests, "network": behind_network.digests}
-    manifest = manifest_of(problem, posed, planned, seed, name, reading, sources)
-    manifest.average_by_default = posed.criterion.name == "average" and discount_rate is None
-    with closing(planned.build(seed)) as learner, new_run(folder, manifest, posed, planned) as run:
-        if tensorboard:
-            (run.path / board.FOLDER).mkdir()
-        run = replace(run, network=own_network(agent))
-        return _drive(run, posed, learner, best, progress, figures)
+    while True:
+        with watching(getattr(agent, "network", None)) as behind_network:
+            planned = plan(posed, _on_device(agent, device), budget, jobs, inherited)
+        best = optimum(posed)  # first, since this refuses a model that has no answer
+        sources = {"problem": behind_problem.digests, "network": behind_network.digests}
+        manifest = manifest_of(problem, posed, planned, seed, name, reading, sources)
+        manifest.average_by_default = posed.criterion.name == "average" and discount_rate is None
+        with (
+            closing(planned.build(seed)) as learner,
+            new_run(folder, manifest, posed, planned) as run,
+        ):
+            if tensorboard:
+                (run.path / board.FOLDER).mkdir()
+            run = replace(run, network=own_network(agent))
+            try:
+                return _drive(run, posed, learner, best, progress, figures)
+            except EpisodeEnded:  # all so far was learnt under the wrong criterion
+                for written in sorted(contents(run.path), key=lambda each: each.name == RUN):
+                    remove(written)
+        folder, posed = run.path, posing(ends=True)
 
 
 @one_blas_thread()
@@ -150,9 +162,11 @@ def posed_for(
     discount_rate: float | str | None,
     discount_factor: float | None,
     terminal: Any,
+    *,
+    ends: bool = False,
 ) -> Problem:
     rate = rate_per_unit(discount_rate, reading.time_unit or getattr(subject, "time_unit", None))
-    return pose(subject_for(agent, subject), seed, rate, discount_factor, terminal)
+    return pose(subject_for(agent, subject), seed, rate, discount_factor, terminal, ends=ends)
 
 
 def _on_device(agent: Agent, device: str | None) -> Agent:

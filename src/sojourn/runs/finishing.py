@@ -38,7 +38,8 @@ def finish(
         **learner.summary(),
         **score(problem, policy, manifest.seed, learner.steps, run.network),
     }
-    if result["score"] is not None and result["optimal_score"] and not problem.grid:
+    settled = result["score"] is not None and result.get("steady", True)
+    if settled and result["optimal_score"] and not problem.grid:
         result["gap"] = abs(result["score"] / result["optimal_score"] - 1)
     if "options" in result:
         result.setdefault("candidates", [])

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sojourn.arrays import Floats
+from sojourn.errors import InputError
 from sojourn.report.curves import training_values
 from sojourn.report.words import judged_by
 from sojourn.runs.basis import RUN_AGAIN
@@ -29,6 +30,7 @@ class _Outcome(NamedTuple):
     optimum: float | None
     curve_y: str
     curve: Floats
+    episodic: bool
 
 
 def gather(trials: list[Trial], folder: Path) -> tuple[list[dict[str, Any]], pd.DataFrame]:
@@ -71,8 +73,9 @@ def _outcome(trial: Trial, path: Path) -> _Outcome:
                 .ffill()
             )
         measure = measure if key == "score" else "steps to the goal"
+        best = result.get(f"optimal_{key}")
         return _Outcome(
-            result, measure, lower, score, result.get(f"optimal_{key}"), label, np.asarray(curve)
+            result, measure, lower, score, best, label, np.asarray(curve), run.manifest.episodic
         )
 
 
@@ -81,6 +84,12 @@ def _problem(name: str, trials: list[Trial], outcomes: dict[str, _Outcome]) -> d
         return [outcomes[trial.folder] for trial in among if trial.folder in outcomes]
 
     (axis, end), done = _axis(trials[0]), finished(trials)
+    if len({each.episodic for each in done}) > 1:
+        raise InputError(
+            f"On {name}, an episode ended in some trials, while the others took the environment to "
+            'run for ever, so their scores cannot be compared. Set metadata = {"episodic": True} in '
+            "its class, or for the long-run average give a discount_rate of 0."
+        )
     entries = [
         _entry(entry, finished(own), end)
         for entry, own in groupby(trials, lambda trial: trial.entry)
@@ -89,6 +98,9 @@ def _problem(name: str, trials: list[Trial], outcomes: dict[str, _Outcome]) -> d
     winner, sentence = verdict(
         name, entries, lower_is_better=lower, complete=len(done) == len(trials)
     )
+    if unsteady := sum(entry["unsteady"] for entry in entries):
+        winner = None
+        sentence = f"On {name}, {unsteady} of the scores are not steady, so no winner is named."
     return {
         "name": name,
         "measure": done[0].measure if done else "score",
@@ -113,6 +125,7 @@ def _entry(name: str, seeds: list[_Outcome], end: int) -> dict[str, Any]:
         "iqm": iqm(scores) if seeds else None,
         "interval": interval(scores),
         "scores": scores.tolist(),
+        "unsteady": sum(each.result.get("steady") is False for each in seeds),
         "steps": np.mean([each.result["steps"] for each in seeds] or 0),
         "options": sorted({each.result["options"] for each in seeds if "options" in each.result}),
         "curve_y": seeds[0].curve_y if bands else None,

@@ -103,7 +103,9 @@ def evaluate_named(
             worth, about | _beside(worth, solve(subject, **criterion, tolerance=tolerance)), out
         )
     answer = (
-        about | asdict(worth) | {"gain": worth.score if worth.measure.endswith("time") else None}
+        about
+        | asdict(worth)
+        | {"gain": worth.score if worth.steady and worth.measure.endswith("time") else None}
     )
     if out:
         with filling(out) as folder:

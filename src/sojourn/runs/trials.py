@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
+import gymnasium as gym
 from threadpoolctl import threadpool_limits
 
 from sojourn.agents.base import Agent
 from sojourn.agents.deep import Deep
+from sojourn.envs.copies import Copies
 from sojourn.envs.problem import Problem
 from sojourn.errors import InputError, SojournError, TrainingError
 from sojourn.learning import Budget
@@ -86,6 +88,8 @@ def _trials_on(
             deep: posed_for(agent, loaded, reading, first, *criterion)
             for deep, agent in kinds.items()
         }
+        if isinstance(loaded, gym.Env):  # pickled as it is, it could lose its edits
+            loaded = Copies(loaded)
         subject = cloudpickle.dumps(loaded if local else reference)
     content = _digest(source) or reference
     for entry, agent in experiment.entries:
