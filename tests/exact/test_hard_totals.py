@@ -124,14 +124,15 @@ def test_a_continuous_effort_against_a_very_long_wait(count, failure):
     assert found.score == pytest.approx(sum(passages), rel=1e-10)
 
 
-def test_the_rate_of_a_very_rare_failure_keeps_its_digits():
+@pytest.mark.parametrize(("count", "fastest"), [(300, 1.25), (800, 2)])
+def test_the_rate_of_a_very_rare_failure_keeps_its_digits(count, fastest):
     def events(down, repair):
-        if down == 300:
+        if down == count:
             return Event(0, 1.0, cost=1)
         return [Event(down + 1, 1.0), Event(max(down - 1, 0), repair)]
 
-    found = sojourn.solve(SMDP.from_function(events, actions=[0.875, 1.25], start=[0]))
-    assert found.gain * float(time_to_loss(300, 1.25) + 1) == pytest.approx(1, rel=1e-10)
+    found = sojourn.solve(SMDP.from_function(events, actions=[0.875, fastest], start=[0]))
+    assert found.gain * float(time_to_loss(count, fastest) + 1) == pytest.approx(1, rel=1e-10)
 
 
 def test_a_small_discount_does_not_loosen_the_bound_of_a_process_that_ends():

@@ -30,6 +30,7 @@ ASSUMPTION = (
     "in a dip that no tried action touched, or along a crease of a box that it cannot follow."
 )
 _ROUNDS = 60
+_KINK_PRECISION = 1e-10
 _NOISE = 1e4  # times a residual's rounding, since the function's own numbers are less exact
 
 
@@ -57,7 +58,8 @@ class ContinuousSolver:
                 "The search left out extreme actions at which the model's function fails, such as "
                 f"{self._pricer.failure}."
             )
-        return best
+        at_a_kink = min(_KINK_PRECISION, self.tolerance) * best.scale
+        return best._replace(error_bound=max(best.error_bound, at_a_kink))
 
     def _add_rows_until_none_helps(self) -> Certified:
         best, previous = optimise(self.d, self.tolerance), np.inf

@@ -52,13 +52,16 @@ def optimise_precisely(d: Decisions, policy: Ints, limits: Limits = WHEN_NEEDED)
         model, policy = _Model(d, limits), policy.copy()
         while True:
             chain = _Chain(model, policy)
+            gains, values = chain.worth(model.cost)
+            sizes = chain.worth(model.gross)[0 if d.average else 1]
+            gross = max(chain.total([model.gross[row] for row in chain.rows]))
+            gross += max(map(abs, gains)) * max(chain.total(chain.times))
             steps = max(chain.total([_ONE] * d.n_states))
+            if d.average and (per_step := max(sizes) * max(chain.times)):
+                steps = max(steps, gross / per_step)  # the wait for a cost that is seldom paid
             if (needed := _DIGITS + steps.adjusted()) > context.prec:
                 context.prec = needed + 10
                 continue
-            gains, values = chain.worth(model.cost)
-            gross = max(chain.total([model.gross[row] for row in chain.rows]))
-            gross += max(map(abs, gains)) * max(chain.total(chain.times))
             tied = Decimal(10) ** (_TIED_DIGITS - context.prec)
             better = model.improved(
                 policy, gains, values, tied * gross, tied * max(map(abs, gains))
@@ -68,7 +71,6 @@ def optimise_precisely(d: Decisions, policy: Ints, limits: Limits = WHEN_NEEDED)
             if np.array_equal(better, policy):
                 break
             policy = better
-        sizes = chain.worth(model.gross)[0 if d.average else 1]
         if max(*map(abs, values), *sizes) > _LARGEST_FLOAT:
             raise SolveError("The answer passes 1e308, the largest float. Use larger units.")
         gross_size, parts = float(max(sizes)), _as_sum_of_floats(values, context.prec)

@@ -21,7 +21,7 @@ from sojourn.model.actions import Box
 from sojourn.model.smdp import SMDP
 
 _CELLS, _PER_DECADE, _SCATTERED = 32, 6, 128
-_FINEST = 16
+_FINEST = 8
 _OUTCOMES_TO_SPARE = 20_000
 _BISECTIONS = 24
 _SWEEPS = 4
