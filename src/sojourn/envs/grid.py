@@ -34,8 +34,8 @@ class Grid:
     source: str = "The map"
 
     @classmethod
-    def read(cls, path: str | PathLike[str]) -> Self:
-        return cls.parse(read_text(Path(path), 10 * MAX_CELLS), str(path))
+    def read(cls, path: str | PathLike[str], encoding: str | None = None) -> Self:
+        return cls.parse(read_text(Path(path), 10 * MAX_CELLS, encoding), str(path))
 
     @classmethod
     def parse(cls, text: str, source: str = "The map") -> Self:

@@ -24,7 +24,7 @@ from sojourn.learning import Budget, State
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.policy_table import read_policy
 from sojourn.model.smdp import SMDP
-from sojourn.runs.loading import as_subject, listed
+from sojourn.runs.loading import as_subject, listed, load_beside
 from sojourn.runs.run import Run
 from sojourn.sheets.reading import Reading
 
@@ -54,7 +54,10 @@ def evaluate(
     seed, reading = check_seed(seed), Reading(encoding, column, time_unit)
     if steps is not None:
         steps = Budget.of(steps, None).steps
-    subject = as_subject(problem, reading)
+    if isinstance(problem, str | PathLike) and isinstance(policy, str | PathLike):
+        subject = load_beside(problem, Path(policy), reading)
+    else:
+        subject = as_subject(problem, reading)
     if isinstance(policy, str | PathLike) and Path(policy).is_dir():
         policy = Run.open(policy)
     trained_on_episodes = isinstance(policy, Run) and policy.manifest.episodic

@@ -60,7 +60,9 @@ def _loaded(name: str, reading: Reading) -> Any:
     if name in MAPS or suffix == ".txt":
         from sojourn.envs.grid import Grid
 
-        return replace(Grid.read(MAPS[name]), source=name) if name in MAPS else Grid.read(name)
+        if name in MAPS:
+            return replace(Grid.read(MAPS[name]), source=name)
+        return Grid.read(name, reading.encoding)
     if suffix in _TABLES:
         return SMDP.read(name, **asdict(reading))
     if script and attribute:
