@@ -34,10 +34,16 @@ def test_examples(command, page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^)#:]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
 def test_the_api_page_has_every_name():
     text = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert all(f"`{name}" in text and getattr(sojourn, name) for name in sojourn.__all__)
+    for name in sojourn.__all__:
+        assert re.search(rf"`{name}[`(]", text), name
+        assert hasattr(sojourn, name)

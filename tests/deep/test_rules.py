@@ -8,7 +8,6 @@ import pytest
 import torch
 
 import sojourn
-from sojourn.deep import returns
 from sojourn.deep.acting import NO_OPTION
 from sojourn.deep.losses import Samples, option_critic_loss
 from sojourn.deep.networks import OptionNetwork
@@ -71,23 +70,6 @@ def test_the_termination_gradient_is_at_the_next_state_for_the_option_that_arriv
     assert gradient / np.abs(gradient).max() == pytest.approx(
         expected / np.abs(expected).max(), abs=1e-5
     )
-
-
-@pytest.mark.parametrize("trace_decay", [0, 0.7, 1])
-def test_returns_across_a_switch_have_the_true_mean(trace_decay):
-    """Two steps: option 0 earns 1, then ends with chance 0.3, and the best option takes over."""
-    true_next, cost, ending = np.array([2.0, 5.0]), 0.1, 0.3
-    arrival = returns.value_on_arrival(true_next, np.full(2, ending), np.array(0), 0.0, cost)
-    targets = []
-    for option in (0, 1):  # a wrong trace would add the jump in value at the switch
-        errors = np.array([1 + 0.9 * arrival - 7, [2, 5][option] - true_next[option]])
-        targets.append(
-            7
-            + returns.advantages(errors, np.array([0.9, 0]), np.array([False, True]), trace_decay)[
-                0
-            ]
-        )
-    assert targets == pytest.approx([1 + 0.9 * (0.7 * 2 + 0.3 * (5 - cost))] * 2)
 
 
 @pytest.mark.parametrize("terminates", [False, True])

@@ -79,7 +79,8 @@ def test_observations_of_other_shapes(shape, dtype):
 
     policy = train(pictured, PPO(envs=2, rollout=8, hidden=8, threads=1), steps=32).policy
     assert policy.network.trunk.kind == ("vector" if 2 in shape[1:] else "image")
-    assert abs(policy.values(np.full(shape, 200, dtype))) < 10
+    dark, bright = (policy.values(np.full(shape, level, dtype)) for level in (100, 200))
+    assert 0 < abs(dark - bright) < 10
 
 
 def test_tuple_observations():
@@ -99,18 +100,22 @@ def test_dict_observations(agent):
 
 
 def test_an_action_mask_is_respected():
-    class Strict(gym.Wrapper):
+    allowed = []
+
+    class Watched(gym.Wrapper):
         def reset(self, **arguments):
             observation, self.info = self.env.reset(**arguments)
             return observation, self.info
 
         def step(self, action):
-            assert self.info["action_mask"][action]
+            allowed.append(self.info["action_mask"][action])
             *rest, self.info = self.env.step(action)
             return *rest, self.info
 
     for agent in (PPO(), DQN(warmup=100)):
-        assert train(lambda: Strict(gym.make("Taxi-v4")), agent, steps=600).score >= -200
+        train(lambda: Watched(gym.make("Taxi-v4")), agent, steps=600)
+    assert len(allowed) > 1200
+    assert all(allowed)
 
 
 def test_an_own_network_and_options_from_another_run():

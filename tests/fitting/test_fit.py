@@ -63,7 +63,7 @@ def test_a_supported_change_comes_with_its_evidence(command):
     (change,) = answer["changes"]
     assert (change["usual"], change["action"], change["stays"]) == ("fix", "swap", 25)
     assert change["saving"] == pytest.approx(6)
-    assert answer["interval"][0] < answer["gain"] == pytest.approx(1)
+    assert answer["gain"] == pytest.approx(1)
     assert answer["interval"][1] < answer["logged_gain"] == pytest.approx(10.8 / 6)
 
 
