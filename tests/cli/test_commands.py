@@ -115,3 +115,11 @@ def test_help_imports_no_numerical_library():
     imported = {line.rpartition("|")[2].strip() for line in trace.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "scipy", "numba", "pandas", "torch", "gymnasium", "matplotlib"}
+
+
+def test_a_page_tells_how_the_table_was_read(command):
+    Path("own.csv").write_text("state,action,next_state,took,cost\nup,run,up,2,10\n")
+    for verb in ("solve", "fit"):
+        command(verb, "own.csv", "--column", "duration=took", "--out", verb)
+        command("report", verb)
+        assert "duration=took" in Path(verb, "report.html").read_text("utf-8")

@@ -2,6 +2,7 @@
 
 import runpy
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -144,3 +145,15 @@ def test_costs_that_cancel_over_a_million_turns():
     model = SMDP.from_arrays([[0, 1 - 2**-20, 2**-20], [1, 0, 0]], state_index=[0, 1], cost=[-1, 1])
     found = sojourn.solve(model, terminal=2)
     assert abs(found.score + 1) <= found.error_bound < 1e-6
+
+
+def test_a_policy_that_risks_a_trap_is_priced_at_infinity(command):
+    path = CASES / "faults" / "avoidable_trap.csv"
+    risky = {"depot": {"road": 0.99, "ford": 0.01}}
+    assert sojourn.evaluate(SMDP.read(path), risky, terminal="site").score == np.inf
+    Path("ford.csv").write_text("state,action\ndepot,ford\n")
+    arguments = "evaluate", path, "--terminal", "site", "--policy", "ford.csv"
+    answer = command.json(*arguments, "--out", "saved")
+    assert (answer["score"], answer["loss"], answer["optimal_score"]) == (None, None, 6)
+    assert "an infinite total cost" in command(*arguments).out
+    assert command("report", "saved").out

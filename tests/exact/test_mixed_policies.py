@@ -4,6 +4,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import sojourn
@@ -45,7 +46,8 @@ def test_a_mixture_as_a_function_a_table_and_a_saved_answer(machine, command):
     priced = sojourn.evaluate(machine, lambda state: only.get(state, mixture))
     assert priced.gain == pytest.approx(QUARTER)
     assert priced.policy.to_dict() == {"good": "run", "worn": mixture, "failed": "replace"}
-    assert sojourn.evaluate(machine, priced.policy).gain == pytest.approx(QUARTER)
+    for again in (priced.policy, priced.to_frame(), {"worn": pd.Series(mixture)}):
+        assert sojourn.evaluate(machine, again).gain == pytest.approx(QUARTER)
 
     Path("mix.csv").write_text("state;action;probability\nworn;service;0,25\nworn;run;75%\n")
     answer = command.json("evaluate", "machine.csv", "--policy", "mix.csv", "--out", "saved")

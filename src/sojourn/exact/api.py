@@ -57,10 +57,8 @@ def evaluate(
     from sojourn.model.policies import following
 
     model, criterion = _posed(model, discount_rate, discount_factor, terminal)
-    fixed = following(model, policy, reading)
-    return solve_posed(
-        replace(fixed, source=f"{model.source} under this policy"), criterion, tolerance
-    )
+    fixed = replace(following(model, policy, reading), source=f"{model.source} under this policy")
+    return solve_posed(fixed, criterion, tolerance, may_be_infinite=True)
 
 
 def _posed(
@@ -82,7 +80,13 @@ def _posed(
         return model, total if comes_to_rest(d, model.start) else criterion
 
 
-def solve_posed(model: SMDP, criterion: Criterion, tolerance: float = TOLERANCE) -> Solution:
+def solve_posed(
+    model: SMDP,
+    criterion: Criterion,
+    tolerance: float = TOLERANCE,
+    *,
+    may_be_infinite: bool = False,
+) -> Solution:
     """`solve`, for the result of `SMDP.posed`."""
     if not 0 < tolerance < 1:
         raise InputError(f"The tolerance is {tolerance}; it must lie between 0 and 1.")
@@ -98,7 +102,7 @@ def solve_posed(model: SMDP, criterion: Criterion, tolerance: float = TOLERANCE)
                 d, doomed, actions = solver.d, solver.doomed, solver.actions
                 row_action, notes = np.arange(len(actions)), notes + solver.notes
             else:
-                d, doomed = well_posed(model, d)
+                d, doomed = well_posed(model, d, may_be_infinite=may_be_infinite)
                 best = optimise(d, tolerance)
     except EndlessGain as loop:
         raise InputError(

@@ -32,8 +32,11 @@ def names_of(model: SMDP, states: Ints) -> str:
     return shown + (f" and {len(distinct) - 5:,} more" if len(distinct) > 5 else "")
 
 
-def well_posed(model: SMDP, d: Decisions) -> Posed:
-    """Refuse a model without an answer. A state that cannot surely end may rest for free."""
+def well_posed(model: SMDP, d: Decisions, *, may_be_infinite: bool = False) -> Posed:
+    """Refuse a model without an answer. A state that cannot surely end may rest for free.
+
+    A trap that cannot be avoided is taken for a slip, unless the answer `may_be_infinite`.
+    """
     if not np.isfinite([d.cost.sum(), d.time.sum()]).all():
         raise InputError(f"{model.source}: the costs or durations overflow. Use larger units.")
     doomed = np.zeros(d.n_states, bool)
@@ -47,7 +50,7 @@ def well_posed(model: SMDP, d: Decisions) -> Posed:
         return Posed(d, doomed)
     d = _resting_outside(d, surely_ending(d))
     if (doomed := ~surely_ending(d)).any():
-        _refuse_traps_without_answer(model, d, doomed)
+        _refuse_traps_without_answer(model, d, doomed, may_be_infinite)
         d = _avoiding(d, doomed)
     return Posed(d, doomed)
 
@@ -94,11 +97,17 @@ def _resting_outside(d: Decisions, ending: Bools) -> Decisions:
     return d._replace(may_stop=may_stop)
 
 
-def _refuse_traps_without_answer(model: SMDP, d: Decisions, doomed: Bools) -> None:
-    """A trap is worth infinity if it costs for ever. That is an answer if there is one to avoid."""
+def _refuse_traps_without_answer(
+    model: SMDP, d: Decisions, doomed: Bools, may_be_infinite: bool
+) -> None:
+    """A trap is worth infinity if it costs for ever."""
     inside = doomed[d.row_state()]
     avoidable = (leading_to(d, doomed) & ~inside).any() or not doomed[list(model.start)].all()
-    trapped = _loop_costs(d, inside)[0] if avoidable else np.flatnonzero(~toward_the_end(d)[1])
+    trapped = (
+        _loop_costs(d, inside)[0]
+        if avoidable or may_be_infinite
+        else np.flatnonzero(~toward_the_end(d)[1])
+    )
     if len(trapped):
         raise InputError(
             f"{model.source}: no terminal state is reached from {names_of(model, trapped)}, so the "
@@ -146,6 +155,6 @@ def note_on_traps(model: SMDP, doomed: Bools) -> list[str]:
     if not doomed.any():
         return []
     return [
-        f"The total is infinite from {names_of(model, np.flatnonzero(doomed))}, where no policy "
-        "is sure to end."
+        f"The total is infinite from {names_of(model, np.flatnonzero(doomed))}, where the process "
+        "cannot be sure to end."
     ]

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from sojourn.arrays import Floats
 from sojourn.errors import InputError
+from sojourn.labels import label
 
 MAX_DIMENSIONS_TO_SCAN = 6
 _POINTS_PER_SIDE = {1: 33, 2: 9, 3: 5}
@@ -128,6 +129,9 @@ class Mixture(dict[Hashable, float]):
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))
+
+    def __str__(self) -> str:
+        return ", ".join(f"{label(action)} {100 * share:.4g}%" for action, share in self.items())
 
 
 Actions = Sequence[Hashable] | Box

@@ -10,7 +10,7 @@ import os
 import random
 import sys
 import time
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import FrameType
 
 import numpy as np
@@ -82,7 +82,7 @@ def _kept(action: object) -> object:
     """A copy that compares with ==, and that the rule cannot change afterwards."""
     if isinstance(action, np.ndarray | list):
         return tuple(action) if np.ndim(action) else np.asarray(action).item()
-    return dict(action) if isinstance(action, Mapping) else action
+    return dict(action.items()) if hasattr(action, "items") else action
 
 
 def _live_generators() -> list[random.Random | np.random.BitGenerator]:

@@ -29,8 +29,8 @@ def following(model: SMDP, policy: Any, reading: Reading = AS_IT_IS) -> SMDP:
     for i in np.flatnonzero(np.diff(model.first_row)).tolist():
         if i not in given:
             chosen.append(choices.add_only_action(i))
-        elif isinstance(given[i], Mapping):
-            chosen.append(choices.add_mixture(i, given[i]))
+        elif hasattr(given[i], "items"):
+            chosen.append(choices.add_mixture(i, dict(given[i].items())))
         else:
             chosen.append(choices.add(i, given[i]))
     if len(choices.actions) == len(chosen):

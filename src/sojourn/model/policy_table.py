@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Hashable
 from os import PathLike
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from sojourn.errors import InputError
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
 from sojourn.sheets.reading import Reading
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Key = TypeVar("Key", bound=Hashable)
 Action = str | float
@@ -47,3 +50,16 @@ def read_policy(
         except InputError as error:
             raise InputError(f"{sheet.where(place)}: {error}") from None
     return {key: next(iter(own)) if [*own.values()] == [1] else own for key, own in given.items()}
+
+
+def policy_of_frame(frame: "pd.DataFrame") -> dict[Hashable, dict[Hashable, float]]:
+    """From the columns of a policy's file. As in `Solution.to_frame`, the state may be the index."""
+    table = frame if "state" in frame else frame.reset_index()
+    if not {"state", "action"} <= set(table):
+        raise InputError("A policy's DataFrame needs the columns state and action.")
+    table = table.dropna(subset="action")
+    shares = table["probability"] if "probability" in table else [1.0] * len(table)
+    given: dict[Hashable, dict[Hashable, float]] = {}
+    for state, action, share in zip(table["state"], table["action"], shares, strict=True):
+        given.setdefault(state, {})[action] = share
+    return given

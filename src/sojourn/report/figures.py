@@ -9,7 +9,7 @@ from sojourn.report import curves, maps
 from sojourn.report.policy_plot import policy_figure
 from sojourn.report.regions import region_figure
 from sojourn.report.style import literal
-from sojourn.report.words import Saved, text
+from sojourn.report.words import Saved, action_text
 
 _MOST_OPTION_MAPS = 32
 
@@ -21,7 +21,7 @@ def solution_figures(saved: Saved) -> Figures:
     about = {} if "options" in saved else saved  # options are no arrows
     policy = saved.get("policy", {})
     if any(isinstance(action, dict) for action in policy.values()):
-        about, policy = {}, {state: text(action) for state, action in policy.items()}
+        about, policy = {}, {state: action_text(action) for state, action in policy.items()}
     if policy and (figure := policy_figure(literal(saved["problem"]), about, policy)):
         yield "policy", figure
 

@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from sojourn.labels import coordinates
 from sojourn.report.maps import policy_map
 from sojourn.report.style import COLOURS, chart, colour, literal
+from sojourn.report.words import text
 
 _MOST_NAMES = 40
 _MOST_PIXELS = 10_000_000
@@ -30,9 +31,9 @@ def policy_figure(name: str, about: Mapping[str, Any], policy: Mapping[str, Any]
     if numeric:
         values, names = np.array(actions, float).reshape(len(actions), -1), []
     else:
-        names = _in_order(set(map(str, actions)))
+        names = _in_order(set(map(text, actions)))
         place = {name: k for k, name in enumerate(names)}
-        values = np.array([[place[str(action)]] for action in actions])
+        values = np.array([[place[text(action)]] for action in actions])
     points = np.array(coordinates(policy) or np.zeros((len(policy), 0)))
     if points.shape[1] == 2:
         return _over_a_plane(title, points, values, names)
@@ -50,6 +51,7 @@ def policy_figure(name: str, about: Mapping[str, Any], policy: Mapping[str, Any]
         axes.set_xticks(x, [literal(state, 20) for state in policy], rotation=30, ha="right")
     elif (x % 1 == 0).all():
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter("{x:g}")
     if names:
         shown = range(0, len(names), 1 + len(names) // 20)
         axes.set_yticks(shown, [literal(names[k], 25) for k in shown])

@@ -33,9 +33,16 @@ def text(value: Any, digits: int = 7) -> str:
         return f"{value:.{digits}g}"
     if isinstance(value, list | tuple):
         return ", ".join(text(part, digits) for part in value)
-    if isinstance(value, dict):  # a draw among actions
-        return ", ".join(f"{action} {100 * share:.4g}%" for action, share in value.items())
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={text(each, digits)}" for key, each in value.items())
     return "" if value is None else str(value)
+
+
+def action_text(action: object) -> str:
+    """Of an action as JSON has it."""
+    if isinstance(action, dict):
+        return ", ".join(f"{name} {100 * share:.4g}%" for name, share in action.items())
+    return text(action)
 
 
 def counted(count: int, noun: str) -> str:
@@ -88,7 +95,8 @@ def solution_summary(saved: Saved, most_rows: int) -> Summary:
 
 def _policy_table(saved: Saved, most_rows: int) -> Table:
     average, states = saved["criterion"] == "average", list(islice(saved["values"], most_rows))
-    columns = {"action": saved["policy"]}
+    policy = saved["policy"]
+    columns: Saved = {"action": {s: action_text(policy[s]) for s in states if s in policy}}
     if average and saved["gain"] is None:
         columns["gain"] = saved["gains"]
     values = ((state, saved["values"][state]) for state in states)

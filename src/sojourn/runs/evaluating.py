@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sojourn.criterion import rate_per_unit
 from sojourn.envs.given_policy import GivenPolicy
@@ -22,7 +23,7 @@ from sojourn.exact.solution import Solution
 from sojourn.labels import label
 from sojourn.learning import Budget, State
 from sojourn.model.dynamics import Dynamics
-from sojourn.model.policy_table import read_policy
+from sojourn.model.policy_table import policy_of_frame, read_policy
 from sojourn.model.smdp import SMDP
 from sojourn.runs.loading import as_subject, listed, load_beside
 from sojourn.runs.run import Run
@@ -46,7 +47,7 @@ def evaluate(
     """The worth of a policy, under the criteria of `solve`.
 
     The policy is a run or its policy, a mapping or function from states to actions, a sequence in the
-    order of a model's states, or the path of a table with `state` and `action` columns. For a state it
+    order of a model's states, or a DataFrame or file with `state` and `action` columns. For a state it
     may give `{action: probability}`. The answer is an exact Solution on an SMDP. It is an Estimate on
     anything else, for a policy that has options or samples its actions, or if `steps` asks for a
     simulation. That starts with so many steps, and lengthens its runs until the estimate is steady.
@@ -62,6 +63,7 @@ def evaluate(
         policy = Run.open(policy)
     trained_on_episodes = isinstance(policy, Run) and policy.manifest.episodic
     policy = policy.policy if isinstance(policy, Run) else policy
+    policy = policy_of_frame(policy) if isinstance(policy, pd.DataFrame) else policy
     if "states" in getattr(policy, "stored", {}):
         subject = listed(subject)
     rate = rate_per_unit(discount_rate, reading.time_unit or getattr(subject, "time_unit", None))

@@ -31,7 +31,8 @@ def _named(
 ) -> Named:
     """A map becomes its model, with the criterion of `train`."""
     time_unit = subject.time_unit if isinstance(subject, SMDP) else reading.time_unit
-    about = {"problem": problem, "terminal": criterion.get("terminal"), "time_unit": time_unit}
+    about = {"problem": problem, "terminal": criterion.get("terminal")}
+    about |= asdict(reading) | {"time_unit": time_unit}
     if not hasattr(subject, "draw_goal"):
         return Named(subject, criterion, about)
     from sojourn.envs.problem import pose
