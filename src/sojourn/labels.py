@@ -2,13 +2,12 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
 from typing import Any
 from unicodedata import normalize
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_DECIMAL = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?", re.ASCII)
+_WHOLE = re.compile(r"-?(0|[1-9]\d*)\.0", re.ASCII)
 _NUMBER_WITHIN = re.compile(
     r"((?:(?<![\w.])-)?(?:(?<![\d.])\d{1,18}\.\d{1,18}(?!\.?\d)|\d{1,18}))", re.ASCII
 )
@@ -42,38 +41,21 @@ def _size(number: str) -> float:
 
 
 def plain_number(text: str) -> str:
-    """`1` for `1.0`, `0.5` for `0.50`, `0.3` for `0.30000000000000004`; other text as it is."""
-    if "." not in text or not _DECIMAL.fullmatch(text):
-        return text
-    whole, _, decimals = text.partition(".")
-    return f"{float(text):.15g}" if decimals.strip("0") else str(int(whole))
+    """`1` for `1.0`; other text as it is, since part `1.10` is not part `1.1`."""
+    return text[:-2] if _WHOLE.fullmatch(text) else text
 
 
 def number_spellings(labels: Collection[str]) -> dict[str, str]:
     """A common spelling for labels that are one number, as pandas writes 1.0 for 1 beside a gap."""
-    alike: dict[str, list[str]] = defaultdict(list)
-    for text in labels:
-        if "." in text and (plain := plain_number(text)) != text:
-            alike[plain].append(text)
-    if _is_an_outline(labels, alike):
-        return {}
-    twins = {plain for plain, texts in alike.items() if plain in labels or len(texts) > 1}
-    if any("." not in plain for plain in twins):
-        twins |= {plain for plain in alike if "." not in plain}
-    spellings = {text: plain for plain in twins for text in alike[plain]}
+    spellings = {text: text[:-2] for text in labels if _WHOLE.fullmatch(text)}
+    if not any(whole in labels for whole in spellings.values()):
+        spellings = {}
     with_commas = {text: text[:-2] for text in labels if "," in text}
     if all(text.endswith(",0") for text in with_commas) and any(
         whole in labels for whole in with_commas.values()
     ):
         spellings |= with_commas
     return spellings
-
-
-def _is_an_outline(labels: Collection[str], alike: dict[str, list[str]]) -> bool:
-    """Whether the labels run 1.1, …, 1.9, 1.10, as parts and sections are numbered."""
-    tenths = (text for texts in alike.values() for text in texts if text.endswith(".10"))
-    outline = any(all(f"{text[:-2]}{k}" in labels for k in range(1, 10)) for text in tenths)
-    return outline and not any(re.search(r"\.0\d", text) for text in labels)
 
 
 def json_action(action: Hashable, *, continuous: bool) -> Any:

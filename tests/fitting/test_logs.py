@@ -143,6 +143,10 @@ def test_refusals(edit, words):
         (["2024-03-31 00:00 GMT", "2024-03-31 03:00 BST"], 2),
         (["2024-03-31 00:00 UTC", "2024-03-31T03:00:00Z"], 3),
         (["2024-03-31 01:00 IST", "2024-03-31 04:00 IST"], 3),
+        (["2024-03-09 12:00 PT", "2024-03-10 12:00 PT"], 23),
+        (["2024-03-30 12:00 Europe/Berlin", "2024-03-31 12:00 Europe/Berlin"], 23),
+        (["30.03.2024 12.00", "31.03.2024 13.30"], 25.5),
+        (["2024-03-30 12:00", "2024-03-30 24:00"], 12),
         (["1250:30", "1253:00"], 2.5),
     ],
 )
@@ -157,11 +161,57 @@ def test_named_zones_and_hour_meters(times, hours):
         (["2024-03-31 01:00 IST", "2024-03-31 04:00 UTC"], "IST does not name one"),
         (["2024-03-31 01:00 CET", "2024-03-31 04:00"], "no time zone"),
         (["23:00", "01:00"], "has no date"),
+        (["240331", "240401"], "a date or a number"),
+        (["2024-11-03 00:30 ET", "2024-11-03 01:30 ET"], "row 3.*change of the clocks"),
+        (["2024-03-30 12:00 Europe/Atlantis"] * 2, "unknown zone"),
     ],
 )
 def test_times_that_do_not_say_enough(times, words):
     with pytest.raises(sojourn.InputError, match=words):
         read_log(saved(events()[:2].assign(unit=0, time=times)))
+
+
+DAYS = ["2024-03-30", "2024-03-31"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "hours"),
+    [
+        ({"date": DAYS, "time": ["0800", "0930"]}, 25.5),
+        ({"date": ["30.03.2024", "31.03.2024"], "time": ["8:00", "9:30"]}, 25.5),
+        ({"Datum": ["20240330", "20240331"], "time": ["8:00 AM", "9:30 PM"]}, 37.5),
+        ({"time": DAYS, "hour": ["08:00", "09:30"]}, 25.5),
+        ({"time": [f"{day} 12:00" for day in DAYS], "tz": ["CET", "CEST"]}, 23),
+        ({"date": DAYS, "time": "12:00", "UTC offset": [1, 2]}, 23),
+        ({"date": DAYS, "time": "12:00", "zone": "Europe/Berlin"}, 23),
+        ({"date": DAYS, "time": "12:00", "zone": ["north", "south"]}, 24),
+        ({"date": DAYS, "time": [5170, 5185]}, 15),
+    ],
+)
+def test_a_moment_in_several_columns(columns, hours):
+    log = read_log(saved(events()[:2].assign(unit=0, **columns)), Reading(time_unit="hour"))
+    assert log.stays.durations.a.tolist() == [hours]
+
+
+def test_times_of_day_that_lost_their_zero_are_refused():
+    with pytest.raises(sojourn.InputError, match="time of day"):
+        read_log(saved(events()[:2].assign(unit=0, date=DAYS, time=[800, 930])))
+
+
+def test_dates_are_not_offered_as_durations():
+    frame = events()[:2].drop(columns="time").assign(next_state="up", start=DAYS, end=DAYS)
+    with pytest.raises(sojourn.InputError, match="dates in 'start' and 'end' but no durations"):
+        read_log(saved(frame))
+
+
+def test_a_frame_is_no_file():
+    with pytest.raises(sojourn.InputError, match="to_csv"):
+        sojourn.fit(events())
+
+
+def test_the_fitted_table_keeps_its_unit(command):
+    command("fit", saved(events()), "--time-unit", "hour", "--out", "fitted")
+    assert command.json("solve", "fitted/model.csv")["time_unit"] == "hour"
 
 
 def test_ditto_marks_lose_no_row_and_comments_are_counted():
@@ -174,8 +224,8 @@ def test_ditto_marks_lose_no_row_and_comments_are_counted():
     assert typed.unused - clean.unused == {"commented out with #": 1}
 
 
-@pytest.mark.parametrize("units", [["#1", "#2", "#3"], ["#1", "#2", "spare"]])
-def test_units_named_with_a_hash_are_no_comments(units):
+@pytest.mark.parametrize("units", [["#1", "#2", "#3"], ["#1", "#2", "spare"], ["1.1", "1.10", "2"]])
+def test_units_that_could_pass_for_comments_or_numbers(units):
     clean = read_log(saved(events()))
     assert stays(read_log(saved(events().assign(unit=units * 20)))) == stays(clean)
 

@@ -1,8 +1,10 @@
 """CSV files as people type them: stray quotes, comments, cut numbers, other encodings and headings."""
 
 import csv
+import logging
 import math
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -39,7 +41,11 @@ SAME = {
     "open quote in a label": table(RUN, '"' + REPLACE, SERVICE),
     "open quote in a title": '"Pumps, 2024\n' + table(RUN, REPLACE, SERVICE),
     "open quote before a long note": table(RUN + '"new', REPLACE + '"one\ntwo"', SERVICE),
-    "open quote closed by inches": table(RUN, REPLACE + '"as in 2019', SERVICE + 'pipe 3"'),
+    **{
+        f"ditto mark {mark}": table(RUN, REPLACE, SERVICE.replace("worn", mark))
+        for mark in ('-"-', "’’", "-//-", "ditto", "Do.", '– " –')
+    },
+    "short rows": table("good,run,worn,30,0,1", "worn,service,good,2,40"),
     "ditto notes": table(RUN + "new", REPLACE + '"', SERVICE + '"'),
     "ditto state": table(RUN, REPLACE, '",service,good,2,40,0,'),
     "two dittos in a row": table(RUN, REPLACE, '",service,",2,40,0,'),
@@ -63,7 +69,9 @@ SAME = {
     "padding and an end mark": table(RUN, SERVICE.replace("worn", "worn\0\0"), "\x1a"),
     "joined files": table(RUN) + "\ufeff" + table(SERVICE),
     "pandas' floats": table("1,run,2.0,30,0,1,", "2,service,1.0,2,40,0,"),
-    "padded decimals": table("0.5,run,1.250,30,0,1,", "1.25,service,0.50,2,40,0,"),
+    "numbered parts": table(
+        "1.1,run,1.10,30,0,1,", "1.10,2.1,1.1,2,90,0,", "1.10,2.10,1.1,2,40,0,"
+    ),
 }
 
 
@@ -92,6 +100,12 @@ def test_the_clean_files_answer(case):
         (table(RUN, SERVICE).replace("duration", "Dauer"), "--column duration=Dauer"),
         (table(",,,hours,€,€/day,", RUN, SERVICE), "different units"),
         (table(RUN, REPLACE, '",fix,good,2', '",mend,good,2'), "row 4 has a quote"),
+        (table(RUN, REPLACE + '"as in 2019', SERVICE + 'pipe 3"'), "row 3 has a quote that closes"),
+        (table(RUN, REPLACE + '"was:', SERVICE + 'old"'), "row 3 has a quote that closes"),
+        (table("good,run,worn,30,0", "worn,new,good,2,1,200"), "row 3: 1,200"),
+        (table("good,run,worn,1,200,100", "worn,new,good,2,50"), "row 2: 1,200"),
+        (table("good,run,worn,30,$0,$1,", "worn,new,good,2,$1,200,"), r"row 3: \$1,200"),
+        (table("good,run,worn,30,$5,,", "worn,new,good,2,5 EUR,,"), "units of money"),
         ("", "empty"),
     ],
 )
@@ -119,8 +133,12 @@ def test_well_formed_files_are_read_as_the_csv_module_wrote_them():
 def test_no_row_is_lost_to_stray_quotes_in_a_long_file():
     rng = random.Random(1)
     notes = rng.choices(["ok", '"', '"see', '3"', '"a\nb"'], [300, 9, 3, 3, 3], k=20_000)
-    rows = (f"s{i},go,s0,1,{i},0,{note}" for i, note in enumerate(notes))
-    assert model_of(table(*rows)).rows.stays.cost.tolist() == list(range(20_000))
+    rows = [f"s{i},go,s0,1,{i},0,{note}" for i, note in enumerate(notes)]
+    with pytest.raises(sojourn.InputError, match="quote that closes on a later line"):
+        model_of(table(*rows))
+    for stray in ('"', '"see'):  # neither can close the other
+        alike = (row if "a\n" in row else re.sub(r'[^,]*"[^,]*$', stray, row) for row in rows)
+        assert model_of(table(*alike)).rows.stays.cost.tolist() == list(range(20_000))
 
 
 def test_a_row_number_is_no_duration():
@@ -137,6 +155,8 @@ def test_numbered_parts_are_not_decimals():
 def test_a_state_is_found_by_its_number():
     model = model_of(table("1,run,2.0,30,0,1,"))
     assert sojourn.solve(model, terminal=2).score == 30
+    with pytest.raises(sojourn.InputError, match="no state"):
+        model_of(table("1,run,1.10,30,0,1,")).find("1.1")
 
 
 def test_labels_sort_by_their_numbers():
@@ -176,6 +196,20 @@ def test_a_file_that_is_not_unicode_is_said_to_be_so():
             model_of(table(RUN + "摩耗、", SERVICE), saved_as, encoding=encoding)
 
 
+def test_what_is_not_text_is_refused_in_one_message(capsys, monkeypatch):
+    monkeypatch.setattr(
+        logging.getLogger("bs4"), "propagate", False
+    )  # pytest's handler would hide it
+    for saved_as, words in (
+        ("utf-16-le", "utf-16-le"),
+        ("utf-16-be", "utf-16-be"),
+        ("cp850", "--encoding"),
+    ):
+        with pytest.raises(sojourn.InputError, match=words):
+            model_of(table(RUN + "müde", SERVICE), saved_as)
+    assert not capsys.readouterr().err
+
+
 def test_a_users_own_headings():
     text = "From,Do,To,time,cost,Cost (USD),parts cost\ngood,run,worn,30,1,30,2\nworn,fix,good,2,1,40,2\n"
     column = {"state": "from", "action": "Do", "next state": "To", "duration": "time"}
@@ -201,6 +235,7 @@ def test_a_users_own_headings():
         ("duration", "1 days 06:00:00", "day", 1.25),
         ("duration", '"1 day, 6:00:00"', "hour", 30),
         ("duration", "1h 30min", "minute", 90),
+        ("duration", "P1DT6H30M", "hour", 30.5),
         ("duration", "3 shifts", "shift", 3),
     ],
 )

@@ -98,6 +98,36 @@ def test_a_hidden_sheet_is_no_second_table(sheet):
     assert gain_of(sheet) == pytest.approx(GAIN)
 
 
+def test_a_hidden_sheet_is_read_if_no_other_begins_a_table(sheet):
+    sheet.sheet_state, front = "hidden", sheet.parent.create_sheet("Dashboard")
+    sheet.parent.active = front
+    assert gain_of(sheet) == pytest.approx(GAIN)
+    front.append(["state", "action", "nxt_state"])
+    with pytest.raises(sojourn.InputError, match="nxt_state"):
+        gain_of(sheet)
+
+
+def test_captions_merged_across_the_labels(sheet):
+    sheet.insert_rows(3)
+    for row, caption in ((3, "Worn states"), (7, "Source: CMMS 2024")):
+        sheet[f"A{row}"] = caption
+        sheet.merge_cells(f"A{row}:E{row}")
+    assert gain_of(sheet) == pytest.approx(GAIN)
+
+
+def test_formulas_may_be_the_durations(sheet):
+    sheet["D1"] = "took"
+    for (cell,) in sheet["D2:D4"]:
+        cell.value = f"={cell.value}"
+    with pytest.raises(sojourn.InputError, match="duration=took"):
+        gain_of(sheet)
+
+
+def test_a_workbook_named_csv(sheet):
+    sheet.parent.save("model.csv")
+    assert sojourn.solve(sojourn.SMDP.read("model.csv")).gain == pytest.approx(GAIN)
+
+
 def test_a_stray_cell_in_the_far_corner(sheet):
     sheet["XFD20000"] = " "
     assert gain_of(sheet) == pytest.approx(GAIN)

@@ -119,6 +119,11 @@ def fit(
     `encoding`, `column` and `time_unit` are those of `SMDP.read`. Dates become days, unless
     `time_unit` is another. `day_first` settles dates such as 03/04/2024.
     """
+    if not isinstance(path, str | PathLike):
+        raise InputError(
+            f"fit reads a file, and was given a {type(path).__name__}. Save a DataFrame with "
+            "frame.to_csv('log.csv', index=False), and give that path."
+        )
     log = read_log(path, Reading(encoding, column, time_unit), day_first)
     ends = _terminal_states(log, terminal)
     criterion = Criterion.choose(

@@ -16,12 +16,14 @@ from sojourn.model.rows import Stays
 from sojourn.model.smdp import Objective
 from sojourn.sheets.dates import read_times
 from sojourn.sheets.header import key_of
-from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes, settle_time_unit
+from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes
+from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
 from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import SpanReader
+from sojourn.sheets.stamps import with_whole_times
 
 _AMOUNTS = (*AMOUNTS["cost"], *AMOUNTS["reward"])
 _REQUIRED = ("state", "action")
@@ -77,6 +79,7 @@ def read_log(
             f"duration, for one row per transition. Its other columns are: {others}. "
             "Name yours as in --column time=HEADING."
         )
+    sheet = with_whole_times(sheet) if by_event else sheet
     names = _AMOUNTS if by_event else ("duration", "probability", *_AMOUNTS)
     notes = [*sheet.notes, *refuse_lookalikes(sheet, names)]
     unit = settle_time_unit(sheet, reading.time_unit)
@@ -93,7 +96,7 @@ def read_log(
         times = NumberReader(sheet, [*numbers.evidence, sheet["time"]])
         ticks, per_unit = read_times(sheet, times, reading.time_unit or "day", day_first)
         if per_unit:
-            unit = settle_time_unit(sheet, reading.time_unit or "day")
+            unit = settle_time_unit(sheet, reading.time_unit, assumed="day")
         following = _following(sheet, ticks)
         target, duration = state[following], (ticks[following] - ticks) / (per_unit or 1)
         notes += _passed_over(sheet)

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections import defaultdict
 from os import PathLike
 
 import numpy as np
@@ -14,7 +15,8 @@ from sojourn.model.durations import FAMILIES, Durations, Law, fixed
 from sojourn.model.events import from_rates
 from sojourn.model.rows import ROUNDING, Rows, Stays
 from sojourn.model.smdp import SMDP
-from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes, settle_time_unit
+from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes
+from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
 from sojourn.sheets.reading import Reading
@@ -107,8 +109,13 @@ def _refuse_stranded_twins(sheet: Sheet, target: Ints) -> None:
     if not stranded:
         return
     reached = {folded(text): text for text in sheet["next_state"].texts}
+    actions: dict[str, set[int]] = defaultdict(set)
+    if any(reached.get(folded(states.texts[code])) for code in stranded):
+        for text, action in zip(states.cells(), sheet["action"].codes.tolist(), strict=True):
+            actions[text].add(action)
     for code in stranded:
-        if len(text := states.texts[code]) > 1 and (twin := reached.get(folded(text))):
+        twin = reached.get(folded(text := states.texts[code]))
+        if len(text) > 1 and twin and not actions[text] <= actions[twin]:
             raise InputError(
                 f"{sheet.where((states.codes == code).argmax())}: the state {text!r} is spelt almost "
                 f"like {twin!r}. Spell them alike, or more differently."
@@ -138,6 +145,8 @@ def _weights(sheet: Sheet, numbers: NumberReader, name: str) -> Floats:
         return np.ones(len(sheet))
     sheet.labels(name)
     weights = numbers.column(name)
+    if name == "probability" and "%" in sheet[name].heading and weights.max() > 1 + ROUNDING:
+        weights = np.where(sheet[name].where(lambda text: "%" in text), weights, weights / 100)
     wrong = (weights < 0) | (weights > (np.inf if name == "rate" else 1 + ROUNDING))
     if wrong.any():
         place = int(wrong.argmax())

@@ -18,7 +18,9 @@ def fit_named(log: Path, out: Path | None, **settings: Any) -> dict[str, Any]:
     answer = plain({"problem": str(log)} | fitted.to_dict())
     if out:
         with filling(out) as folder:
-            write_csv(fitted.table(), folder / "model.csv")
+            unit = fitted.log.time_unit
+            headings = {"duration": f"duration ({unit})"} if unit else {}
+            write_csv(fitted.table().rename(columns=headings), folder / "model.csv")
             write_csv(fitted.evidence.reset_index(), folder / "policy.csv")
             save_all(solution_figures(answer), folder)
             write_versioned(folder / FIT, answer | {"settings": settings, "versions": versions()})

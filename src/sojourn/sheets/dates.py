@@ -5,24 +5,31 @@
 
 import re
 from datetime import date
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from sojourn.errors import InputError
 from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.sheet import Sheet
+from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import SpanReader
-from sojourn.sheets.zones import with_offset, zone_names
+from sojourn.sheets.zones import split_region, with_offset, zone_names
 from sojourn.units import seconds_in
 
 _YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?,?(.*)")
-_YEAR_FIRST = re.compile(r"\d{4}([./-]\d\d?[./-]\d|-\d\d$)|\d{8}(T|$)")
+_YEAR_FIRST = re.compile(r"\d{4}([./-]\d\d?[./-]\d|-\d\d$)|\d{8}(T| \d\d?:|$)")
 _NAMED_MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _LIKE_A_NUMBER = re.compile(
     r"(?P<year>(19|20)\d\d)(?P<month>0[1-9]|1[0-2])((?P<day>[0-2]\d|3[01])(?P<clock>\d{4}|\d{6})?)?"
     r"|(?P<first>0?[1-9]|1[0-2])[./-](?P<last>(19|20)\d\d)"
 )
+_SIX_DIGITS = [
+    re.compile(order.format(y=r"\d\d", m="(0[1-9]|1[0-2])", d=r"(0[1-9]|[12]\d|3[01])"))
+    for order in ("{y}{m}{d}", "{d}{m}{y}", "{m}{d}{y}")
+]
+_DOTTED_CLOCK = re.compile(r"(?<=\d )(\d\d?)\.(\d\d)$")
+_END_OF_DAY = re.compile(r"(?<=[ T])24(?=:00(:00)?(?![:.\d]))")
 _ZONE = re.compile(r":\d\d(\.\d+)?( ?[AaPp][Mm])?( \d{4})? ?(Z|[-+]\d\d?(:?\d\d)?)( \(.*\))?$")
 _NAMED_OFFSET = re.compile(r" ?(?:UTC|GMT)([-+])(\d\d?):?(\d\d)?(?: \(.*\))?$")
 
@@ -37,13 +44,23 @@ def read_times(
             fraction := next((k for k, text in enumerate(column.texts) if "/" in text), None)
         ) is not None:
             raise _refusal(sheet, fraction, "is not a date. Write one such as 2024-03-31")
+        if any(all(map(order.fullmatch, column.texts)) for order in _SIX_DIGITS):
+            raise _refusal(
+                sheet,
+                0,
+                "may be a date or a number. Write dates as 2024-03-31, or a number with .0",
+            )
         return _elapsed(sheet, numbers, unit)
     ticks_in_unit = 1e6 * seconds_in(unit, f"{sheet.source}: a date")
     day_first = _day_first(sheet) if day_first is None else day_first
-    zones = zone_names(column.texts)
+    zones = zone_names([split_region(text)[0] for text in column.texts])
+    regions = pd.Series([split_region(text)[1] for text in column.texts])
     texts = sheet.parsed(
-        "time", lambda text: _year_first(with_offset(text, zones), bool(day_first))
+        "time", lambda text: _year_first(with_offset(split_region(text)[0], zones), bool(day_first))
     )
+    late = np.array(["24:00" in text and bool(_END_OF_DAY.search(text)) for text in texts])
+    for code in np.flatnonzero(late):
+        texts[code] = _END_OF_DAY.sub("00", texts[code])
     spelt, zoned = pd.Series(texts), np.array([bool(_ZONE.search(text)) for text in texts])
     if zoned.any() and not zoned.all():
         raise _refusal(
@@ -56,7 +73,35 @@ def read_times(
         moments = moments.fillna(_moments(spelt, "mixed"))
     if (unread := (moments.isna() | (moments.dt.year < 1000)).to_numpy()).any():
         raise _refusal(sheet, unread.argmax(), "is not a date. Write one such as 2024-03-31 14:00")
-    return moments.astype("int64").to_numpy()[column.codes], ticks_in_unit
+    moments = _localised(sheet, moments + pd.to_timedelta(late.astype(int), "D"), regions)
+    return moments.dt.as_unit("us").astype("int64").to_numpy()[column.codes], ticks_in_unit
+
+
+def holds_dates(column: Column) -> bool:
+    texts = [text[:100] for text in column.texts[:1000] if text]
+    return bool(texts) and all(
+        _LIKE_A_NUMBER.fullmatch(text) and len(text) == 8 if text.isdigit() else _is_date(text)
+        for text in texts
+    )
+
+
+def _localised(sheet: Sheet, moments: pd.Series, regions: pd.Series) -> pd.Series:
+    """The moments that have a region were read as UTC, and are what its clocks showed."""
+    for name in regions[regions != ""].unique():
+        shown = moments[regions == name].dt.tz_localize(None)
+        try:
+            zone = ZoneInfo(name)
+        except (KeyError, OSError):
+            raise _refusal(sheet, shown.index[0], "has an unknown zone. Write an offset") from None
+        local = shown.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
+        if local.isna().any():
+            raise _refusal(
+                sheet,
+                shown.index[local.isna()][0],
+                "falls in a change of the clocks. Write its offset",
+            )
+        moments = moments.mask(regions == name, local.dt.tz_convert("UTC"))
+    return moments
 
 
 def _moments(texts: pd.Series, spelling: str) -> pd.Series:
@@ -117,6 +162,7 @@ def _year_first(text: str, day_first: bool) -> str:
         raise InputError(
             f"{text[:100]!r} is not a date, as other rows are. Write one such as 2024-03-31."
         )
+    text = _DOTTED_CLOCK.sub(r"\1:\2", text)
     # Left as it is, GMT+1 would be read the POSIX way, with the opposite sign.
     text = _NAMED_OFFSET.sub(lambda zone: f"{zone[1]}{zone[2]:0>2}:{zone[3] or '00'}", text)
     if short := re.fullmatch(r"(\d\d?[ -][A-Za-z]+[ -])(\d\d)( .*)?", text):

@@ -8,6 +8,7 @@ from sojourn.errors import InputError, did_you_mean
 from sojourn.sheets.source import MAX_COLUMNS, Cells, Header, Source, at_width
 
 _HEADER_WITHIN = 1000
+FOR_WORDS = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
 
 
 def key_of(heading: str) -> str:
@@ -67,12 +68,19 @@ def _loose(heading: str) -> str:
 
 
 def find_table(file: str, sources: Iterable[Source], wanted: Wanted) -> tuple[Source, Header]:
-    """The first separator that gives a header, or the one worksheet that has one."""
+    """The first separator that gives a header, or the one worksheet that has one.
+
+    A hidden sheet counts only if no visible one has any of the headings: it may be an old copy.
+    """
     found: list[tuple[Source, int, Cells]] = []
     nearest: list[Cells] = []
     in_a_workbook = True
+    begun = False
     for source in sources:
+        if source.hidden and begun:
+            break
         number, cells = _likeliest_row(source, wanted)
+        begun |= not source.hidden and len(wanted.missing(cells)) < len(wanted.required)
         nearest.append(cells)
         in_a_workbook = source.separator is None
         if not wanted.missing(cells):
@@ -88,13 +96,12 @@ def find_table(file: str, sources: Iterable[Source], wanted: Wanted) -> tuple[So
         cells = min(nearest, key=lambda row: (len(wanted.missing(row)), -len(row)), default=[])
         name = wanted.missing(cells)[0]
         heading = wanted.theirs.get(name, name)
-        remedy = f"If it has another heading, give --column {name}=HEADING."
-        if "\0" in "".join(cells):
-            remedy = "If it is UTF-16 text, give --encoding utf-16-le; otherwise save it as CSV."
+        among = " on a visible sheet" * (in_a_workbook and begun)
         raise InputError(
-            f"{file}: no header with the column {heading!r} was found{' on a visible sheet' * in_a_workbook}."
+            f"{file}: no header with the column {heading!r} was found{among}."
             f"{did_you_mean(heading, cells[:MAX_COLUMNS])} The table needs: "
-            f"{', '.join(wanted.required)}. {remedy}"
+            f"{', '.join(wanted.required)}. "
+            f"If it has another heading, give --column {name}=HEADING."
         )
     source, number, cells = found[0]
     return source, Header(number, cells, _names_by_place(source, cells, wanted))

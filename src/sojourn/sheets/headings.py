@@ -5,10 +5,12 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 from sojourn.errors import InputError, did_you_mean
-from sojourn.sheets.header import key_of
+from sojourn.sheets.dates import holds_dates
+from sojourn.sheets.header import FOR_WORDS, key_of
 from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Column, Sheet
-from sojourn.units import SECONDS_IN, known_unit
+from sojourn.sheets.spans import ISO_SPAN
+from sojourn.units import SECONDS_IN
 
 _TIME_UNIT = "|".join(SECONDS_IN)
 _OTHER_WORDS = {
@@ -17,9 +19,12 @@ _OTHER_WORDS = {
     "duration": rf"dur|sojourn|time(?!stamp)|^(tau|length|({_TIME_UNIT})s)$",
     "probability": r"^(p|prob.*|chance)$",
 }
-_QUANTITY = re.compile(r"\W*\d[\d\W_eE]*[^\W\d]*[\d\W]*|\w+ *\(.*\d.*\)")
+_QUANTITY = re.compile(rf"\W*\d[\d\W_eE]*[^\W\d]*[\d\W]*|\w+ *\(.*\d.*\)|=…|{ISO_SPAN.pattern}")
+"""A number, a law, a formula without its result, or a span."""
+_COUNTED = rf"({_TIME_UNIT}|hr|min|cycle|shift|step|period)s"
+_NUMBER_OF = re.compile(rf"# ?of\b.*|# {_COUNTED}", re.IGNORECASE)
 _NO_QUANTITY = re.compile(
-    r"(unnamed|row|line|record|serial)?\d*(id|no|nr|number|index)?|year|version|rev|revision|updated"
+    r"(row|line|record|serial)?\d*(id|no|nr|number|index)?|date|year|version|rev|revision|updated"
 )
 _AN_ID = re.compile(r".*([\W_](id|ID|no|nr|number)\.?|[a-z](Id|ID))")
 
@@ -44,13 +49,28 @@ def refuse_absent_headings(sheet: Sheet, reading: Reading, names: Collection[str
 def refuse_lookalikes(sheet: Sheet, names: Collection[str]) -> list[str]:
     """Refuse a column of numbers that may be meant as one of `names`; note the others ignored."""
     ignored = []
+    timeless = "duration" in names and "duration" not in sheet and "rate" not in sheet
+    dated = [c for c in sheet.others if not c.heading.startswith("#") and holds_dates(c)]
     for column in sheet.others:
+        if timeless and _NUMBER_OF.fullmatch(column.heading) and _holds_quantities(column):
+            raise InputError(
+                f"{sheet.source} has no duration column, so each stay would last 1. If # means "
+                f"'number of' in {column.heading!r}, give {_flag('duration', column)}. "
+                "To ignore the column, start its heading with ##."
+            )
         numbers = any(_QUANTITY.fullmatch(text[:100]) for text in column.texts[:1000])
         if not numbers or column.heading.startswith("#"):
             continue
+        if any(column is each for each in dated):
+            ignored.append(repr(column.heading))
+            continue
         meant = _meant(sheet, column, names)
-        timeless = "duration" in names and "duration" not in sheet and "rate" not in sheet
-        if not meant and timeless and _may_be_durations(column):
+        if not meant and timeless and not column.heading and _may_be_durations(sheet, column):
+            raise InputError(
+                f"{sheet.source} has no duration column, so each stay would last 1, and a column of "
+                "numbers has no heading. Head it duration, or # to ignore it."
+            )
+        if not meant and timeless and _may_be_durations(sheet, column):
             raise InputError(
                 f"{sheet.source} has no duration column, so each stay would last 1. If "
                 f"{column.heading!r} holds the durations, give {_flag('duration', column)}. "
@@ -63,6 +83,13 @@ def refuse_lookalikes(sheet: Sheet, names: Collection[str]) -> list[str]:
                 "to ignore it."
             )
         ignored.append(repr(column.heading))
+    # A transition table's one date says when the row was written.
+    if timeless and len(dated) > ("rate" in names):
+        raise InputError(
+            f"{sheet.source} has dates in {' and '.join(repr(c.heading) for c in dated)} but no "
+            "durations, so each stay would last 1. Add a duration column, or start those headings "
+            f"with # to ignore them. For a log of events, give {_flag('time', dated[0])}."
+        )
     return [f"Ignored the column(s) {', '.join(ignored)}."] if ignored else []
 
 
@@ -71,16 +98,26 @@ def _flag(name: str, column: Column) -> str:
     return f"--column {pair}" if column.heading.isidentifier() else f'--column "{pair}"'
 
 
-def _may_be_durations(column: Column) -> bool:
+def _may_be_durations(sheet: Sheet, column: Column) -> bool:
     """Any heading may mean a duration in some trade or language, so only the clear cases pass."""
-    if _NO_QUANTITY.fullmatch(key_of(column.heading)) or _AN_ID.fullmatch(column.heading):
-        return False
+    key = key_of(column.heading)
+    if re.fullmatch(r"(unnamed\d*)?", key):  # pandas' index, or a jotting beside the table
+        exempt = column is sheet.leftmost or column.blank().mean() >= 0.5
+    else:
+        an_id = _AN_ID.fullmatch(column.heading) and not re.search(_COUNTED, key)
+        exempt = bool(an_id or _NO_QUANTITY.fullmatch(key) or FOR_WORDS.fullmatch(key))
+    return not exempt and _holds_quantities(column)
+
+
+def _holds_quantities(column: Column) -> bool:
     texts = [text[:100] for text in column.texts[:1000] if text]
-    return 2 * sum(bool(_QUANTITY.fullmatch(text)) for text in texts) >= len(texts)
+    return 2 * sum(bool(_QUANTITY.fullmatch(text)) for text in texts) >= len(texts) > 0
 
 
 def _meant(sheet: Sheet, column: Column, names: Collection[str]) -> str | None:
     key, weighted = key_of(column.heading), "probability" in sheet or "rate" in sheet
+    if key == "date":
+        return None
     if close := get_close_matches(key, [n for n in names if n != "rate" or not weighted], 1, 0.74):
         return close[0]
     for name, words in _OTHER_WORDS.items():
@@ -88,31 +125,3 @@ def _meant(sheet: Sheet, column: Column, names: Collection[str]) -> str | None:
         if name in names and not settled and re.search(words, key):
             return name
     return None
-
-
-def settle_time_unit(sheet: Sheet, given: str | None) -> str | None:
-    """The unit given, or named in the headings. They must agree, and make no lump a rate."""
-    units = {given: f"--time-unit {given}"} if given else {}
-    scaled = False
-    for name, column in sheet.columns.items():
-        bracketed = "".join(re.findall(r"[(\[](.*)[)\]]", column.heading.lower()))
-        words = re.findall(r"[a-z]+", bracketed)
-        unit = next(filter(None, map(known_unit, words)), None)
-        lump = name.endswith(("cost", "reward"))
-        if lump and (unit or "time" in words) and re.search(r"/|\bper\b", bracketed):
-            raise InputError(
-                f"{sheet.source}: {column.heading!r} is paid once for each transition. "
-                f"For an amount per unit time, name the column {name.removeprefix('end_')}_rate."
-            )
-        if name.endswith(("rate", "duration")) and not unit:
-            spelt_out = re.search(rf"(?<![a-z])({_TIME_UNIT})s?(?![a-z])", column.heading.lower())
-            unit = spelt_out[1] if spelt_out else None
-        # Cells such as 36:30 or 2 days have their own unit, whatever the heading's.
-        own = ":" in bracketed or (not lump and all(":" in text for text in column.texts))
-        if unit and name.endswith(("rate", "duration", "time")) and not (own and given):
-            units[unit] = column.heading
-            scaled |= bool(re.search(r"\d\d", column.heading))  # such as per 1,000 hours
-    if len(units) > 1:
-        headings = " and ".join(map(repr, units.values()))
-        raise InputError(f"{sheet.source}: {headings} use different units of time. Convert to one.")
-    return given or (None if scaled else next(iter(units), None))

@@ -22,6 +22,19 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'])(?:\d{2,3}\1)*\d{3}(?:(?!\1)([.
 _DIGITS = re.compile(r"\d[\d.,]*\d")
 _FULL_WIDTH = re.compile(r"[-+.,\d．，－＋％]+")
 _TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ", "$€£¥₹")
+_NO_CENTS = re.compile(r"(?<=\d)([.,])[-–—]{1,2}(?!\d)")
+_CODES = "EUR", "USD", "GBP", "CHF", "SEK", "NOK", "DKK"
+_CODE = re.compile(rf"^({'|'.join(_CODES)})|({'|'.join(_CODES)})$")
+_SIGNS = {"€": "EUR", "$": "USD", "£": "GBP"}
+
+
+def currencies(text: str) -> set[str]:
+    return {_SIGNS.get(name, name) for name in (*_SIGNS, *_CODES) if name in text}
+
+
+def _with_cents(text: str) -> str:
+    """A price in whole units, 1.200,- is 1.200,00."""
+    return _NO_CENTS.sub(r"\g<1>00", text)
 
 
 class NumberReader:
@@ -52,10 +65,10 @@ class NumberReader:
             return float(text)
         if len(text) > 100:
             return math.nan
-        bare = text.translate(_TYPOGRAPHY).strip()
+        bare = _CODE.sub("", _with_cents(text)).translate(_TYPOGRAPHY).strip()
         if _FULL_WIDTH.fullmatch(bare):
             bare = normalize("NFKC", bare)
-        if bare.endswith("-") and bare[0].isdigit():  # SAP's minus
+        if re.fullmatch(r"\d(.*[\d%])? *-", bare):  # SAP's minus
             return -self._value(bare[:-1].strip())
         if bare.endswith("%"):
             return self._value(bare[:-1].strip()) / 100
@@ -92,7 +105,7 @@ class NumberReader:
             typed = (
                 text for text in column.texts if text not in self.sheet.exact and ":" not in text
             )
-            for digits in _DIGITS.findall("\n".join(typed)):
+            for digits in _DIGITS.findall(_with_cents("\n".join(typed))):
                 if _TWO_READINGS.fullmatch(digits):
                     continue
                 if grouped := _GROUPED.fullmatch(digits):

@@ -3,10 +3,11 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from itertools import count
+from itertools import count, product
 from os import PathLike
 from pathlib import Path
 from unicodedata import normalize
+from zipfile import is_zipfile
 
 import numpy as np
 
@@ -22,7 +23,21 @@ from sojourn.sheets.source import MAX_ROWS, Header, Source
 
 _UNSEEN = " \t\r\n\0\x1a\ufeff\u200b\u200e\u200f"
 """What padding, an old end-of-file mark, joined files and copying leave around a text."""
-_DITTO_MARKS = frozenset(['"', "''", "“", "”", "„", "〃", "″"])
+_QUOTES = '"', "''", "’’", "‘’", "“", "”", "„", "〃", "″"
+_DITTO_MARKS = frozenset(
+    [
+        *_QUOTES,
+        *(
+            f"{dash}{gap}{mark}{gap}{dash}"
+            for dash, gap, mark in product(("-", "--", "–", "—"), ("", " "), (*_QUOTES, "//", "||"))
+        ),
+        *(
+            case(word)
+            for word in ("ditto", "ditto.", "dito", "do.", "dto.", "idem")
+            for case in (str.lower, str.title, str.upper)
+        ),
+    ]
+)
 
 
 def read_sheet(
@@ -63,6 +78,7 @@ def read_sheet(
         source.separator,
         columns={name: columns[place] for place, name in header.names.items()},
         others=[column for place, column in enumerate(columns) if place not in header.names],
+        leftmost=columns[0],
         row_numbers=numbers[kept],
         chosen=frozenset(name for _, name in wanted.chosen(header.cells)),
         notes=tuple(source.notes),
@@ -78,7 +94,7 @@ def read_sheet(
 
 
 def _sources(path: Path, reading: Reading) -> Iterable[Source]:
-    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+    if path.suffix.lower() not in (".xlsx", ".xlsm") and not (path.is_file() and is_zipfile(path)):
         return separated(path, reading.encoding)
     from sojourn.sheets.workbook import worksheets  # openpyxl is slow to load
 
@@ -133,7 +149,7 @@ def _refuse_marks(sheet: Sheet) -> None:
     for name, column in sheet.columns.items():
         if column.texts[column.codes[0]] in _DITTO_MARKS:
             raise InputError(
-                f"{sheet.where(0)}: {name} is a lone quote, with no row above to repeat."
+                f"{sheet.where(0)}: {name} is a lone quote or ditto mark, with no row above to repeat."
             )
         if (
             "#" in "".join(column.texts)

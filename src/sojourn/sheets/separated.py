@@ -1,7 +1,8 @@
 """The rows of a CSV file.
 
 A quote that is left open, or typed as a ditto mark, would make one cell of the rows below it. So a
-cell may run over several lines only if those lines are not themselves rows of the table.
+cell may run over several lines only if those lines are not themselves rows of the table. Where
+both readings are well formed, the file is refused.
 """
 
 import csv
@@ -20,6 +21,10 @@ _SEPARATORS = ",;\t| "
 _MOST_LINES_IN_A_ROW = 1000
 _LINE_END = re.compile(r"[\r\n]")
 _DIGIT = re.compile(r"\d")
+_TWO_READINGS = (
+    "has a quote that closes on a later line, and what lies between may be rows or one cell's text. "
+    "Remove the stray quotes, or put the cell on one line"
+)
 
 
 def separated(path: Path, encoding: str | None) -> Iterator[Source]:
@@ -108,9 +113,11 @@ class _Separated(Source):
             taken, cells = self._record(next(lines), lines)
             if cells is None or self._swallows(taken, cells, header):
                 following = next((line for line in taken[1:] if _has_content(line)), None)
+                number = header.number + len(self.widths) + len(rows) + 1
                 if following and not _reaches(self._alone(following), header):
-                    number = header.number + len(self.widths) + len(rows) + 1
                     self.flaws.append(Flaw(number, None, "has a quote that is left open. Close it"))
+                elif cells and self._may_be_one_row(taken, cells, header):
+                    self.flaws.append(Flaw(number, None, _TWO_READINGS))
                 lines.put_back(taken[1:])
                 cells = self._alone(taken[0])
             rows.append(cells)
@@ -150,6 +157,12 @@ class _Separated(Source):
                 return False
             others = [other for other in others if len(other) == len(first) >= width]
         return any(_are_both_rows(first, other, header) for other in others)
+
+    def _may_be_one_row(self, taken: list[str], cells: Cells, header: Header) -> bool:
+        """Two quotes that each fill a cell are ditto marks; any others may be meant as a pair."""
+        dittos = all('"' in self._alone(line) for line in (taken[0], taken[-1]))
+        fits = _reaches(cells, header) and not any(cells[len(header.cells) :])
+        return len(taken) > 1 and fits and not dittos
 
     def _alone(self, line: str) -> Cells:
         """The cells of one line. A lone quote is a ditto mark, and one left open is dropped."""

@@ -62,6 +62,7 @@ class Sheet:
     columns: dict[str, Column]
     """The columns asked for, under the names by which they were asked for."""
     others: list[Column]
+    leftmost: Column
     row_numbers: Ints
     chosen: Set[str]
     """The names whose headings the user gave."""

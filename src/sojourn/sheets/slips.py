@@ -7,13 +7,16 @@ import numpy as np
 
 from sojourn.arrays import Bools, Ints
 from sojourn.errors import InputError
+from sojourn.sheets.header import FOR_WORDS
 from sojourn.sheets.sheet import Column, Sheet
 
 _THOUSANDS = re.compile(r"[-+($€£¥₹]*[1-9]\d{0,2}"), re.compile(r"\d{3}(\.\d+)?[ )€]*")
 _DECIMAL = re.compile(r"[-+($€£¥₹]*\d+"), re.compile(r"\d+[ )€%]*")
 _PADDED = re.compile(r"^0\d\d(\.\d+)?$", re.MULTILINE)
-_FOR_WORDS = re.compile(r"|(note|comment|remark|description)s?", re.IGNORECASE)
+_PRICED = re.compile(r"[-+(]*[$€£¥₹]-?[1-9]\d{0,2}")
 _LABELS = ("state", "action", "next_state", "unit")
+
+_Pair = tuple[Column, Column]
 
 
 def refuse_cut_numbers(sheet: Sheet, columns: list[Column], widths: Ints) -> None:
@@ -24,22 +27,71 @@ def refuse_cut_numbers(sheet: Sheet, columns: list[Column], widths: Ints) -> Non
     names = {id(column): name for name, column in sheet.columns.items()}
     amounts = {key for key, name in names.items() if name not in _LABELS}
     pairs = [(left, right) for left, right in pairwise(columns) if id(left) in amounts]
+    money = {key for key, name in names.items() if "cost" in name or "reward" in name}
     if (long := widths > len(columns)).any():
-        # A separator at the end of every row is harmless.
-        longer, thousands = long & (widths > widths.min()), [_halves(*p, _THOUSANDS) for p in pairs]
-        always = np.any(thousands, axis=0).all()
-        for pair, cut in zip(pairs, thousands, strict=True):
-            _refuse(sheet, *pair, cut & (long if always else longer))
-        for column in columns if longer.any() else []:
-            if id(column) in amounts:  # whoever wrote a decimal point wrote no decimal comma
-                longer &= ~column.where(lambda text: "." in text)
-        for pair in pairs if longer.any() else []:
-            _refuse(sheet, *pair, _halves(*pair, _DECIMAL) & longer)
+        _refuse_in_long_rows(sheet, columns, pairs, money, long, widths > widths.min())
+    _refuse_beside_short_rows(sheet, columns, pairs, amounts, widths)
     for left, right in pairs:
         if id(right) in amounts and _PADDED.search("\n".join(right.texts)):
             _refuse(sheet, left, right, _halves(left, right, (_THOUSANDS[0], _PADDED)))
-        elif id(right) not in names and _FOR_WORDS.fullmatch(right.heading):
-            _refuse(sheet, left, right, _halves(left, right, _THOUSANDS))
+        elif id(right) not in names and (not right.heading or FOR_WORDS.fullmatch(right.heading)):
+            _refuse(
+                sheet, left, right, _halves(left, right, _THOUSANDS) & _paid(left, columns, money)
+            )
+        if id(right) in money and re.search("[$€£¥₹]", "".join(left.texts)):
+            cut = _halves(left, right, (_PRICED, _THOUSANDS[1]))
+            if not (right.where(lambda text: text[:1].isdigit() and text != "0") & ~cut).any():
+                _refuse(sheet, left, right, cut)
+
+
+def _refuse_in_long_rows(
+    sheet: Sheet,
+    columns: list[Column],
+    pairs: list[_Pair],
+    money: set[int],
+    long: Bools,
+    longer: Bools,
+) -> None:
+    """A separator at the end of every row is harmless, unless every row may have a cut number."""
+    longer = long & longer
+    paid = [_paid(left, columns, money) for left, _ in pairs]
+    thousands = [_halves(*pair, _THOUSANDS) & rows for pair, rows in zip(pairs, paid, strict=True)]
+    always = np.any(thousands, axis=0).all()
+    for pair, cut in zip(pairs, thousands, strict=True):
+        _refuse(sheet, *pair, cut & (long if always else longer))
+    if not longer.any():
+        return
+    for name, column in sheet.columns.items():
+        if name not in _LABELS:  # whoever wrote a decimal point wrote no decimal comma
+            longer &= ~column.where(lambda text: "." in text)
+    for pair, rows in zip(pairs, paid, strict=True):
+        _refuse(sheet, *pair, _halves(*pair, _DECIMAL) & longer & rows)
+
+
+def _refuse_beside_short_rows(
+    sheet: Sheet, columns: list[Column], pairs: list[_Pair], amounts: set[int], widths: Ints
+) -> None:
+    """Where rows leave off their last cells, one that has a cell more may owe it to a cut."""
+    lengths = set(np.flatnonzero(np.bincount(widths)).tolist())
+    for width in sorted(w for w in lengths if w - 1 in lengths and w <= len(columns)):
+        last = columns[width - 1]
+        rows = (widths == width) & ~last.blank()
+        cuts = [_halves(*pair, _THOUSANDS) & rows for pair in pairs]
+        always = id(last) in amounts and np.array_equal(np.any(cuts, axis=0), rows)
+        for (left, right), cut in zip(pairs, cuts, strict=True):
+            if always or right is last:
+                _refuse(sheet, left, right, cut)
+
+
+def _paid(left: Column, columns: list[Column], money: set[int]) -> Bools:
+    """The rows that would still have an amount, were the cell after `left` a part of it."""
+    place = [id(column) for column in columns].index(id(left))
+    joined = columns[: place + 1] + columns[place + 2 :]
+    filled = np.zeros(len(left.codes), bool)
+    for heading, column in zip(columns, joined, strict=False):
+        if id(heading) in money:
+            filled |= ~column.blank()
+    return filled if money else ~filled
 
 
 def _halves(left: Column, right: Column, patterns: tuple[re.Pattern[str], ...]) -> Bools:

@@ -35,6 +35,7 @@ class Source(ABC):
 
     def __init__(self, name: str, separator: str | None) -> None:
         self.name, self.separator = name, separator
+        self.hidden = False
         self.notes: list[str] = []
         self.flaws: list[Flaw] = []
         self.widths = array("i")

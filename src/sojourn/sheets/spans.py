@@ -1,4 +1,4 @@
-"""Lengths of time that carry their own unit: 36:30, 2.5 h, 1 day 06:00:00."""
+"""Lengths of time that carry their own unit: 36:30, 2.5 h, 1 day 06:00:00, P1DT6H."""
 
 import re
 from collections.abc import Callable
@@ -8,6 +8,10 @@ from sojourn.units import SECONDS_IN, known_unit, seconds_in
 
 _CLOCK = re.compile(r"(?<![\d:.,])(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?$")
 _PART = re.compile(r"(\d[\d.,/]*|\.\d+) ?([^\W\d_]+)[ ,]*")
+ISO_SPAN = re.compile(
+    r"P(?=T?\d)(?:(?P<year>#)Y)?(?:(?P<month>#)M)?(?:(?P<week>#)W)?(?:(?P<day>#)D)?"
+    r"(?:T(?:(?P<hour>#)H)?(?:(?P<minute>#)M)?(?:(?P<second>#)S)?)?".replace("#", r"\d+(?:\.\d+)?")
+)
 _MINUTES_FIRST = re.compile(r"(?<![h:\w])m(m|in)?\]?:s", re.IGNORECASE)
 
 
@@ -34,6 +38,8 @@ class SpanReader:
         """Each size with its unit, or nothing if the text is no span."""
         if len(text) > 100 or not (":" in text or text[-1:].isalpha()):
             return []
+        if iso := ISO_SPAN.fullmatch(text):
+            return [(float(size), unit) for unit, size in iso.groupdict().items() if size]
         parts = []
         if clock := _CLOCK.search(text):
             sizes = [float(part.replace(",", ".")) for part in clock.groups() if part]

@@ -1,10 +1,14 @@
 """A user's file as text."""
 
 import codecs
+import logging
 import warnings
 from pathlib import Path
 
 from sojourn.errors import InputError
+
+# Without a handler, its warning of bytes that it could not decode would precede our refusal.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 class NotUnicodeWarning(UnicodeWarning):
@@ -39,6 +43,11 @@ def text_and_notes(path: Path, limit: int, encoding: str | None) -> tuple[str, l
         raise InputError(
             f"{path} is not text in {' or '.join(allowed)}. "
             "Name its encoding with --encoding, or save it as UTF-8."
+        )
+    if (start := (decoded.unicode_markup or "")[:40]).count("\0") > len(start) / 4:
+        raise InputError(
+            f"{path} is not text in {used}. If it is UTF-16, give --encoding utf-16-le or "
+            "utf-16-be; otherwise save it as CSV."
         )
     if encoding or used != "cp1252":
         return decoded.unicode_markup or "", []

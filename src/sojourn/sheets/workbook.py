@@ -1,4 +1,4 @@
-"""The rows of an Excel workbook's visible sheets.
+"""The rows of an Excel workbook's sheets, the visible ones first.
 
 openpyxl streams the values, but gives nothing for a merged cell or for a formula that was never
 calculated. Those are found in the sheet's XML.
@@ -50,9 +50,21 @@ def worksheets(path: Path) -> Iterator[Source]:
         book = ExcelReader(content, read_only=True, data_only=True)
         book.read()
         parts = {sheet.name: link.target for sheet, link in book.parser.find_sheets()}
-    for sheet in book.wb.worksheets:
-        if sheet.sheet_state == "visible":
-            yield _Worksheet(path, book, sheet.title, parts[sheet.title])
+    for sheet in sorted(book.wb.worksheets, key=lambda sheet: sheet.sheet_state != "visible"):
+        yield _Worksheet(path, book, sheet.title, parts[sheet.title])
+
+
+def _is_a_caption(merge: _Merge, cells: Cells, header: Header) -> bool:
+    """A section's title or a footer, across the labels. In a log of events it may name a unit."""
+    covered = {
+        name for place, name in header.names.items() if merge.left <= place + 1 <= merge.right
+    }
+    beside = [
+        cells[p] for p, name in header.names.items() if name not in covered and p < len(cells)
+    ]
+    names = set(header.names.values())
+    may_name_a_unit = "time" in names and "unit" not in names
+    return covered >= {"state", "action"} and not any(beside) and not may_name_a_unit
 
 
 @contextmanager
@@ -75,6 +87,8 @@ class _Worksheet(Source):
         super().__init__(f"{path}, sheet {title!r}", None)
         self.book, self.sheet, self.part = book, book.wb[title], part
         self.sheet.reset_dimensions()  # the stated size is often wrong
+        self.hidden = self.sheet.sheet_state != "visible"
+        self.notes += [f"Read the hidden sheet {title!r}: no other has a table."] * self.hidden
 
     def head(self) -> Iterator[Cells]:
         for block in self._blocks(None):
@@ -118,6 +132,9 @@ class _Worksheet(Source):
         """A merged cell holds for each of its rows. Across columns it has no one meaning."""
         cells = at_width(cells, max(len(cells), *(merge.left for merge in spreading)))
         for merge, text in spreading.items():
+            if header and _is_a_caption(merge, cells, header):
+                cells[merge.left - 1] = ""
+                continue
             cells[merge.left - 1] = text
             if header and number > header.number and text not in ("", "0"):
                 if number > merge.top:

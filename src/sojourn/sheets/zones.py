@@ -1,4 +1,4 @@
-"""Time zones by their abbreviations. pandas 2 drops most of them, and pandas 3 refuses them."""
+"""Time zones by their names. pandas 2 drops most abbreviations, and pandas 3 refuses them."""
 
 import re
 from collections.abc import Collection
@@ -22,6 +22,28 @@ _AFTER_A_CLOCK = re.compile(
     r" ?\(?(?![ap]m\b)(?P<name>[a-z]{2,5})\)?(?P<year> \d{4})?$",
     re.IGNORECASE,
 )
+_REGIONS = {
+    "PT": "America/Los_Angeles",
+    "MT": "America/Denver",
+    "CT": "America/Chicago",
+    "ET": "America/New_York",
+}
+"""These keep their name when the clocks change."""
+_REGION = re.compile(r" ?[ (\[](?P<name>[PMCE]T|[A-Z][a-z]+(/[A-Z][\w-]+){1,2})[)\]]?$")
+
+
+def is_zone(text: str) -> bool:
+    return text in _HOURS_AHEAD or bool(_REGION.fullmatch(f" {text}"))
+
+
+def split_region(text: str) -> tuple[str, str]:
+    """The time without a name such as Europe/Berlin, and that name unless an offset says more."""
+    if text[-1:].isdigit() or not (region := _REGION.search(text[:100])):
+        return text, ""
+    rest = text[: region.start()]
+    if re.search(r":\d\d(\.\d+)? ?[-+]\d\d:?\d\d$", rest):
+        return rest, ""
+    return f"{rest} +00:00" if ":" in rest else rest, _REGIONS.get(region["name"], region["name"])
 
 
 def zone_names(texts: Collection[str]) -> set[str]:
