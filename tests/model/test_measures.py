@@ -43,6 +43,8 @@ def test_a_price_in_whole_units_shows_the_decimal_mark():
         ("duration (8 h);cost_rate", "period of 8 hours"),
         ("rate (per million hours);cost", "million hours"),
         ("rate (1e-6/h);cost_rate (per 10^6 h)", "million hours"),
+        ("rate (FIT);cost", "billion hours"),
+        ("duration (yrs, 95%);cost_rate (per y)", "year"),
         ("rate (1/h);cost_rate (hourly)", "hour"),
     ],
 )

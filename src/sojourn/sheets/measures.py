@@ -18,7 +18,7 @@ _OTHER_NAMES = {
     "day": "daily tag tage tagen jour jours día días dia dias",
     "week": "weekly woche wochen semaine semaines",
     "month": "monthly mo mth monat monate mois mes meses",
-    "year": "yearly annual annually annum jahr jahre année années año años",
+    "year": "y yearly annual annually annum jahr jahre année années año años",
     "quarter": "quarterly",
 }
 _UNIT_OF = {word: unit for unit, words in _OTHER_NAMES.items() for word in words.split()}
@@ -34,12 +34,14 @@ _POWER = re.compile(
 )
 _SCALES = {
     rf"thousand|tausend|\btsd\b|\bk\b|\b[kt]{_MONEY}|(?<![\d,.])000": 1e3,
-    rf"million|\b(mio|mn|fpmh)\b|10⁶|\bm ?{_MONEY}|{_MONEY} ?mm?\b": 1e6,
-    r"billion|\b(bn|mrd|fit)\b|10⁹": 1e9,
+    rf"million|\b(mio|mn)\b|10⁶|\bm ?{_MONEY}|{_MONEY} ?mm?\b": 1e6,
+    r"billion|\b(bn|mrd)\b|10⁹": 1e9,
     r"hundred": 100,
-    r"\b(cents?|ct|pence)\b|¢|%": 0.01,
+    r"\b(cents?|ct|pence)\b|¢": 0.01,
     r"10⁻⁶": 1e-6,
 }
+_FAILURE_RATES = {"fit": 1e9, "fpmh": 1e6}
+"""The hours over which each counts its failures."""
 
 
 class _Period(NamedTuple):
@@ -91,8 +93,8 @@ def _period(name: str, heading: str) -> _Period | None:
     # Elsewhere in a heading, `min` or `d` may be anything.
     spelt_out = [word for word in _WORD.findall(text) if re.fullmatch(r"h|hrs?|day|.{4,}", word)]
     word = next((word for word in words + spelt_out if _unit(word)), None)
-    if not word and name == "rate" and {"fit", "fpmh"} & set(words):
-        word = "hour"
+    if name == "rate" and bracketed in _FAILURE_RATES:
+        return _Period(_FAILURE_RATES[bracketed], "hour")
     if not word and (below or (name == "duration" and ":" not in bracketed)):
         named = [word for word in words if not _NO_UNIT.fullmatch(word) and _scale(word) == 1]
         word = named[-1] if named and (below or len(named) == 1) else None
@@ -100,6 +102,8 @@ def _period(name: str, heading: str) -> _Period | None:
         size = _scale(below) / (_scale(above) if name == "rate" else 1)
     else:
         size = 1.0 if name.endswith("_rate") else _scale(text)
+    if name == "rate" and "%" in above:
+        size *= 100
     if not word:
         return None if size == 1 else _Period(size, "unit")
     if size == 1 and (count := re.search(rf"(\d+(?:\.\d+)?)[ -]?{word}\b", below or bracketed)):
