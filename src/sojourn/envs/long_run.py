@@ -11,6 +11,9 @@ residual is z = y - t Σy / Σt. The runs have settled if
 
 Until then the runs are played afresh, four times as long. Their lengths and warm-ups are drawn at
 random, so that a cycle of fixed length is not cut at the same point in every run.
+
+The score is Σy / Σt. But if the runs have settled at different levels, it is the mean of their own
+ratios, since a level with longer stays is no likelier for that.
 """
 
 import zlib
@@ -36,6 +39,8 @@ _MOST_CORRELATION = 0.2
 _MOST_LOOSE_CORRELATION = 0.5
 _MOST_NET_RISES = 0.5
 _FALSE_TRENDS = 0.01
+_PARTED = 5
+"""The ratio of variances, between runs and within them, that shows different levels."""
 _MOST_MARKS = 160
 _MOST_PARTS = 100
 _ROUNDING = 1e-9
@@ -60,24 +65,27 @@ def long_runs(player: Player, steps: int, most_steps: int) -> Runs:
     steps = max(steps, FEWEST_STEPS)
     while True:
         runs = _play_round(player, steps)
+        if player.has_ended and any(run.truncated for run in runs):
+            continue  # those were cut before it was known that the average is across episodes
         if all(run.truncated for run in runs):
             return _within_a_time_limit(runs)
         edges = [run.edges(player.rng.uniform(*_WARM_UP)) for run in runs]
         residuals, seen = _residuals(runs, edges), _observations(runs, edges)
-        drifting = (
-            _correlation(residuals) > _MOST_CORRELATION
-            or _has_trend(residuals)
-            or any(_changes_slowly(part, last_round=steps >= MOST_STEPS) for part in seen)
-        )
+        unstable = _correlation(residuals) > _MOST_CORRELATION or _has_trend(residuals)
+        slow = any(_changes_slowly(part, last_round=steps >= MOST_STEPS) for part in seen)
+        drifting = unstable or slow
         # Where nothing has happened yet, passing the tests says little.
         even = steps < STEPS and not residuals.any()
         frozen = steps < _GROWTH * STEPS and residuals.any() and (seen == seen[..., :1]).all()
         if steps >= most_steps or not (drifting or even or frozen):
             break
         steps = min(_GROWTH * steps, most_steps)
+    cause = "It may be unstable, as an overloaded queue is."
+    if not unstable:
+        cause = "A part of the observation still changes slowly, as wear or a clock does."
     unsettled = (
-        f"The process had not settled in runs of about {steps // _RUNS:,} steps. It may be unstable, "
-        "as an overloaded queue is. If it is only slow, evaluate the policy with more steps."
+        f"The process had not settled in runs of about {steps // _RUNS:,} steps. {cause} "
+        "If it is only slow, evaluate the policy with more steps."
     )
     return _summed(runs, edges, unsettled if drifting else None)
 
@@ -86,7 +94,10 @@ def _within_a_time_limit(runs: list[_Run]) -> Runs:
     """These runs cannot be made longer, so half of each is its warm-up, and the tests are looser."""
     whole, late = ([run.edges(warm_up) for run in runs] for warm_up in (0, 0.5))
     forgets = _correlation(_residuals(runs, whole)) <= _MOST_LOOSE_CORRELATION
-    if forgets and not _has_trend(_residuals(runs, late)):
+    seen = _observations(runs, whole)
+    too_short = min(run.length for run in runs) < 2 * _BATCHES and (seen != seen[..., :1]).any()
+    slow = too_short or any(_lingers(part[:, 1:]) for part in seen)
+    if forgets and not slow and not _has_trend(_residuals(runs, late)):
         return _summed(runs, late, None)
     unsettled = (
         f"The environment's time limit cut the runs at about {runs[0].length:,} steps, before the "
@@ -143,7 +154,11 @@ def _batches(runs: list[_Run], edges: list[Ints]) -> tuple[Floats, Floats]:
 def _summed(runs: list[_Run], edges: list[Ints], unsettled: str | None) -> Runs:
     rewards, times = _batches(runs, edges)
     lengths = np.array([run.length for run in runs], float)
-    return Runs(rewards.sum(axis=1), times.sum(axis=1), lengths, unsettled)
+    reward, time, residuals = rewards.sum(axis=1), times.sum(axis=1), _residuals(runs, edges)
+    between, within = residuals.mean(axis=1).var(ddof=1), residuals.var(axis=1, ddof=1).mean()
+    if _BATCHES * between > _PARTED * within and time.all():
+        return Runs(reward / time, np.ones(len(runs)), lengths, unsettled)
+    return Runs(reward, time, lengths, unsettled)
 
 
 def _observations(runs: list[_Run], edges: list[Ints]) -> Floats:
@@ -181,10 +196,15 @@ def _changes_slowly(part: Floats, *, last_round: bool) -> bool:
     only climbs, or may have parted the runs for good.
     """
     start, later = part[:, 0], part[:, 1:]
-    moves, levels = np.sign(np.diff(later)), later.mean(axis=1)
-    if last_round and (moves >= 0).all():
+    if last_round and (np.diff(later) >= 0).all():
         return False
-    if _correlation(later) > _MOST_LOOSE_CORRELATION or abs(moves.mean()) > _MOST_NET_RISES:
+    if _lingers(later):
         return True
+    levels = later.mean(axis=1)
     apart = min(levels.var(), (levels - start).var()) - (_ROUNDING * abs(part).max()) ** 2
     return not last_round and bool(apart > later.var(axis=1).mean())
+
+
+def _lingers(series: Floats) -> bool:
+    net_rises = abs(np.sign(np.diff(series)).mean())
+    return bool(_correlation(series) > _MOST_LOOSE_CORRELATION or net_rises > _MOST_NET_RISES)

@@ -42,7 +42,7 @@ class Player:
         self.problem, self.env, self.policy, self.rate = problem, env, policy, rate
         self.rng = np.random.default_rng([seed, 4])
         self.next_seed = int(self.rng.integers(2**31))
-        self.steps = 0
+        self.steps, self.has_ended = 0, False
         # A network costs ten times a model's step, and a model's states recur.
         network = getattr(policy, "stored", {}).get("own_network") is False
         modelled = (problem.model and not problem.grid) or problem.unlisted
@@ -53,7 +53,7 @@ class Player:
         self.observation, self.info = self.env.reset(seed=self.next_seed)
         # With the environment's own seed, the policy's draws would repeat those of the outcomes.
         self.policy.reset(int(self.rng.integers(2**31)))
-        self.next_seed, self.has_ended = self.next_seed + 1, False
+        self.next_seed += 1
 
     def restart(self) -> None:
         """Within a run."""
