@@ -148,3 +148,71 @@ def test_a_total_without_an_end_is_refused(short_limits):
 def test_a_discounted_run_goes_on_until_nothing_is_left(short_limits, pay, truth):
     low, high = sojourn.evaluate(Paying(pay), Idle(), discount_factor=0.9, **short_limits).interval
     assert low * (1 - 1e-12) <= truth <= high * (1 + 1e-12) and high - low < 0.01 * truth
+
+
+def test_runs_that_settle_in_classes_of_different_pace(monkeypatch):
+    class QuickOrSlow(Paying):
+        def reset(self, **arguments):
+            begun = super().reset(**arguments)
+            self.slow = self.np_random.random() < 0.5
+            return begun
+
+        def step(self, action):
+            return 0, 100.0 * self.slow, False, False, {"duration": 100.0 if self.slow else 1.0}
+
+    monkeypatch.setattr(long_run, "STEPS", 0)  # an observation that never changes asks for more
+    low, high = sojourn.evaluate(QuickOrSlow(None), Idle(), steps=100).interval
+    assert low < 0.5 < high < 0.9
+
+
+def test_an_age_under_a_time_limit_is_not_steady():
+    ageing = Paying(lambda count: 1 - 5000 * (count == 2000))
+    seen = gym.wrappers.TimeAwareObservation(gym.wrappers.TimeLimit(ageing, 1000))
+    assert not sojourn.evaluate(seen, Idle(), discount_rate=0, steps=100).steady
+
+
+def test_an_average_across_episodes_that_seldom_end_before_their_limit():
+    class Seldom(Queue):
+        def step(self, action):
+            ends = self.np_random.random() < 0.002
+            return self.np_random.random(), 100.0 * ends - 1, ends, False, {}
+
+    limited = gym.wrappers.TimeLimit(Seldom(0), 50)
+    estimate = sojourn.evaluate(limited, Idle(), discount_rate=0, steps=40_000)
+    assert abs(estimate.score + 0.8) < 3 * estimate.score_error < 0.12
+
+
+def test_a_policy_that_looks_into_the_environment_sees_the_one_in_play():
+    class Guessing(Paying):
+        action_space = spaces.Discrete(2)
+
+        def step(self, action):
+            return (
+                super().step(action)[0],
+                float(action != self.count % 2),
+                self.count == 10,
+                False,
+                {},
+            )
+
+    env = Guessing(lambda _: 0)
+    assert sojourn.evaluate(env, lambda _: getattr(env, "count", 0) % 2, steps=100).score == 10
+
+
+@pytest.mark.parametrize("kind", ["an object", "a method", "a class"])
+def test_a_wrapper_that_would_read_the_original_is_refused(kind):
+    env = Paying(lambda _: 1, length=10)
+
+    class Shaper:
+        def __call__(self, reward):
+            return reward * env.count
+
+        @staticmethod
+        def shape(reward):
+            return reward * env.count
+
+    shape = {"an object": Shaper(), "a method": Shaper().__call__}.get(
+        kind, lambda reward: Shaper.shape(reward)
+    )
+    with pytest.raises(sojourn.InputError, match="using the original"):
+        sojourn.evaluate(gym.wrappers.TransformReward(env, shape), Idle(), steps=100)

@@ -142,22 +142,45 @@ class Copies:
         """What all copies share must not act on the original."""
         envs = {key: part for key, part in self.parts.items() if isinstance(part, gym.Env)}
         methods = [
-            method
-            for env in envs.values()
-            for cls in type(env).__mro__
-            for name, method in vars(cls).items()
-            if isinstance(method, FunctionType | property) and name != "__init__"
+            method for cls in set(map(type, self.parts.values())) for method in _methods(cls)
         ]
         shared = [
             part
             for key, part in self.parts.items()
             if key not in self.copied and not isinstance(part, FunctionType | tuple | dict)
         ]
+        for function in self.functions.values():
+            shared += _in_namespaces(function)
         for part in methods + shared:
             bound = isinstance(part, BuiltinMethodType) and id(part.__self__) in self.copied
             if bound or _leads_to(part, envs):
                 name = getattr(part, "__qualname__", f"a {type(part).__name__} in it")
                 raise _refusal(f"{name} would go on using the original")
+
+
+class Borrowed(gym.Wrapper[Any, Any, Any, Any]):
+    """The user's own instance, which stays open."""
+
+    def close(self) -> None:
+        pass
+
+
+def reads(policy: object, env: Env) -> bool:
+    """Whether a policy looks into this very instance, and so cannot be tried on a copy."""
+    layers = {id(env)}
+    while isinstance(env, gym.Wrapper):
+        layers.add(id(env := env.env))
+    return any(_leads_to(part, layers) for part in [policy, *_methods(type(policy))])
+
+
+def _methods(cls: type) -> list[object]:
+    return [
+        method
+        for ancestor in cls.__mro__
+        for name, method in vars(ancestor).items()
+        if isinstance(method, FunctionType | property | staticmethod | classmethod)
+        and name != "__init__"
+    ]
 
 
 def _edited(env: Env, edits: Edits) -> Env:
@@ -190,6 +213,14 @@ def _globals(function: FunctionType) -> dict[str, object]:
     return {name: known[name] for name in _global_names(function.__code__) if name in known}
 
 
+def _in_namespaces(function: FunctionType) -> list[object]:
+    """What it may take from the classes and modules that it uses, which no copy has for itself."""
+    used = [*_captured(function), *_globals(function).values()]
+    namespaces = [vars(each) for each in used if isinstance(each, type | ModuleType)]
+    names = function.__code__.co_names
+    return [namespace[name] for namespace in namespaces for name in names if name in namespace]
+
+
 @cache
 def _global_names(code: CodeType) -> list[str]:
     """`inspect.getclosurevars` would take the attribute in `self.env` for the global `env`."""
@@ -210,7 +241,7 @@ def _leads_to(value: object, targets: Container[int]) -> bool:
 
 def _references(part: object) -> list[object]:
     if isinstance(part, FunctionType):
-        return [*_captured(part), *_globals(part).values()]
+        return [*_captured(part), *_globals(part).values(), *_in_namespaces(part)]
     return [part()] if isinstance(part, weakref.ref) else gc.get_referents(part)
 
 

@@ -104,7 +104,7 @@ class ModelEnv(gym.Env[Any, Any]):
             return action_at(
                 choices, (np.ravel(action) - box.low) / np.maximum(box.high - box.low, 1e-300)
             )
-        known = 0 <= action < len(self.actions)
+        known = action in range(len(self.actions))
         if not (known and self.actions[action] in choices):
             named = f" ({label(self.actions[action])!r})" if known else ""
             raise InputError(

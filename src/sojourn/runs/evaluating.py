@@ -8,10 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 
 from sojourn.criterion import rate_per_unit
+from sojourn.envs.copies import Borrowed, reads
 from sojourn.envs.given_policy import GivenPolicy
 from sojourn.envs.model_env import ActsAtRandom, ModelEnv, OwnTerms
 from sojourn.envs.player import STEPS, Policy
@@ -64,6 +66,8 @@ def evaluate(
     trained_on_episodes = isinstance(policy, Run) and policy.manifest.episodic
     policy = policy.policy if isinstance(policy, Run) else policy
     policy = policy_of_frame(policy) if isinstance(policy, pd.DataFrame) else policy
+    if isinstance(subject, gym.Env) and reads(policy, subject):
+        subject = partial(Borrowed, subject)
     if "states" in getattr(policy, "stored", {}):
         subject = listed(subject)
     rate = rate_per_unit(discount_rate, reading.time_unit or getattr(subject, "time_unit", None))
