@@ -41,15 +41,19 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def filling(folder: Path) -> Iterator[Path]:
-    """Where to write the files of a new result. They move into `folder` once all are written."""
+def filling(folder: Path, *, ours: bool = False) -> Iterator[Path]:
+    """Where to write the files of a new result. They move into `folder` once all are written.
+
+    It must hold nothing else, unless it is `ours` already.
+    """
     make_folder(folder)
     stage = folder / _STAGE.replace("*", uuid4().hex)
     stage.mkdir()
     try:
         yield stage
         _flush(stage)
-        refuse_if_used(folder)
+        if not ours:
+            refuse_if_used(folder)
         # The JSON file is the sign that the rest are there.
         for file in sorted(stage.iterdir(), key=lambda file: file.suffix == ".json"):
             file.rename(folder / file.name)
@@ -167,7 +171,7 @@ def write_state(path: Path, state: State) -> None:
         try:
             safetensors.numpy.save_file(arrays, partial)
         except SafetensorError as error:
-            raise OSError(str(error)) from None
+            raise OSError(f"{path} cannot be written: {error}") from None
         if partial.stat().st_mode != usual_mode:
             partial.chmod(usual_mode)
 

@@ -78,9 +78,10 @@ def test_a_users_folder_is_left_as_it_is(command, names):
 
 def test_what_a_user_adds_to_a_comparison_stays(no_figures):
     page = compare().report()
-    put("out/figures/paper.png", "out/figures/scores-7.png")
+    put("out/figures/paper.png", "out/figures/scores-7.png", "out/figures/scores-1.png")
     compare()
-    assert not page.exists() and not Path("out/figures/scores-7.png").exists()
+    assert not page.exists() and not Path("out/figures/scores-1.png").exists()
+    assert Path("out/figures/scores-7.png").exists()
     put(page)
     compare()
     assert page.read_text() == Path("out/figures/paper.png").read_text() == "mine"

@@ -99,3 +99,14 @@ def test_a_score_that_is_not_steady_is_called_so(command):
     assert "not steady" in said.out and "95%" not in said.out
     assert "not steady" in sojourn.Run.open("run").report().read_text()
     assert "not steady" in compared("Wearing")["verdict"]
+
+
+def test_starting_again_keeps_what_the_user_has_put_in_the_folder():
+    class Noted(type(sojourn.load("mine.py:Late")())):
+        def step(self, action):
+            if self.taken == 6000:
+                Path("out/notes.txt").write_text("mine")
+            return super().step(action)
+
+    run = sojourn.train(Noted, "q-learning", steps=7000, out="out", figures=False)
+    assert run.manifest.episodic and Path("out/notes.txt").read_text() == "mine"

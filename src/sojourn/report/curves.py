@@ -126,7 +126,8 @@ def final_scores(problem: dict[str, Any], entries: list[dict[str, Any]]) -> Figu
         axes.plot(np.array(entry["iqm"], float), place, "o", color=colour(place))
     if problem["optimum"] is not None:
         axes.axvline(problem["optimum"], color=INK, linestyle="--", linewidth=1)
-    axes.set_yticks(range(len(entries)), [literal(entry["name"], 40) for entry in entries])
+    names = [literal(e["name"], 40) + " (not steady)" * bool(e.get("unsteady")) for e in entries]
+    axes.set_yticks(range(len(entries)), names)
     axes.set_ylim(len(entries) - 0.4, -0.5)
     return figure
 

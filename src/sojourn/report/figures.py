@@ -1,6 +1,7 @@
 """The figures of each kind of saved result, by name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -52,11 +53,15 @@ def run_figures(manifest: Saved, result: Saved, metrics: pd.DataFrame, policy: S
 
 
 def comparison_figures(saved: Saved) -> Figures:
+    return ((name, draw()) for name, draw in comparison_drawings(saved))
+
+
+def comparison_drawings(saved: Saved) -> Iterator[tuple[str, Callable[[], Figure]]]:
     for number, problem in enumerate(saved["problems"], 1):
         if entries := [entry for entry in problem["entries"] if entry["scores"]]:
-            yield f"scores-{number}", curves.final_scores(problem, entries)
+            yield f"scores-{number}", partial(curves.final_scores, problem, entries)
             for k, label in enumerate(sorted({entry["curve_y"] for entry in entries} - {None})):
                 yield (
                     f"learning-{number}" + f"-{k + 1}" * bool(k),
-                    curves.compared_curves(problem, entries, label),
+                    partial(curves.compared_curves, problem, entries, label),
                 )

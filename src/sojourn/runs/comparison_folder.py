@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+from sojourn.errors import InputError
+from sojourn.report.figures import comparison_drawings
 from sojourn.runs.formats import COMPARISON, RUN, TRIALS, read_versioned
 from sojourn.runs.reporting import REPORT, is_report
 from sojourn.runs.sources import Digests
@@ -16,7 +18,6 @@ FIGURES = "figures"
 _SUPERSEDED = "superseded"
 _BEGUN = ".unfinished-comparison"
 _TRIAL = re.compile(r".+-[0-9a-f]{10}-\d+")
-_FIGURE = re.compile(r"(scores|learning)(-\d+)+\.png")
 
 
 @contextmanager
@@ -37,7 +38,10 @@ def claimed(folder: Path) -> Iterator[None]:
 
 def _is_comparison(folder: Path) -> bool:
     if (folder / COMPARISON).exists():
-        read_versioned(folder / COMPARISON)
+        try:
+            read_versioned(folder / COMPARISON)
+        except InputError as error:
+            raise InputError(f"{error} Choose another --out.") from None
         return True
     if (folder / _BEGUN).exists():
         return True
@@ -74,8 +78,8 @@ def store(trial: Trial, files: dict[str, bytes], data: Digests, folder: Path) ->
 
 def drop_pictures(folder: Path) -> None:
     """Our own figures and page, which show the earlier trials. What the user has added stays."""
-    for figure in list((folder / FIGURES).glob("*.png")):
-        if _FIGURE.fullmatch(figure.name):
-            figure.unlink()
+    if (folder / COMPARISON).exists():
+        for name, _ in comparison_drawings(read_versioned(folder / COMPARISON)):
+            (folder / FIGURES / f"{name}.png").unlink(missing_ok=True)
     if is_report(folder / REPORT):
         (folder / REPORT).unlink()

@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -31,7 +31,6 @@ from sojourn.runs.folder import (
     problem_of,
     refuse_unless_free,
 )
-from sojourn.runs.formats import RUN
 from sojourn.runs.inheritance import inheritance
 from sojourn.runs.learners import own_network, plan, subject_for
 from sojourn.runs.loading import as_subject
@@ -41,7 +40,7 @@ from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, Run
 from sojourn.runs.scoring import optimum
 from sojourn.runs.sources import watching
 from sojourn.sheets.reading import Reading
-from sojourn.storage import contents, locked, read_state, remove, sweep, write_state
+from sojourn.storage import locked, read_state, sweep, write_state
 
 CHECKPOINT_SECONDS = 2.0
 _SAVING_SHARE = 0.02
@@ -96,6 +95,7 @@ def train(
         posing = partial(posed_for, agent, subject, reading, seed, *terms)
         posed = posing()
     inherited = None if options_from is None else inheritance(options_from)
+    again = False
     while True:
         with watching(getattr(agent, "network", None)) as behind_network:
             planned = plan(posed, _on_device(agent, device), budget, jobs, inherited)
@@ -105,17 +105,14 @@ def train(
         manifest.average_by_default = posed.criterion.name == "average" and discount_rate is None
         with (
             closing(planned.build(seed)) as learner,
-            new_run(folder, manifest, posed, planned) as run,
+            new_run(folder, manifest, posed, planned, again=again) as run,
         ):
             if tensorboard:
                 (run.path / board.FOLDER).mkdir()
             run = replace(run, network=own_network(agent))
-            try:
+            with suppress(EpisodeEnded):  # then all so far was learnt under the wrong criterion
                 return _drive(run, posed, learner, best, progress, figures)
-            except EpisodeEnded:  # all so far was learnt under the wrong criterion
-                for written in sorted(contents(run.path), key=lambda each: each.name == RUN):
-                    remove(written)
-        folder, posed = run.path, posing(ends=True)
+        folder, posed, again = run.path, posing(ends=True), True
 
 
 @one_blas_thread()

@@ -27,7 +27,7 @@ from sojourn.runs import board
 from sojourn.runs.formats import RUN, read_versioned, versions, write_versioned
 from sojourn.runs.learners import Plan, subject_for
 from sojourn.runs.loading import as_subject, lasting_reference, listed
-from sojourn.runs.run import INHERITED, METRICS, MODEL, Manifest, Run
+from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, MODEL, POLICY, Manifest, Run
 from sojourn.runs.sources import Digests, changed
 from sojourn.sheets.reading import Reading
 from sojourn.storage import (
@@ -39,6 +39,7 @@ from sojourn.storage import (
     read_state,
     refuse_if_used,
     remove,
+    sweep,
     write_state,
 )
 
@@ -94,16 +95,20 @@ def _has_network(settings: dict[str, Any]) -> bool:
 
 
 @contextmanager
-def new_run(out: Path | None, manifest: Manifest, problem: Problem, plan: Plan) -> Iterator[Run]:
-    """Write the run's folder, and keep other processes out of it."""
+def new_run(
+    out: Path | None, manifest: Manifest, problem: Problem, plan: Plan, *, again: bool = False
+) -> Iterator[Run]:
+    """Write the run's folder, and keep other processes out of it. `again` discards its training."""
     path = out or _numbered_folder(f"{Path(manifest.problem).stem}-{manifest.agent}")
-    refuse_unless_free(path)
+    if not again:
+        refuse_unless_free(path)
     make_folder(path)
     with locked(path, IN_USE):
-        if _holds_no_training(path):
-            for left in sorted(contents(path), key=lambda each: each.name == RUN):
-                remove(left)
-        with filling(path) as folder:
+        if again or _holds_no_training(path):
+            sweep(path)
+            for name in (POLICY, CHECKPOINT, *reversed(_BEFORE_A_CHECKPOINT)):
+                remove(path / name)
+        with filling(path, ours=again) as folder:
             if (model := problem.model) and not problem.grid and storable(model):
                 seen = _has_network(manifest.settings) and _own_features(model)
                 features = {"features": feature_table(model)} if seen else {}

@@ -18,7 +18,7 @@ from sojourn.runs.statistics import interval, iqm, verdict
 from sojourn.runs.trials import Trial
 
 _POINTS = 50
-_COLUMNS = "score", "episode_length", "best_episode", "options", "steps", "seconds"
+_COLUMNS = "score", "episode_length", "best_episode", "options", "steps", "seconds", "steady"
 
 
 class _Outcome(NamedTuple):
@@ -115,6 +115,7 @@ def _problem(name: str, trials: list[Trial], outcomes: dict[str, _Outcome]) -> d
 
 def _entry(name: str, seeds: list[_Outcome], end: int) -> dict[str, Any]:
     scores = np.array([each.score for each in seeds])
+    unsteady = sum(each.result.get("steady") is False for each in seeds)
     bands = [
         [(place + 0.5) * end / _POINTS, iqm(values), *(interval(values) or values.repeat(2))]
         for place, values in enumerate(np.transpose([each.curve for each in seeds]))
@@ -123,9 +124,9 @@ def _entry(name: str, seeds: list[_Outcome], end: int) -> dict[str, Any]:
     return {
         "name": name,
         "iqm": iqm(scores) if seeds else None,
-        "interval": interval(scores),
+        "interval": None if unsteady else interval(scores),
         "scores": scores.tolist(),
-        "unsteady": sum(each.result.get("steady") is False for each in seeds),
+        "unsteady": unsteady,
         "steps": np.mean([each.result["steps"] for each in seeds] or 0),
         "options": sorted({each.result["options"] for each in seeds if "options" in each.result}),
         "curve_y": seeds[0].curve_y if bands else None,
