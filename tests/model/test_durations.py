@@ -122,8 +122,18 @@ class SlowGeometric(stats.rv_discrete):
         (SlowGeometric(a=0, name="slow"), 999),
         (stats.truncexpon(1e-8, scale=1e8), 0.5 - 1e-8 / 12),
         (stats.truncweibull_min(2, 7, np.inf), 7 + special.erfcx(7) * np.sqrt(np.pi) / 2),
+        (stats.truncweibull_min(2, 0, 1e-7, scale=3e7), 2),
     ],
-    ids=["long sum", "cut early", "cut late"],
+    ids=["long sum", "cut early", "cut late", "sliver"],
 )
 def test_means_that_scipy_gets_wrong(law, mean):
     assert Durations.of([law]).discount(0)[1][0] == pytest.approx(mean, rel=1e-10)
+
+
+@pytest.mark.parametrize(("mean", "deviation"), [(100, 30), (7, 0.3), (5, 2.3), (1.9, 0.7)])
+def test_a_normal_law_cut_at_0_whichever_way_its_end_rounds(mean, deviation):
+    low = -mean / deviation
+    whole, sliver = (stats.truncnorm(low, high, mean, deviation) for high in (np.inf, low + 1e-7))
+    _, times = Durations.of([whole, sliver]).discount(1e-12)
+    assert times[0] == pytest.approx(mean + deviation * stats.norm.pdf(low) / stats.norm.sf(low))
+    assert times[1] == pytest.approx(deviation * 5e-8, rel=1e-4)

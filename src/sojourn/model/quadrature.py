@@ -5,7 +5,7 @@
 
 The density f comes first. SciPy has it exactly for every law, whereas a truncated law's tails are
 rough integrals themselves, and its own integral, 1, checks the result. The tails serve where the
-density has a pole. Each function returns None if it cannot reach its accuracy.
+density has a pole. Each function returns None if it cannot reach the accuracy.
 """
 
 from collections.abc import Callable
@@ -16,12 +16,13 @@ from sojourn.arrays import Floats
 
 Curve = Callable[[Floats], Floats]
 
-_ACCURACY = 1e-12
 _NEARER = np.array([1e-100, 1e-30, 1e-10, 1e-3])
 _FARTHER = np.array([2, 1e2, 1e6, 1e20, 1e50, 1e60])
 
 
-def over_density(density: Curve, cuts: Floats, rate: float) -> tuple[float, float] | None:
+def over_density(
+    density: Curve, cuts: Floats, rate: float, accuracy: float, *, up_to_a_factor: bool = False
+) -> tuple[float, float] | None:
     if endless := np.isinf(cuts[-1]):
         cuts = np.append(cuts[:-1], cuts[-2] * _FARTHER)
     if cuts[0] == 0:
@@ -35,15 +36,16 @@ def over_density(density: Curve, cuts: Floats, rate: float) -> tuple[float, floa
         mass = np.nan_to_num(density(times) * times * lengths, posinf=0.0)
         return np.stack([mass, mass * np.exp(-rate * times), mass * _lasting(times, rate)], axis=1)
 
-    (mass, phi, time), error = _integral(lambda share: by_piece(share).sum(axis=2), 150)
+    (mass, phi, time), error = _integral(lambda share: by_piece(share).sum(axis=2), accuracy, 150)
     left_out = by_piece(np.zeros((1, 1)))[0, 2, -1] if endless else 0.0
-    if abs(mass - 1) <= 10 * _ACCURACY and error[2] + left_out <= 10 * _ACCURACY * time:
+    whole = abs(mass - 1) <= 10 * accuracy or (up_to_a_factor and 0 < mass < np.inf)
+    if whole and error[2] + left_out <= 10 * accuracy * time:
         return float(phi / mass), float(time / mass)
     return None
 
 
 def over_tails(
-    ended: Curve, running: Curve, cuts: Floats, rate: float
+    ended: Curve, running: Curve, cuts: Floats, rate: float, accuracy: float
 ) -> tuple[float, float] | None:
     cuts = cuts[np.isfinite(cuts)]
     low, end, widths = cuts[0], cuts[-1], np.diff(cuts)
@@ -56,8 +58,8 @@ def over_tails(
         tails = np.stack([ended(times), running(times)], axis=1)
         return (tails * np.exp(-rate * times)[:, None]) @ widths
 
-    (before, after), error = _integral(integrand, 500)
-    if not error[1] <= 1e-9 * after:
+    (before, after), error = _integral(integrand, accuracy, 500)
+    if not error[1] <= 1e3 * accuracy * after:
         return None
     return float(rate * before + np.exp(-rate * end)), float(_lasting(low, rate) + after)
 
@@ -67,11 +69,11 @@ def _lasting(times: Floats, rate: float) -> Floats:
     return np.expm1(-rate * times) / -rate if rate else times
 
 
-def _integral(integrand: Curve, most_subdivisions: int) -> tuple[Floats, Floats]:
+def _integral(integrand: Curve, accuracy: float, most_subdivisions: int) -> tuple[Floats, Floats]:
     """From 0 to 1, with its error."""
     from scipy.integrate import cubature
 
     result = cubature(
-        integrand, [0.0], [1.0], rtol=_ACCURACY, atol=1e-300, max_subdivisions=most_subdivisions
+        integrand, [0.0], [1.0], rtol=accuracy, atol=1e-300, max_subdivisions=most_subdivisions
     )
     return result.estimate, result.error

@@ -13,6 +13,7 @@ from sojourn.errors import InputError
 from sojourn.model import quadrature
 
 MAX_LATTICE_POINTS = 10_000_000
+_ACCURACY, _EPSILON = 1e-12, float(np.finfo(float).eps)
 _TAILS = np.array([1e-15, 1e-12, 1e-9, 1e-6, 1e-3, 0.1, 0.3, 0.5])
 
 
@@ -25,6 +26,8 @@ class ScipyLaw:
         try:
             low, high = distribution.support()
             self.low, self.high = float(low), float(high)
+            if -4 * _EPSILON * abs(self._shift) <= self.low < 0:  # as in truncnorm(-mu / sd, …)
+                self.low = 0.0
             self.mean = self._mean() if self.low >= 0 else math.nan
         except (AttributeError, TypeError):
             raise InputError(
@@ -93,7 +96,7 @@ class ScipyLaw:
             times, mass = self._masses(0.0)
             return float(times[mass > 0] @ mass[mass > 0])
         with np.errstate(all="ignore"):
-            found = quadrature.over_density(self.distribution.pdf, self._cuts(0.0), 0.0)
+            found = self._over_density(self._cuts(0.0), 0.0)
         return found[1] if found else float(self.distribution.mean())
 
     def _sum(self, rate: float) -> tuple[float, float]:
@@ -127,14 +130,37 @@ class ScipyLaw:
         survival = self._method("sf", "ccdf")
         with np.errstate(all="ignore"):
             cuts = self._cuts(rate)
-            found = quadrature.over_density(self.distribution.pdf, cuts, rate)
-            found = found or quadrature.over_tails(self.distribution.cdf, survival, cuts, rate)
+            found = self._over_density(cuts, rate)
+            found = found or quadrature.over_tails(
+                self.distribution.cdf, survival, cuts, rate, self._accuracy(cuts)
+            )
         if found is None:
+            name = getattr(self._family, "name", self._family)
             raise InputError(
-                f"The duration {self.distribution} has no finite mean, or is too irregular to "
+                f"The duration {name} has no finite mean, or is too irregular to "
                 "integrate. Truncate it, use a smoother law, or list its values as separate outcomes."
             )
         return found
+
+    @property
+    def _shift(self) -> float:
+        """A frozen law's `loc`."""
+        if self._family is self.distribution:
+            return 0.0
+        placed = self.distribution.args[self._family.numargs :]
+        return float(placed[0] if placed else self.distribution.kwds.get("loc", 0))
+
+    def _accuracy(self, cuts: Floats) -> float:
+        """A sliver far from its `loc` is only known to the digits that their difference keeps."""
+        width = np.ptp(cuts[np.isfinite(cuts)])
+        return float(np.clip(100 * _EPSILON * abs(self._shift) / width, _ACCURACY, 1e-3))
+
+    def _over_density(self, cuts: Floats, rate: float) -> tuple[float, float] | None:
+        # Cut to a sliver, SciPy's truncated Weibull keeps its shape but not its area.
+        rough_area = getattr(self._family, "name", None) == "truncweibull_min"
+        return quadrature.over_density(
+            self.distribution.pdf, cuts, rate, self._accuracy(cuts), up_to_a_factor=rough_area
+        )
 
     def _cuts(self, rate: float) -> Floats:
         """The law's quantiles and the discount's own scales, so that no peak lies within a piece."""
