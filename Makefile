@@ -39,5 +39,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/test.installed: pyproject.toml constraints-dev.txt | $(BIN)/python
-	$(BIN)/pip install --quiet -c constraints-dev.txt -e '.[dev]'
+	$(BIN)/pip install --quiet --no-compile -c constraints-dev.txt -e '.[dev]'
 	touch $@

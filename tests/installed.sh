@@ -10,7 +10,7 @@ cd "$work"
 "${PYTHON:-python3}" -m venv env
 pip="env/bin/pip --quiet --disable-pip-version-check"
 $pip wheel --no-deps --wheel-dir dist "$root"
-$pip install dist/*.whl
+$pip install --no-compile dist/*.whl
 package=$(env/bin/python -c "import sojourn; print(sojourn.__path__[0])")
 
 if git -C "$root" rev-parse HEAD >/dev/null 2>&1; then
