@@ -104,7 +104,10 @@ class ModelEnv(gym.Env[Any, Any]):
             return action_at(
                 choices, (np.ravel(action) - box.low) / np.maximum(box.high - box.low, 1e-300)
             )
-        known = action in range(len(self.actions))
+        # A range finds a Python integer at once, but compares NumPy's with each member.
+        known = (int(action) if isinstance(action, np.integer) else action) in range(
+            len(self.actions)
+        )
         if not (known and self.actions[action] in choices):
             named = f" ({label(self.actions[action])!r})" if known else ""
             raise InputError(
