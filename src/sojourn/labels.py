@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 from unicodedata import normalize
 
@@ -63,6 +63,11 @@ def json_action(action: Hashable, *, continuous: bool) -> Any:
     if not continuous:
         return label(action)
     return list(action) if isinstance(action, tuple) else action
+
+
+def mixture_text(shares: Mapping[Hashable, float]) -> str:
+    """A draw among actions, as in `service 25%, run 75%`."""
+    return ", ".join(f"{label(action)} {100 * share:.4g}%" for action, share in shares.items())
 
 
 def coordinates(labels: Iterable[str]) -> list[list[float]] | None:

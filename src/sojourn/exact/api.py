@@ -127,7 +127,7 @@ def solve_posed(
 
 def _clear_false_signs(d: Decisions, x: Iterate) -> None:
     """Rounding can put an answer of nearly 0 on a side of it where no cost lies."""
-    answer = x.gains if d.average else x.values
+    answer = x.answer(d)
     low, high = -np.inf if d.cost.min() < 0 else 0, np.inf if d.cost.max() > 0 else 0
     np.clip(answer, low, high, out=answer)
 

@@ -84,7 +84,7 @@ class ContinuousSolver:
         return checked
 
     def _distance(self, x: Iterate, y: Iterate) -> float:
-        return float(np.abs(x.gains - y.gains if self.d.average else x.values - y.values).max())
+        return float(np.abs(x.answer(self.d) - y.answer(self.d)).max())
 
     def _add_rows(self, states: Ints, actions: list[Hashable]) -> Ints:
         """Returns the places that the old rows, and then the new ones, now have."""
@@ -156,7 +156,7 @@ class ContinuousSolver:
     def _allowing_for_infinity(self, best: Certified) -> Certified:
         """An action can stand for infinity if a much smaller one does as well."""
         points = self._points(best.iterate)
-        if not (far_out := ends.rescaled_towards_infinity(self.model, points, 1)):
+        if not (far_out := list(ends.standing_for_infinity(self.model, points))):
             return best
         best, change = self._change_by(best, points, 1e-3)
         if change > self.tolerance * best.scale:  # it may be a matter of units, so look farther
@@ -168,11 +168,11 @@ class ContinuousSolver:
                     best, change = self._change_by(best, points, 1e9)
         best = best._replace(error_bound=best.error_bound + change)
         if not meets(self.d, best, self.tolerance):
-            state, point = next(iter(far_out.items()))
+            action = self.model.boxes[far_out[0]].action(points[far_out[0]])
             raise InputError(
                 f"{self.model.source}: no action is best in "
-                f"{names_of(self.model, np.array(list(far_out)))}, because the answer still improves "
-                f"at {self.model.boxes[state].action(point)}. Give the actions a finite end."
+                f"{names_of(self.model, np.array(far_out))}, because the answer still improves "
+                f"at {action}. Give the actions a finite end."
             )
         return best
 

@@ -150,6 +150,10 @@ class Iterate:
     def of(cls, policy: Ints) -> Self:
         return cls(policy.astype(np.int64), np.zeros(len(policy)), np.zeros(len(policy)))
 
+    def answer(self, d: Decisions) -> Floats:
+        """What the criterion asks for, and the error bound is of."""
+        return self.gains if d.average else self.values
+
     def rise(self, sources: Ints, targets: Ints) -> Floats:
         """The differences of values, with the digits that subtracting the values would lose."""
         return np.sum([part[targets] - part[sources] for part in self.parts or [self.values]], 0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sojourn.arrays import Bools, Floats, Ints
 from sojourn.exact.posing import names_of
+from sojourn.model.actions import with_coordinate
 from sojourn.model.reach import FARTHEST
 from sojourn.model.smdp import SMDP
 
@@ -26,7 +27,7 @@ def tied_ends(
         states = [i for i, point in points.items() if side < len(point)]
         boxes = [model.boxes[i] for i in states]
         ends = [
-            [_with(points[i], side, end[side]) for end in (box.low, box.high)]
+            [with_coordinate(points[i], side, end[side]) for end in (box.low, box.high)]
             for i, box in zip(states, boxes, strict=True)
         ]
         actions = [box.action(end) for box, pair in zip(boxes, ends, strict=True) for end in pair]
@@ -39,8 +40,16 @@ def tied_ends(
     return moved, idle
 
 
-def _with(point: Floats, side: int, coordinate: float) -> Floats:
-    return np.where(np.arange(len(point)) == side, coordinate, point)
+def standing_for_infinity(model: SMDP, points: Points) -> dict[int, Bools]:
+    """Of the points that lie on an infinite end, the coordinates that do."""
+    found = {}
+    for i, point in points.items():
+        box = model.boxes[i]
+        low = np.isinf(box.declared.low) & np.isclose(point, box.low)
+        high = np.isinf(box.declared.high) & np.isclose(point, box.high)
+        if (low | high).any():
+            found[i] = low | high
+    return found
 
 
 def rescaled_towards_infinity(model: SMDP, points: Points, factor: float) -> Points:
@@ -49,14 +58,11 @@ def rescaled_towards_infinity(model: SMDP, points: Points, factor: float) -> Poi
     Where the function's failure put the end nearer, they can only be halved.
     """
     rescaled = {}
-    for i, point in points.items():
-        box = model.boxes[i]
-        low = np.isinf(box.declared.low) & np.isclose(point, box.low)
-        high = np.isinf(box.declared.high) & np.isclose(point, box.high)
-        if (low | high).any():
-            halved = (point + np.clip(0, box.low, box.high)) / 2
-            moved = np.where(np.abs(point) < FARTHEST / 2, halved, point * factor)
-            rescaled[i] = np.where((low | high) & (factor != 1), moved, point)
+    for i, sides in standing_for_infinity(model, points).items():
+        point, box = points[i], model.boxes[i]
+        halved = (point + np.clip(0, box.low, box.high)) / 2
+        moved = np.where(np.abs(point) < FARTHEST / 2, halved, point * factor)
+        rescaled[i] = np.where(sides, moved, point)
     return rescaled
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sojourn.arrays import Floats
 from sojourn.exact.bellman import residuals
 from sojourn.exact.certificate import error_bound
 from sojourn.exact.decisions import EPSILON, STOP, Certified, Decisions, EndlessGain, Iterate
@@ -34,7 +33,7 @@ def optimise(d: Decisions, tolerance: float, start: Iterate | None = None) -> Ce
 
 
 def _lacks_digits(d: Decisions, result: Certified) -> bool:
-    answer = result.iterate.gains if d.average else result.iterate.values
+    answer = result.iterate.answer(d)
     return result.error_bound > 1e-7 * np.abs(answer).max() and not _may_cancel(d, result.iterate)
 
 
@@ -91,7 +90,6 @@ def meets(d: Decisions, result: Certified, tolerance: float) -> bool:
 
 def _scale(d: Decisions, x: Iterate, share_of_costs: float = 1e-5) -> float:
     """The size of the answer, or if that is larger, a share of the size of its costs."""
-    answer: Floats = x.gains if d.average else x.values
     taken = x.policy[x.policy != STOP]
     costs, time = np.abs(d.cost[taken]).sum(), d.time[taken].sum()
     if len(d.cancelled):
@@ -100,5 +98,5 @@ def _scale(d: Decisions, x: Iterate, share_of_costs: float = 1e-5) -> float:
         for_ever = costs / (time * (1 if d.average else d.rate))
         ending = len(taken) < d.n_states and not _may_cancel(d, x)
         costs = min(costs, for_ever) if ending else for_ever
-    scale = max(np.abs(answer).max(), share_of_costs * costs)
+    scale = max(np.abs(x.answer(d)).max(), share_of_costs * costs)
     return float(scale) if np.isfinite(scale) else 0.0

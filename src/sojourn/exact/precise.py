@@ -76,7 +76,7 @@ def optimise_precisely(d: Decisions, policy: Ints, limits: Limits = WHEN_NEEDED)
         gross_size, parts = float(max(sizes)), _as_sum_of_floats(values, context.prec)
     x = Iterate(policy, parts[0], np.array(gains, float), parts)
     bound = (8 * d.n_states + int(np.diff(d.first).max()) + 16) * EPSILON * gross_size
-    size = float(np.abs(x.gains if d.average else x.values).max())
+    size = float(np.abs(x.answer(d)).max())
     return Certified(x, bound, max(size, gross_size / 100))
 
 

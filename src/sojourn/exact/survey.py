@@ -17,7 +17,7 @@ import numpy as np
 
 from sojourn.arrays import Floats, Ints, offsets
 from sojourn.exact.action_search import DIPS, Objective, Start, descend, dips_of_scan
-from sojourn.model.actions import Box
+from sojourn.model.actions import Box, with_coordinate
 from sojourn.model.smdp import SMDP
 
 _CELLS, _PER_DECADE, _SCATTERED = 32, 6, 128
@@ -36,9 +36,7 @@ class _Line(NamedTuple):
     ticks: Floats
 
     def at(self, tick: float) -> Floats:
-        point = self.point.copy()
-        point[self.side] = tick
-        return point
+        return with_coordinate(self.point, self.side, tick)
 
 
 class Survey:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from sojourn.arrays import Floats
 from sojourn.errors import InputError
-from sojourn.labels import label
+from sojourn.labels import mixture_text
 
 MAX_DIMENSIONS_TO_SCAN = 6
 _POINTS_PER_SIDE = {1: 33, 2: 9, 3: 5}
@@ -124,6 +124,12 @@ class Interval(Box):
         return f"Interval({self.low[0]}, {self.high[0]})"
 
 
+def with_coordinate(point: Floats, side: int, coordinate: float) -> Floats:
+    moved = point.copy()
+    moved[side] = coordinate
+    return moved
+
+
 class Mixture(dict[Hashable, float]):
     """`{action: probability}`: what a policy does in a state where it draws its action."""
 
@@ -131,7 +137,7 @@ class Mixture(dict[Hashable, float]):
         return hash(frozenset(self.items()))
 
     def __str__(self) -> str:
-        return ", ".join(f"{label(action)} {100 * share:.4g}%" for action, share in self.items())
+        return mixture_text(self)
 
 
 Actions = Sequence[Hashable] | Box

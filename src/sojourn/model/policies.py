@@ -1,13 +1,11 @@
 """A user's policy, in any of its forms, as the model that has no other actions."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import offsets
 from sojourn.errors import InputError
 from sojourn.labels import label, plain_number
 from sojourn.model.actions import Box, Mixture
@@ -35,14 +33,7 @@ def following(model: SMDP, policy: Any, reading: Reading = AS_IT_IS) -> SMDP:
             chosen.append(choices.add(i, given[i]))
     if len(choices.actions) == len(chosen):
         return model.taking_actions(chosen) if model.boxes else model.taking(np.array(choices.rows))
-    return replace(
-        model,
-        first_row=offsets(np.diff(model.first_row) > 0),
-        actions=chosen,
-        row_action=np.arange(len(chosen)),
-        rows=choices.mixed_rows(),
-        boxes={},
-    )
+    return model.with_one_action(choices.mixed_rows(), chosen, np.arange(len(chosen)))
 
 
 def shares_of(given: Mapping[Hashable, Any], where: str) -> dict[Hashable, float]:

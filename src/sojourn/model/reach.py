@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from sojourn.errors import InputError
-from sojourn.model.actions import Box
+from sojourn.model.actions import Box, with_coordinate
 
 FARTHEST = 1e12
 """What stands for an infinite end."""
@@ -36,7 +36,7 @@ def cut_to_reach(box: Box, works: Callable[[Hashable], bool]) -> Box:
     ends, base = np.array([box.low, box.high]), np.clip(1.0, box.low, box.high)
 
     def works_at(side: int, x: float) -> bool:
-        return works(box.action(np.where(np.arange(len(base)) == side, x, base)))
+        return works(box.action(with_coordinate(base, side, x)))
 
     for end, side in zip(*np.nonzero(np.isinf(ends)), strict=True):
         ends[end, side] = _farthest(

@@ -186,14 +186,14 @@ class SMDP:
 
     def taking(self, rows: Ints) -> "SMDP":
         """The model with only these rows: one for each state that has any, in order."""
-        return self._with_one_action(self.rows.take(rows), self.actions, self.row_action[rows])
+        return self.with_one_action(self.rows.take(rows), self.actions, self.row_action[rows])
 
     def taking_actions(self, actions: Sequence[Hashable]) -> "SMDP":
         """Like `taking`, for actions that the model's function must be asked about."""
         rows = self.rows_at(np.flatnonzero(np.diff(self.first_row)), actions)
-        return self._with_one_action(rows, actions, np.arange(len(actions)))
+        return self.with_one_action(rows, actions, np.arange(len(actions)))
 
-    def _with_one_action(self, rows: Rows, actions: Sequence[Hashable], codes: Ints) -> "SMDP":
+    def with_one_action(self, rows: Rows, actions: Sequence[Hashable], codes: Ints) -> "SMDP":
         first_row = offsets(np.diff(self.first_row) > 0)
         return replace(
             self, first_row=first_row, actions=actions, row_action=codes, rows=rows, boxes={}

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sojourn.criterion import Criterion
+from sojourn.labels import mixture_text
 from sojourn.units import per
 
 Saved = dict[str, Any]
@@ -40,9 +41,7 @@ def text(value: Any, digits: int = 7) -> str:
 
 def action_text(action: object) -> str:
     """Of an action as JSON has it."""
-    if isinstance(action, dict):
-        return ", ".join(f"{name} {100 * share:.4g}%" for name, share in action.items())
-    return text(action)
+    return mixture_text(action) if isinstance(action, dict) else text(action)
 
 
 def counted(count: int, noun: str) -> str:
