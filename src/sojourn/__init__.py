@@ -15,7 +15,7 @@ _EXPORTS = {
     "envs.grid": ["Grid"],
     "envs.option": ["Option"],
     "envs.simulation": ["Estimate"],
-    "fitting.fit": ["Fit", "fit"],
+    "records.logs.fit": ["Fit", "fit"],
     "options.compiled": ["option_model"],
     "options.subgoals": ["Subgoals"],
     "potentials.chain": ["uniformize"],

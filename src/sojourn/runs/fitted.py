@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from sojourn.fitting.fit import fit
+from sojourn.records.logs.fit import fit
 from sojourn.report.figures import solution_figures
 from sojourn.report.style import save_all
 from sojourn.runs.formats import FIT, versions, write_versioned

@@ -8,7 +8,7 @@ from scipy.sparse import csgraph
 
 from sojourn.arrays import Bools, Ints
 from sojourn.criterion import Criterion
-from sojourn.model.log import Log
+from sojourn.records.logs.log import Log
 
 FEWEST_STAYS = 5
 _LASTING_STAYS = 30

@@ -8,9 +8,9 @@ import numpy as np
 
 from sojourn.arrays import Bools, Floats, Ints, offsets
 from sojourn.model.durations import Durations
-from sojourn.model.log import Log
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP
+from sojourn.records.logs.log import Log
 
 
 class Empirical:

@@ -9,11 +9,11 @@ import numpy as np
 
 from sojourn.arrays import Bools, Floats, Ints
 from sojourn.errors import InputError
-from sojourn.labels import folded, natural_key
 from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Stays
 from sojourn.model.smdp import Objective
+from sojourn.records.spelling import codes_of, sorted_labels
 from sojourn.sheets.dates import read_times
 from sojourn.sheets.header import key_of
 from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes
@@ -21,7 +21,7 @@ from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
 from sojourn.sheets.reading import AS_IT_IS, Reading
-from sojourn.sheets.sheet import Column, Sheet
+from sojourn.sheets.sheet import Sheet
 from sojourn.sheets.spans import SpanReader
 from sojourn.sheets.stamps import with_whole_times
 
@@ -88,8 +88,8 @@ def read_log(
         sheet, (sheet[name] for name in ("duration", *_AMOUNTS) if name in sheet)
     )
     columns = [sheet[name] for name in ("state", "next_state") if name in sheet]
-    states, actions = (_sorted_labels(each, sheet.source) for each in (columns, [sheet["action"]]))
-    state, action = _codes(sheet["state"], states), _codes(sheet["action"], actions)
+    states, actions = (sorted_labels(each, sheet.source) for each in (columns, [sheet["action"]]))
+    state, action = codes_of(sheet["state"], states), codes_of(sheet["action"], actions)
 
     following: Ints = np.arange(len(sheet))
     if by_event:
@@ -101,9 +101,9 @@ def read_log(
         target, duration = state[following], (ticks[following] - ticks) / (per_unit or 1)
         notes += _passed_over(sheet)
         if "next_state" in sheet:
-            _refuse_contradictions(sheet, _codes(sheet["next_state"], states), target, following)
+            _refuse_contradictions(sheet, codes_of(sheet["next_state"], states), target, following)
     else:
-        target = _codes(sheet["next_state"], states)
+        target = codes_of(sheet["next_state"], states)
         duration = _durations(sheet, numbers, unit)
     incomplete = (state < 0) | (action < 0) | (target < 0) | np.isnan(duration)
     costs = read_costs(sheet, numbers, objective, needed=~incomplete & (following >= 0))
@@ -145,29 +145,6 @@ def _sheet(path: str | PathLike[str], reading: Reading) -> Sheet:
                 "it may be each row's or their total. Give each row its own."
             )
     return sheet.with_numbers_met(("state", "next_state"), ("action",), ("unit",))
-
-
-def _sorted_labels(columns: list[Column], source: str) -> list[str]:
-    """Of spellings that differ as typing does, such as `Worn` and `worn.`, the commonest stands for all."""
-    counts: Counter[str] = Counter()
-    for column in columns:
-        counts.update(dict(zip(column.texts, np.bincount(column.codes).tolist(), strict=True)))
-    spelling: dict[str, str] = {}
-    for text in sorted(counts.keys() - {""}, key=lambda text: (-counts[text], text)):
-        if (other := spelling.setdefault(folded(text), text)) != text and len(text) == 1:
-            raise InputError(
-                f"{source}: {text!r} and {other!r} may or may not be the same. "
-                "Spell them alike, or more differently."
-            )
-    return sorted(spelling.values(), key=natural_key)
-
-
-def _codes(column: Column, labels: list[str]) -> Ints:
-    """-1 for an empty cell."""
-    index = {folded(text): code for code, text in enumerate(labels)}
-    return np.array([index[folded(text)] if text else -1 for text in column.texts], np.int32)[
-        column.codes
-    ]
 
 
 def _passed_over(sheet: Sheet) -> list[str]:
@@ -231,7 +208,7 @@ def _following(sheet: Sheet, ticks: np.ndarray) -> Ints:
 
 def _units(sheet: Sheet) -> Ints:
     if "unit" in sheet:
-        return _codes(sheet.labels("unit"), _sorted_labels([sheet["unit"]], sheet.source))
+        return codes_of(sheet.labels("unit"), sorted_labels([sheet["unit"]], sheet.source))
     for column in sheet.others:
         named = _LIKE_A_UNIT.search(key_of(column.heading)) and not column.heading.startswith("#")
         if named and 1 < len(column.texts) < len(sheet):

@@ -24,9 +24,9 @@ from sojourn.criterion import Criterion
 from sojourn.errors import SojournError
 from sojourn.exact.api import solve_posed
 from sojourn.exact.solution import Solution
-from sojourn.fitting.empirical import Empirical
-from sojourn.fitting.support import FEWEST_STAYS
 from sojourn.model.smdp import SMDP
+from sojourn.records.logs.empirical import Empirical
+from sojourn.records.logs.support import FEWEST_STAYS
 
 COPIES = 100
 _LOOSE = 1e-6

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import sojourn
-from sojourn.model.log import read_log
+from sojourn.records.logs.log import read_log
 from sojourn.sheets.reading import Reading
 
 

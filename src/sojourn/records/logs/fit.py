@@ -12,12 +12,12 @@ from sojourn.criterion import Criterion
 from sojourn.errors import InputError, did_you_mean
 from sojourn.exact.api import solve_posed
 from sojourn.exact.solution import Solution
-from sojourn.fitting import support
-from sojourn.fitting.empirical import Empirical
-from sojourn.fitting.recommend import doubt_under, intervals, recommend
 from sojourn.labels import plain_number
 from sojourn.model.amounts import AMOUNTS
-from sojourn.model.log import Log, read_log
+from sojourn.records.logs import support
+from sojourn.records.logs.empirical import Empirical
+from sojourn.records.logs.log import Log, read_log
+from sojourn.records.logs.recommend import doubt_under, intervals, recommend
 from sojourn.sheets.reading import Reading
 
 

@@ -1,0 +1,1 @@
+"""From maintenance records to advice: `fit` for event logs, and `replacement` for lives."""
