@@ -39,7 +39,7 @@ def read_times(
 ) -> tuple[np.ndarray, float | None]:
     """The `time` column in ticks, and unless it is plain numbers the ticks in a `unit`."""
     column = sheet.labels("time")
-    if not (any(map(_is_date, column.texts)) or all(map(_LIKE_A_NUMBER.fullmatch, column.texts))):
+    if not is_dated(column.texts):
         if (
             fraction := next((k for k, text in enumerate(column.texts) if "/" in text), None)
         ) is not None:
@@ -75,6 +75,23 @@ def read_times(
         raise _refusal(sheet, unread.argmax(), "is not a date. Write one such as 2024-03-31 14:00")
     moments = _localised(sheet, moments + pd.to_timedelta(late.astype(int), "D"), regions)
     return moments.dt.as_unit("us").astype("int64").to_numpy()[column.codes], ticks_in_unit
+
+
+def is_dated(texts: list[str]) -> bool:
+    """Whether `read_times` takes these for dates, and not for numbers."""
+    return any(map(_is_date, texts)) or all(map(_LIKE_A_NUMBER.fullmatch, texts))
+
+
+def shown_order(sheet: Sheet) -> bool | None:
+    """Whether the day comes first in the `time` column, or None if no date shows it."""
+    matches = filter(None, map(_YEAR_LAST.match, sheet["time"].texts))
+    return next((int(m[1]) > 12 for m in matches if max(int(m[1]), int(m[3])) > 12), None)
+
+
+def without_zone(text: str) -> str:
+    """What the local clock showed."""
+    text = _NAMED_OFFSET.sub("", with_offset(split_region(text)[0], {"UTC"}))
+    return text[: zone.start(4)].rstrip() if (zone := _ZONE.search(text)) else text
 
 
 def holds_dates(column: Column) -> bool:

@@ -1,7 +1,7 @@
 """Finds a table's header, and which of its headings are ours."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
 from sojourn.errors import InputError, did_you_mean
@@ -9,6 +9,10 @@ from sojourn.sheets.source import MAX_COLUMNS, Cells, Header, Source, at_width
 
 _HEADER_WITHIN = 1000
 FOR_WORDS = re.compile(r"(note|comment|remark|description)s?", re.IGNORECASE)
+
+
+class MissingColumn(InputError):
+    """No header has all of the required columns. The file may be a table of another kind."""
 
 
 def key_of(heading: str) -> str:
@@ -67,7 +71,7 @@ def _loose(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
-def find_table(file: str, sources: Iterable[Source], wanted: Wanted) -> tuple[Source, Header]:
+def find_table(sources: Sequence[Source], wanted: Wanted) -> tuple[Source, Header]:
     """The first separator that gives a header, or the one worksheet that has one.
 
     A hidden sheet counts only if no visible one has any of the headings: it may be an old copy.
@@ -97,8 +101,8 @@ def find_table(file: str, sources: Iterable[Source], wanted: Wanted) -> tuple[So
         name = wanted.missing(cells)[0]
         heading = wanted.theirs.get(name, name)
         among = " on a visible sheet" * (in_a_workbook and begun)
-        raise InputError(
-            f"{file}: no header with the column {heading!r} was found{among}."
+        raise MissingColumn(
+            f"{sources[0].file}: no header with the column {heading!r} was found{among}."
             f"{did_you_mean(heading, cells[:MAX_COLUMNS])} The table needs: "
             f"{', '.join(wanted.required)}. "
             f"If it has another heading, give --column {name}=HEADING."

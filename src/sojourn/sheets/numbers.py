@@ -17,7 +17,7 @@ from sojourn.errors import InputError
 from sojourn.sheets.sheet import Column, Sheet
 
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'])(?:\d{2,3}\1)*\d{3}(?:(?!\1)([.,])\d*)?")
 _DIGITS = re.compile(r"\d[\d.,]*\d")
 _FULL_WIDTH = re.compile(r"[-+.,\d．，－＋％]+")
@@ -60,7 +60,7 @@ class NumberReader:
 
     def _value(self, text: str) -> float:
         if _PLAIN.fullmatch(text) and (
-            not _TWO_READINGS.fullmatch(text) or text in self.sheet.exact
+            not TWO_READINGS.fullmatch(text) or text in self.sheet.exact
         ):
             return float(text)
         if len(text) > 100:
@@ -78,7 +78,7 @@ class NumberReader:
             sign, whole, above, below = fraction.groups()
             size = int(whole or 0) + self._value(above) / (self._value(below) or math.nan)
             return -size if sign == "-" else size
-        if doubtful := _TWO_READINGS.fullmatch(bare):
+        if doubtful := TWO_READINGS.fullmatch(bare):
             mark = doubtful[1]
             bare = bare.replace(mark, "." if self._is_decimal(mark, text) else "")
         elif grouped := _GROUPED.fullmatch(bare):
@@ -106,7 +106,7 @@ class NumberReader:
                 text for text in column.texts if text not in self.sheet.exact and ":" not in text
             )
             for digits in _DIGITS.findall(_with_cents("\n".join(typed))):
-                if _TWO_READINGS.fullmatch(digits):
+                if TWO_READINGS.fullmatch(digits):
                     continue
                 if grouped := _GROUPED.fullmatch(digits):
                     marks.add("," if grouped[1] == "." else ".")

@@ -1,11 +1,11 @@
-"""Reads the table in a CSV file or a workbook, whatever its separator, titles and column order."""
+"""Reads the table in a CSV file, a workbook or a DataFrame, whatever its titles and column order."""
 
-from array import array
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from itertools import count, product
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import product
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 from unicodedata import normalize
 from zipfile import is_zipfile
 
@@ -19,7 +19,12 @@ from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.separated import separated
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.slips import refuse_cut_numbers
-from sojourn.sheets.source import MAX_ROWS, Header, Source
+from sojourn.sheets.source import FRAME, Header, Source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Tabular: TypeAlias = "str | PathLike[str] | pd.DataFrame"
 
 _UNSEEN = " \t\r\n\0\x1a\ufeff\u200b\u200e\u200f"
 """What padding, an old end-of-file mark, joined files and copying leave around a text."""
@@ -41,7 +46,7 @@ _DITTO_MARKS = frozenset(
 
 
 def read_sheet(
-    path: str | PathLike[str],
+    table: Tabular,
     required: Sequence[str],
     optional: Collection[str] = (),
     *,
@@ -51,14 +56,38 @@ def read_sheet(
 
     One `reading` may serve a model and its policy, so a heading that this file lacks is passed over.
     """
-    path, wanted = Path(path), Wanted(required, optional, reading.column or {})
+    return sheet_among(sources_of(table, reading), Wanted(required, optional, reading.column or {}))
+
+
+def name_of(table: Tabular) -> str:
+    return str(table) if isinstance(table, str | PathLike) else FRAME
+
+
+def sources_of(table: Tabular, reading: Reading) -> list[Source]:
+    """The ways to read it: a file with each separator, or each sheet of a workbook."""
+    if not isinstance(table, str | PathLike):
+        from sojourn.sheets.frame import Frame  # pandas is slow to load
+
+        return [Frame(table)]
+    path = Path(table)
     try:
-        source, header = find_table(str(path), _sources(path, reading), wanted)
+        if path.suffix.lower() in (".xlsx", ".xlsm") or (path.is_file() and is_zipfile(path)):
+            from sojourn.sheets.workbook import worksheets  # and so is openpyxl
+
+            return list(worksheets(path))
+        return list(separated(path, reading.encoding))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
-    columns = _columns(source, header)
+
+
+def sheet_among(sources: Sequence[Source], wanted: Wanted) -> Sheet:
+    source, header = find_table(sources, wanted)
+    columns = [
+        replace(column, heading=_trimmed(column.heading)).respelt(map(_trimmed, column.texts))
+        for column in source.columns(header)
+    ]
     known = {name: columns[place] for place, name in header.names.items()}
-    needed = [known[name] for name in required]
+    needed = [known[name] for name in wanted.required]
     first = next((column for column in columns if column.texts != [""]), columns[0])
     commented = comments(first, known, needed)
     unfilled = filler(first, list(known.values()), needed)
@@ -68,7 +97,7 @@ def read_sheet(
     _refuse_flaws(source, header, kept)
 
     columns = [
-        _finished(column.taking(kept), is_read=place in header.names)
+        filled_in(column.taking(kept)) if place in header.names else column.taking(kept)
         for place, column in enumerate(columns)
     ]
     numbers = header.number + 1 + np.arange(len(kept))
@@ -88,41 +117,17 @@ def read_sheet(
         maybe_comments=numbers[commented.doubtful & kept],
     )
     _refuse_marks(sheet)
-    if source.separator == ",":
+    if source.separator == "," and source.widths:
         refuse_cut_numbers(sheet, columns, np.asarray(source.widths)[kept])
     return sheet
-
-
-def _sources(path: Path, reading: Reading) -> Iterable[Source]:
-    if path.suffix.lower() not in (".xlsx", ".xlsm") and not (path.is_file() and is_zipfile(path)):
-        return separated(path, reading.encoding)
-    from sojourn.sheets.workbook import worksheets  # openpyxl is slow to load
-
-    return worksheets(path)
-
-
-def _columns(source: Source, header: Header) -> list[Column]:
-    indexes: list[dict[str, int]] = [defaultdict(count().__next__) for _ in header.cells]
-    codes = [array("i") for _ in header.cells]
-    for block in source.body(header):
-        if len(codes[0]) + len(block) > MAX_ROWS:
-            raise InputError(f"{source.name} has more than the limit of {MAX_ROWS:,} rows.")
-        for index, coded, texts in zip(indexes, codes, zip(*block, strict=True), strict=True):
-            coded.extend(map(index.__getitem__, texts))
-    return [
-        Column(_trimmed(heading), list(index), np.asarray(coded)).respelt(map(_trimmed, index))
-        for heading, index, coded in zip(header.cells, indexes, codes, strict=True)
-    ]
 
 
 def _trimmed(text: str) -> str:
     return normalize("NFC", text.strip().strip(_UNSEEN))
 
 
-def _finished(column: Column, *, is_read: bool) -> Column:
+def filled_in(column: Column) -> Column:
     """With ditto marks filled in, and without the apostrophes that keep a label plain text."""
-    if not is_read:
-        return column
     if not _DITTO_MARKS.isdisjoint(column.texts):
         own = ~column.where(_DITTO_MARKS.__contains__)
         above = np.maximum.accumulate(np.where(own, np.arange(len(own)), 0))

@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from sojourn.errors import InputError
-from sojourn.sheets.source import BLOCK, MAX_BYTES, Cells, Flaw, Header, Source, at_width
+from sojourn.sheets.source import BLOCK, MAX_BYTES, Cells, Flaw, Header, RowByRow, Source, at_width
 from sojourn.sheets.text import text_and_notes
 
 _SEPARATORS = ",;\t| "
@@ -57,7 +57,7 @@ class _Lines(Iterator[str]):
         return lines
 
 
-class _Separated(Source):
+class _Separated(RowByRow):
     separator: str
 
     def __init__(self, name: str, separator: str, content: bytes) -> None:

@@ -26,6 +26,9 @@ class Column:
     def cells(self) -> list[str]:
         return [self.texts[code] for code in self.codes.tolist()]
 
+    def text(self, place: int | np.integer) -> str:
+        return self.texts[self.codes[place]]
+
     def blank(self) -> Bools:
         return self.holds("")
 

@@ -14,7 +14,7 @@ _THOUSANDS = re.compile(r"[-+($€£¥₹]*[1-9]\d{0,2}"), re.compile(r"\d{3}(\.
 _DECIMAL = re.compile(r"[-+($€£¥₹]*\d+"), re.compile(r"\d+[ )€%]*")
 _PADDED = re.compile(r"^0\d\d(\.\d+)?$", re.MULTILINE)
 _PRICED = re.compile(r"[-+(]*[$€£¥₹]-?[1-9]\d{0,2}")
-_LABELS = ("state", "action", "next_state", "unit")
+_LABELS = ("state", "action", "next_state", "unit", "type", "failed")
 
 _Pair = tuple[Column, Column]
 

@@ -1,14 +1,23 @@
-"""What the reader asks of a text file or a worksheet."""
+"""What the reader asks of a text file, a worksheet or a DataFrame."""
 
 from abc import ABC, abstractmethod
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
+
+import numpy as np
+
+from sojourn.errors import InputError
+from sojourn.sheets.sheet import Column
 
 MAX_BYTES = 2_000_000_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 1000
 BLOCK = 512
+FRAME = "DataFrame"
+"""What messages and results call a table that has no file."""
 
 Cells = list[str]
 
@@ -31,10 +40,10 @@ class Flaw(NamedTuple):
 
 
 class Source(ABC):
-    """One way to read a file as rows of cells. `body` fills in the attributes as it goes."""
+    """One way to read a file as a table. `columns` fills in the attributes as it goes."""
 
-    def __init__(self, name: str, separator: str | None) -> None:
-        self.name, self.separator = name, separator
+    def __init__(self, file: str, separator: str | None, name: str | None = None) -> None:
+        self.file, self.separator, self.name = file, separator, name or file
         self.hidden = False
         self.notes: list[str] = []
         self.flaws: list[Flaw] = []
@@ -50,8 +59,27 @@ class Source(ABC):
         """The rows from the top, in which to look for the header."""
 
     @abstractmethod
+    def columns(self, header: Header) -> list[Column]:
+        """All that lies below the header."""
+
+
+class RowByRow(Source):
+    @abstractmethod
     def body(self, header: Header) -> Iterator[list[Cells]]:
         """Blocks of the rows below the header, each row at its width."""
+
+    def columns(self, header: Header) -> list[Column]:
+        indexes: list[dict[str, int]] = [defaultdict(count().__next__) for _ in header.cells]
+        codes = [array("i") for _ in header.cells]
+        for block in self.body(header):
+            if len(codes[0]) + len(block) > MAX_ROWS:
+                raise InputError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows.")
+            for index, coded, texts in zip(indexes, codes, zip(*block, strict=True), strict=True):
+                coded.extend(map(index.__getitem__, texts))
+        return [
+            Column(heading, list(index), np.asarray(coded))
+            for heading, index, coded in zip(header.cells, indexes, codes, strict=True)
+        ]
 
 
 def at_width(cells: Cells, width: int) -> Cells:

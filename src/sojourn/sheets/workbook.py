@@ -23,7 +23,7 @@ from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 from openpyxl.utils.datetime import to_excel
 
 from sojourn.errors import InputError
-from sojourn.sheets.source import BLOCK, MAX_BYTES, Cells, Flaw, Header, Source, at_width
+from sojourn.sheets.source import BLOCK, MAX_BYTES, Cells, Flaw, Header, RowByRow, Source, at_width
 from sojourn.sheets.text import check_size
 
 _UNCALCULATED = (
@@ -50,6 +50,8 @@ def worksheets(path: Path) -> Iterator[Source]:
         book = ExcelReader(content, read_only=True, data_only=True)
         book.read()
         parts = {sheet.name: link.target for sheet, link in book.parser.find_sheets()}
+    if not book.wb.worksheets:
+        raise InputError(f"{path} has no sheet of cells.")
     for sheet in sorted(book.wb.worksheets, key=lambda sheet: sheet.sheet_state != "visible"):
         yield _Worksheet(path, book, sheet.title, parts[sheet.title])
 
@@ -64,7 +66,8 @@ def _is_a_caption(merge: _Merge, cells: Cells, header: Header) -> bool:
     ]
     names = set(header.names.values())
     may_name_a_unit = "time" in names and "unit" not in names
-    return covered >= {"state", "action"} and not any(beside) and not may_name_a_unit
+    labels = ({"state", "action"}, {"unit", "time"}, {"age", "failed"})
+    return any(covered >= pair for pair in labels) and not any(beside) and not may_name_a_unit
 
 
 @contextmanager
@@ -82,9 +85,9 @@ def _refusing_damage(name: str) -> Iterator[None]:
         ) from error
 
 
-class _Worksheet(Source):
+class _Worksheet(RowByRow):
     def __init__(self, path: Path, book: ExcelReader, title: str, part: str) -> None:
-        super().__init__(f"{path}, sheet {title!r}", None)
+        super().__init__(str(path), None, f"{path}, sheet {title!r}")
         self.book, self.sheet, self.part = book, book.wb[title], part
         self.sheet.reset_dimensions()  # the stated size is often wrong
         self.hidden = self.sheet.sheet_state != "visible"
