@@ -1,0 +1,83 @@
+"""The forms that records come in, and reading a file as one of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sojourn.errors import InputError, did_you_mean
+from sojourn.model.amounts import AMOUNTS
+from sojourn.sheets.header import MissingColumn, Wanted, key_of
+from sojourn.sheets.headings import refuse_absent_headings
+from sojourn.sheets.reader import Tabular, filled_in, sheet_among, sources_of
+from sojourn.sheets.reading import Reading
+from sojourn.sheets.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Form:
+    required: tuple[str, ...]
+    optional: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.required, *self.optional)
+
+
+LOG = Form(
+    ("state", "action"),
+    ("next_state", "duration", "unit", "time", *AMOUNTS["cost"], *AMOUNTS["reward"]),
+)
+LIVES = Form(("age", "failed"), ("entry_age", "unit"))
+WORK_ORDERS = Form(("unit", "time", "type"), ("cost",))
+
+_ADDED_UP = ("duration", "cost", "end_cost", "reward", "end_reward")
+
+
+def read_records(
+    records: Tabular, forms: Sequence[Form], reading: Reading, also: Sequence[str] = ()
+) -> tuple[Form, Sheet]:
+    """The first of `forms` that the records have. Each heading in `also` is `sheet[heading]`."""
+    sources, column = sources_of(records, reading), reading.column or {}
+    named = set(map(key_of, column))
+    missing: list[MissingColumn] = []
+    # A --column that only one form knows says which is meant.
+    for form in sorted(forms, key=lambda form: len(named - set(map(key_of, form.names)))):
+        try:
+            sheet = sheet_among(sources, Wanted(form.required, form.optional, column))
+        except MissingColumn as error:
+            missing.append(error)
+            continue
+        sheet.refuse_maybe_comments()
+        refuse_absent_headings(sheet, reading, form.names)
+        _refuse_merged_amounts(sheet)
+        for heading in also:
+            sheet = _with_heading(sheet, heading)
+        labels = [(name,) for name in ("action", "unit", "type", *also)]
+        return form, sheet.with_numbers_met(("state", "next_state"), *labels)
+    raise missing[0]
+
+
+def _refuse_merged_amounts(sheet: Sheet) -> None:
+    for name in _ADDED_UP:
+        if name in sheet.merged:
+            raise InputError(
+                f"{sheet.source}, row {sheet.merged[name]}: {name} is merged with the cell above, so "
+                "it may be each row's or their total. Give each row its own."
+            )
+
+
+def _with_heading(sheet: Sheet, heading: str) -> Sheet:
+    if heading in sheet:
+        return sheet
+    columns = [*sheet.others, *sheet.columns.values()]
+    headings = [column.heading for column in columns]
+    found = Wanted((), ["group"], {"group": heading}).chosen(headings)
+    if len(found) != 1:
+        raise InputError(
+            f"{sheet.source} has {'more than one' if found else 'no'} column {heading!r}."
+            f"{'' if found else did_you_mean(heading, headings)} "
+            f"Its columns are: {', '.join(map(repr, headings[:30]))}."
+        )
+    column = columns[found[0][0]]
+    others = [other for other in sheet.others if other is not column]
+    column = filled_in(column) if len(others) < len(sheet.others) else column
+    return replace(sheet, columns=sheet.columns | {heading: column}, others=others)
