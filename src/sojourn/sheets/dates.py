@@ -19,6 +19,7 @@ from sojourn.units import seconds_in
 
 _YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?,?(.*)")
 _YEAR_FIRST = re.compile(r"\d{4}([./-]\d\d?[./-]\d|-\d\d$)|\d{8}(T| \d\d?:|$)")
+_PLAIN_ISO = re.compile(r"[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?", re.ASCII)
 _NAMED_MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _LIKE_A_NUMBER = re.compile(
     r"(?P<year>(19|20)\d\d)(?P<month>0[1-9]|1[0-2])((?P<day>[0-2]\d|3[01])(?P<clock>\d{4}|\d{6})?)?"
@@ -52,6 +53,10 @@ def read_times(
             )
         return _elapsed(sheet, numbers, unit)
     ticks_in_unit = 1e6 * seconds_in(unit, f"{sheet.source}: a date")
+    if all(map(_PLAIN_ISO.fullmatch, column.texts)):  # most exports, and ten times as fast
+        moments = _moments(pd.Series(column.texts), "ISO8601")
+        if moments.notna().all():
+            return moments.astype("int64").to_numpy()[column.codes], ticks_in_unit
     day_first = _day_first(sheet) if day_first is None else day_first
     zones = zone_names([split_region(text)[0] for text in column.texts])
     regions = pd.Series([split_region(text)[1] for text in column.texts])
