@@ -1,33 +1,18 @@
 """The forms that records come in, and reading a file as one of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sojourn.errors import InputError, did_you_mean
-from sojourn.model.amounts import AMOUNTS
+from sojourn.records.layouts import LIVES, LOG, WORK_ORDERS, Form
+from sojourn.records.suggestion import WrongForm, suggest
 from sojourn.sheets.header import MissingColumn, Wanted, key_of
 from sojourn.sheets.headings import refuse_absent_headings
 from sojourn.sheets.reader import Tabular, filled_in, sheet_among, sources_of
 from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
 
-
-@dataclass(frozen=True)
-class Form:
-    required: tuple[str, ...]
-    optional: tuple[str, ...]
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return (*self.required, *self.optional)
-
-
-LOG = Form(
-    ("state", "action"),
-    ("next_state", "duration", "unit", "time", *AMOUNTS["cost"], *AMOUNTS["reward"]),
-)
-LIVES = Form(("age", "failed"), ("entry_age", "unit"))
-WORK_ORDERS = Form(("unit", "time", "type"), ("cost",))
+__all__ = ["LIVES", "LOG", "WORK_ORDERS", "Form", "read_records"]
 
 _ADDED_UP = ("duration", "cost", "end_cost", "reward", "end_reward")
 
@@ -38,13 +23,14 @@ def read_records(
     """The first of `forms` that the records have. Each heading in `also` is `sheet[heading]`."""
     sources, column = sources_of(records, reading), reading.column or {}
     named = set(map(key_of, column))
-    missing: list[MissingColumn] = []
+    missing: dict[Form, MissingColumn] = {}
     # A --column that only one form knows says which is meant.
-    for form in sorted(forms, key=lambda form: len(named - set(map(key_of, form.names)))):
+    tried = sorted(forms, key=lambda form: len(named - set(map(key_of, form.names))))
+    for form in tried:
         try:
             sheet = sheet_among(sources, Wanted(form.required, form.optional, column))
         except MissingColumn as error:
-            missing.append(error)
+            missing[form] = error
             continue
         sheet.refuse_maybe_comments()
         refuse_absent_headings(sheet, reading, form.names)
@@ -53,7 +39,17 @@ def read_records(
             sheet = _with_heading(sheet, heading)
         labels = [(name,) for name in ("action", "unit", "type", *also)]
         return form, sheet.with_numbers_met(("state", "next_state"), *labels)
-    raise missing[0]
+    if suggestion := suggest(sources, reading):
+        raise WrongForm(suggestion)
+    meant = max(tried, key=lambda form: len(named & set(map(key_of, form.required))))
+    others = [form for form in (LOG, LIVES, WORK_ORDERS) if form is not meant]
+    raise InputError("\n".join([str(missing[meant]), *map(_needs, others)]))
+
+
+def _needs(form: Form) -> str:
+    return (
+        f"sojourn {form.command} reads {form.about}, from the columns {', '.join(form.required)}."
+    )
 
 
 def _refuse_merged_amounts(sheet: Sheet) -> None:

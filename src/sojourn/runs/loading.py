@@ -16,7 +16,8 @@ from sojourn.errors import InputError, SojournError, did_you_mean
 from sojourn.examples.catalogue import MAPS, MODELS
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
-from sojourn.sheets.reader import read_sheet
+from sojourn.sheets.header import MissingColumn
+from sojourn.sheets.reader import read_sheet, sources_of
 from sojourn.sheets.reading import AS_IT_IS, Reading
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
@@ -64,7 +65,7 @@ def _loaded(name: str, reading: Reading) -> Any:
             return replace(Grid.read(MAPS[name]), source=name)
         return Grid.read(name, reading.encoding)
     if suffix in _TABLES:
-        return SMDP.read(name, **asdict(reading))
+        return _table(name, reading)
     if script and attribute:
         return _from_script(script.resolve(), attribute)
     if script:
@@ -74,6 +75,18 @@ def _loaded(name: str, reading: Reading) -> Any:
     from sojourn.envs.registry import env_maker
 
     return env_maker(name, hint=did_you_mean(name, [*MODELS, *MAPS]))
+
+
+def _table(name: str, reading: Reading) -> SMDP:
+    try:
+        return SMDP.read(name, **asdict(reading))
+    except MissingColumn:
+        from sojourn.records.suggestion import WrongForm, suggest
+
+        suggestion = suggest(sources_of(name, reading), reading)
+        if suggestion and not suggestion.may_be_a_model:
+            raise WrongForm(suggestion) from None
+        raise
 
 
 def file_of(name: str) -> tuple[Path | None, str]:

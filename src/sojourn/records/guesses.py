@@ -1,0 +1,162 @@
+"""Which of a table's own columns may be ours, by the words in their headings and by their cells.
+
+A guess only ever goes into a suggestion, which the user reads before running it.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from sojourn.sheets.dates import is_dated
+from sojourn.sheets.header import Wanted
+from sojourn.sheets.source import MAX_COLUMNS, Cells, Source, at_width
+
+Sample = dict[str, list[str]]
+"""By heading, the cells of the first rows that are not empty."""
+
+_FAILURE = re.compile(
+    r"\b(cm|em|bd|bm|corr\w*|break\w*|fail\w*|fault\w*|emergency|unplanned|unscheduled|reactive)\b",
+    re.IGNORECASE,
+)
+_PLANNED = re.compile(r"\b(pm|ppm|prev\w*|planned|scheduled|overhaul)\b", re.IGNORECASE)
+_NO_RENEWAL = re.compile(r"insp|check|lub|clean|calib|test|survey", re.IGNORECASE)
+
+_SAMPLE_ROWS, _HEADER_WITHIN = 1000, 30
+_NUMBER = re.compile(r"\W*\d[\d\W]*(e[-+]?\d+)? ?[a-z]{0,6}", re.IGNORECASE)
+_YES_OR_NO = re.compile(r"[01]([.,]0+)?|y|n|yes|no|t|f|true|false", re.IGNORECASE)
+_FEW = 30
+
+
+def _dates(cells: Cells) -> bool:
+    return all(is_dated([cell]) for cell in cells[:50])
+
+
+def _numbers(cells: Cells) -> bool:
+    return all(map(_NUMBER.fullmatch, cells[:50])) and not _dates(cells)
+
+
+def _amounts(cells: Cells) -> bool:
+    return _numbers(cells) and not _answers(cells)
+
+
+def _answers(cells: Cells) -> bool:
+    return all(map(_YES_OR_NO.fullmatch, cells))
+
+
+def _undated(cells: Cells) -> bool:
+    return not _dates(cells)
+
+
+def _few_labels(cells: Cells) -> bool:
+    return len(set(cells)) <= _FEW and not (_numbers(cells) or _dates(cells) or _answers(cells))
+
+
+def _many_names(cells: Cells) -> bool:
+    return 2 < len(set(cells)) < len(cells) and not (_numbers(cells) or _dates(cells))
+
+
+def holds_work_types(cells: Cells) -> bool:
+    known = [cell for cell in cells if _FAILURE.search(cell) or _PLANNED.search(cell)]
+    return _few_labels(cells) and 4 * len(known) >= len(cells)
+
+
+def renewing(types: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The types of work that seem to renew a unit after a failure, and those before one."""
+    renewals = [each for each in types if not _NO_RENEWAL.search(each)]
+    failures = [each for each in renewals if _FAILURE.search(each)]
+    return failures, [each for each in renewals if _PLANNED.search(each) and each not in failures]
+
+
+class _Clue(NamedTuple):
+    words: str
+    """A pattern that the heading has, in lower case and with spaces between its words."""
+    holds: Callable[[Cells], bool]
+
+
+_ASSET = r"\b(unit|asset|equip|machine|vehicle|serial|device|component|pump|engine|bus|truck|tag)"
+_NO_ASSET = r"type|class|model|make|cost|price|desc|status|state|\bage|hours"
+_CLUES = {
+    "state": [_Clue(r"^(?!.*next).*(state|condition|health|reading|wear|vibration)", _undated)],
+    "action": [_Clue(r"\baction|decision|choice", _undated)],
+    "next_state": [_Clue(r"\b(next|to|new) (state|condition)|^(to|next)$", _undated)],
+    "duration": [_Clue("duration|sojourn", _numbers)],
+    "time": [
+        _Clue(r"complet|finish|closed|done|\bend", _dates),
+        _Clue(r"^(?!.*(due|plan|sched|target|install))", _dates),
+        _Clue(r"\b(time|date|day|week|when|completed)\b|meter", _amounts),
+    ],
+    "type": [
+        _Clue("type|kind|categ|class", holds_work_types),
+        _Clue("^(?!.*(state|condition|status))", holds_work_types),
+        _Clue("(work|order|job|maint|wo|event).*(type|kind|categ|class)", _few_labels),
+        _Clue(r"type|kind|categ|activity|event|\b(work|job)\b", _few_labels),
+    ],
+    "unit": [
+        _Clue(rf"^(?!.*({_NO_ASSET})).*{_ASSET}.*\b(id|no|nr|number|code|tag)\b", _undated),
+        _Clue(rf"^(?!.*({_NO_ASSET})).*{_ASSET}", _undated),
+        _Clue(r"\bid\b|location", lambda cells: 1 < len(set(cells)) < len(cells)),
+        _Clue(rf"^(?!.*({_NO_ASSET}|note|comment|\bby\b|tech))", _many_names),
+    ],
+    "cost": [
+        _Clue("total.*cost|cost.*total", _numbers),
+        _Clue(r"cost(?! ?(cent|code|rate))|price|amount|spend|expense", _numbers),
+    ],
+    "failed": [
+        _Clue(r"fail|event|broke|dead|died", _answers),
+        _Clue(r"status|observed", _answers),
+    ],
+    "entry_age": [_Clue(r"entry|enter|start|trunc|\bfrom\b", _numbers)],
+    "age": [
+        _Clue(r"\bage|life|\bttf\b", _amounts),
+        _Clue(
+            r"time|duration|hour|cycle|\bkm\b|mile|day|week|month|year|\b(t|stop|end)\b", _amounts
+        ),
+    ],
+}
+"""The best clue comes first, and so does the name that has the first pick of the columns."""
+
+
+def guessed(sample: Sample, names: Sequence[str], column: Mapping[str, str]) -> dict[str, str]:
+    """A heading for each of `names` that seems to have one. Ours and the user's choices stand."""
+    headings = list(sample)
+    found = {name: headings[place] for place, name in Wanted((), names, column).named(headings)}
+    for name, clues in _CLUES.items():
+        if name in names and name not in found:
+            free = [heading for heading in headings if heading not in found.values()]
+            fitting = (
+                heading
+                for clue in clues
+                for heading in free
+                if re.search(clue.words, _words(heading)) and clue.holds(sample[heading])
+            )
+            if heading := next(fitting, None):
+                found[name] = heading
+    return {name: found[name] for name in names if name in found}
+
+
+def _words(heading: str) -> str:
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", heading[:200]).lower()
+
+
+def sample_of(sources: Iterable[Source]) -> Sample:
+    """The top of the table, whose header is the row of most words with rows of its length below."""
+    best, sample = 1.0, {}
+    for source in sources:
+        rows = [row[:MAX_COLUMNS] for row in islice(source.head(), _SAMPLE_ROWS) if any(row)]
+        for number, header in enumerate(rows[:_HEADER_WITHIN]):
+            below = rows[number + 1 :]
+            alike = sum(len(row) == len(header) for row in below) / max(len(below), 1)
+            words = sum(cell.strip()[:1].isalpha() for cell in header)
+            if (score := words * round(alike)) > best and not source.hidden:
+                best, sample = score, _by_heading(header, below)
+    return sample
+
+
+def _by_heading(header: Cells, rows: list[Cells]) -> Sample:
+    columns = zip(*(at_width(row, len(header)) for row in rows), strict=True)
+    filled = {
+        heading.strip(): [cell.strip()[:100] for cell in cells if cell.strip()]
+        for heading, cells in zip(header, columns, strict=True)
+    }
+    return {heading: cells for heading, cells in filled.items() if heading and cells}

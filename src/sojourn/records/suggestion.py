@@ -1,0 +1,140 @@
+"""The command that would read a file which the one given could not."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sojourn.errors import InputError
+from sojourn.records.guesses import Sample, guessed, holds_work_types, renewing, sample_of
+from sojourn.records.layouts import LIVES, LOG, WORK_ORDERS, Form
+from sojourn.sheets.header import Wanted, key_of
+from sojourn.sheets.reading import Reading
+from sojourn.sheets.source import FRAME, Source
+
+_EXAMPLE_COSTS = {"planned_cost": 1, "failure_cost": 5}
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    file: str
+    form: Form
+    headings: Mapping[str, str]
+    """By our name, for each column that would be read."""
+    keywords: Mapping[str, object]
+    types: Sequence[str]
+    """Of work orders."""
+
+    @property
+    def may_be_a_model(self) -> bool:
+        """A transition table has states and actions too, and may call its durations `time`."""
+        return self.form is LOG and ("next_state" in self.headings or "unit" not in self.headings)
+
+    def beside(self, given: Mapping[str, object]) -> "Suggestion":
+        """With the other settings that the user gave to the same command."""
+        kept = {name: value for name, value in given.items() if value not in (None, [], ())}
+        kept.pop("column", None)
+        return replace(self, keywords={**self.keywords, **kept})
+
+    def __str__(self) -> str:
+        lacks_costs = self.form is not LOG and "cost" not in self.headings
+        examples = {
+            name: cost
+            for name, cost in _EXAMPLE_COSTS.items()
+            if lacks_costs and name not in self.keywords
+        }
+        spell = _call if self.file == FRAME else _command_line
+        lines = [
+            f"{self.file} seems to be {self.form.about}. To read it so:",
+            f"  {spell(self.form.command, self.file, {**self.keywords, **examples})}",
+        ]
+        if self.keywords.get("column"):
+            lines.append("Check the columns, which are guessed from the headings and the cells.")
+        if self.types:
+            lines.append(
+                "--failure and --planned name the types of work that renew a unit, after a failure "
+                f"and before one. The first rows have: {', '.join(map(repr, self.types[:12]))}."
+            )
+        if examples:
+            lines.append("The costs there are only examples: put in your own.")
+        return "\n".join(lines)
+
+
+class WrongForm(InputError):
+    """The records need another command, or --column."""
+
+    def __init__(self, suggestion: Suggestion) -> None:
+        super().__init__(suggestion)
+        self.suggestion = suggestion
+
+
+def suggest(sources: Sequence[Source], reading: Reading) -> Suggestion | None:
+    """None if no form fits, or if a --column names a heading that is not there."""
+    sample, column = sample_of(sources), reading.column or {}
+    if len(Wanted((), list(column), column).chosen(list(sample))) < len(column):
+        return None
+    guesses = {form: guessed(sample, form.names, column) for form in (LOG, LIVES, WORK_ORDERS)}
+    fitting = [form for form, headings in guesses.items() if _fits(form, headings, sample)]
+    if "next_state" in guesses[LOG] or {"prob", "probability"} & set(
+        map(key_of, sample)
+    ):  # transitions
+        fitting = [form for form in fitting if form is LOG]
+    if not fitting:
+        return None
+    form = min(fitting, key=lambda form: _doubt(form, guesses[form], sample))
+    headings = guesses[form]
+    types = sorted(set(sample[headings["type"]])) if form is WORK_ORDERS else []
+    failure, planned = renewing(types)
+    keywords = {
+        "column": {name: h for name, h in headings.items() if key_of(h) != key_of(name)},
+        "failure": failure,
+        "planned": planned,
+        "encoding": reading.encoding,
+        "time_unit": reading.time_unit,
+    }
+    needed = {name: value for name, value in keywords.items() if value}
+    return Suggestion(sources[0].file, form, headings, needed, types)
+
+
+def _fits(form: Form, headings: Mapping[str, str], sample: Sample) -> bool:
+    if not set(form.required) <= set(headings):
+        return False
+    if form is not LOG:
+        return True
+    # Whether a job was a breakdown is nobody's choice, so it must not be offered as the action.
+    named = all(key_of(headings[name]) == name for name in LOG.required)
+    timed = "time" in headings or "next_state" in headings
+    return timed and (named or not holds_work_types(sample[headings["action"]]))
+
+
+def _doubt(form: Form, headings: Mapping[str, str], sample: Sample) -> tuple[bool, bool]:
+    """Our own headings are the surest sign of a form, and then types such as CM and PM."""
+    ours = all(key_of(headings[name]) == name for name in form.required)
+    return not ours, not (form is WORK_ORDERS and holds_work_types(sample[headings["type"]]))
+
+
+def _call(command: str, _file: str, keywords: Mapping[str, object]) -> str:
+    arguments = ["frame", *(f"{name}={value!r}" for name, value in keywords.items())]
+    return f"sojourn.{command}({', '.join(arguments)})"
+
+
+def _command_line(command: str, file: str, keywords: Mapping[str, object]) -> str:
+    flags = [word for name, value in keywords.items() for word in _flag(name, value)]
+    return " ".join(map(_quoted, ["sojourn", command, file, *flags]))
+
+
+def _flag(name: str, value: object) -> Iterator[str]:
+    flag = f"--{name.replace('_', '-')}"
+    if isinstance(value, bool):
+        yield flag if value else {"day_first": "--month-first", "readings": "--labels"}[name]
+        return
+    if isinstance(value, dict):
+        value = [f"{ours}={theirs}" for ours, theirs in value.items()]
+    for each in value if isinstance(value, list) else [value]:
+        yield from (flag, str(each).removesuffix(".0") if isinstance(each, float) else str(each))
+
+
+def _quoted(word: str) -> str:
+    """Double quotes serve Windows too, but leave a few marks open to a POSIX shell."""
+    quoted = shlex.quote(word)
+    return quoted if quoted == word or re.search(r'[$`"!]|\\(\\|$)', word) else f'"{word}"'
