@@ -1,0 +1,1 @@
+"""When to replace a unit, from a table of lives or from work orders."""

@@ -1,0 +1,66 @@
+"""What the records say of a life's length: the law that is used, and copies that stand for the doubt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from sojourn.arrays import Floats
+from sojourn.records.lives.exposure import Exposure, band_edges, finest_exposure
+from sojourn.records.lives.laws import LAWS, Law, LifeLaw
+from sojourn.records.lives.likelihood import FittedLaw, fit_law
+from sojourn.records.lives.lives import Lives
+from sojourn.records.lives.rounding import spread_out, with_time_watched
+from sojourn.records.lives.spline import FittedSpline
+from sojourn.records.lives.wear import wear_is_shown
+
+COPIES = 2000
+_ALIKE = 2.0
+"""Laws whose AIC differ by less fit alike."""
+_MISFIT = 6.0
+"""A law misfits if the spline's AIC is less by this much."""
+_BEYOND_THE_DATA = 1 + np.geomspace(0.004, 1e5, 140)
+
+
+@dataclass(frozen=True)
+class Lifetime:
+    law: LifeLaw
+    fits: list[FittedLaw]
+    misfit: bool
+    """The law that was named, or else the best of the five, is at odds with the records."""
+    wears_out: bool
+    ages: Floats
+    """A grid from 0 to far beyond the data."""
+    copies: Floats
+    """A cumulative hazard on that grid in each row."""
+
+
+def estimate_lifetime(lives: Lives, named: type[Law] | None, rng: np.random.Generator) -> Lifetime:
+    spread = spread_out(lives)
+    typical = spread.typical_failure_age
+    finest = finest_exposure(with_time_watched(lives) if named else spread)
+    fits = [fit_law(family, finest, typical) for family in LAWS]
+    least = min(fit.aic for fit in fits)
+    chosen = fits[LAWS.index(named)] if named else next(f for f in fits if f.aic <= least + _ALIKE)
+
+    bands = Exposure.of(spread, band_edges(spread, 80, typical / 500))
+    ages = np.r_[bands.edges, spread.oldest * _BEYOND_THE_DATA]
+    spline = FittedSpline(bands, typical, ages)
+    spline_aic = _banded_aic(bands, spline.law, spline.freedom)
+    misfit = _banded_aic(bands, chosen.law, chosen.law.parameter_count) > spline_aic + _MISFIT
+
+    # A misfit too slight to detect can still matter, so the spline always gives half of the copies.
+    from_laws = 0 if misfit and not named else COPIES // 2
+    plausible = [chosen] if named else fits
+    counts = rng.multinomial(from_laws, softmax([-fit.aic / 2 for fit in plausible]))
+    copies = [
+        fit.copies(count, rng).cumulative_hazard(ages)
+        for fit, count in zip(plausible, counts, strict=True)
+    ]
+    copies.append(spline.copies(COPIES - from_laws, rng))
+    law = chosen.law if from_laws else spline.law
+    return Lifetime(law, fits, misfit, wear_is_shown(bands), ages, np.vstack(copies))
+
+
+def _banded_aic(bands: Exposure, law: LifeLaw, parameters: float) -> float:
+    return 2 * parameters - 2 * bands.log_likelihood(law.cumulative_hazard(bands.edges))

@@ -1,0 +1,104 @@
+"""Lives, whichever form of record they were read from."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats, Ints
+
+
+class Ending(IntEnum):
+    FAILED = 0
+    PLANNED = 1
+    RUNNING = 2
+    WITHDRAWN = 3  # no longer watched, for a reason that is no part of the practice
+    UNSTATED = 4  # unfailed: it may have been replaced, or may still run
+
+
+@dataclass(frozen=True)
+class Lives:
+    """Each life was watched from the age `entry` until `age`."""
+
+    entry: Floats
+    age: Floats
+    ending: Ints
+
+    def __len__(self) -> int:
+        return len(self.age)
+
+    def __getitem__(self, rows: Bools | Ints) -> "Lives":
+        return Lives(self.entry[rows], self.age[rows], self.ending[rows])
+
+    @property
+    def failed(self) -> Bools:
+        return self.ending == Ending.FAILED
+
+    @property
+    def failures(self) -> int:
+        return int(self.failed.sum())
+
+    @property
+    def oldest(self) -> float:
+        return float(self.age.max(initial=0.0))
+
+    @property
+    def typical_failure_age(self) -> float:
+        return float(np.median(self.age[self.failed]))
+
+    def at_risk(self, ages: Floats) -> Ints:
+        """How many lives were being watched just before each of these ages."""
+        return np.sort(self.entry).searchsorted(ages) - np.sort(self.age).searchsorted(ages)
+
+
+@dataclass(frozen=True)
+class InService:
+    """The units that are running now, or that may be."""
+
+    name: Ints
+    """Its place in `Records.unit_names`, or without those its row number."""
+    age: Floats
+    at_least: Bools
+    """Its life began before the records did."""
+    group: Ints
+    unstated: Bools
+    """The table does not say whether it still runs."""
+
+    def __getitem__(self, rows: Bools) -> "InService":
+        return InService(
+            self.name[rows],
+            self.age[rows],
+            self.at_least[rows],
+            self.group[rows],
+            self.unstated[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Bills:
+    """What each job of one kind cost."""
+
+    amount: Floats
+    group: Ints
+
+
+NO_BILLS = Bills(np.zeros(0), np.zeros(0, np.int32))
+
+
+@dataclass(frozen=True)
+class Records:
+    source: str
+    lives: Lives
+    group: Ints
+    """Each life's place in `group_names`."""
+    group_names: list[str]
+    in_service: InService
+    unit_names: list[str] | None
+    planned_bills: Bills
+    failure_bills: Bills
+    time_unit: str | None
+    as_of: str | None
+    rows_used: int
+    rows_unused: Counter[str]
+    notes: list[str]

@@ -1,0 +1,44 @@
+"""Ages that were rounded, so that many are equal and some are 0."""
+
+import numpy as np
+
+from sojourn.arrays import Floats
+from sojourn.records.lives.lives import Lives
+
+_COARSE = 0.01  # of the mean age
+_FEWEST_AGES = 3
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+def coarse_step(ages: Floats) -> float:
+    """The step to which the ages were rounded, or 0 if it is too fine to matter."""
+    distinct = np.unique(ages)
+    if not _FEWEST_AGES <= len(distinct) <= 0.8 * len(ages):
+        return 0.0
+    gaps = np.diff(distinct)
+    step = float(np.median(gaps))
+    on_a_lattice = np.isclose(gaps, step, rtol=0.15).mean() >= 0.5
+    return step if on_a_lattice and step > _COARSE * ages.mean() else 0.0
+
+
+def with_time_watched(lives: Lives) -> Lives:
+    """A failure at the age of entry, such as 0, came after a time too short to be recorded."""
+    watched = lives.age - lives.entry
+    instant = watched == 0
+    if not instant.any() or instant.all():
+        return lives
+    moment = watched[~instant].min() / 4
+    return Lives(lives.entry, lives.age + moment * instant, lives.ending)
+
+
+def spread_out(lives: Lives) -> Lives:
+    """With equal ages spread evenly over their step, so that ties do not pass for peaks of hazard."""
+    step = coarse_step(lives.age[lives.failed])
+    if not step:
+        return with_time_watched(lives)
+    lives = lives[np.lexsort((lives.entry, lives.age, lives.ending))]
+    share = (0.5 + _GOLDEN_RATIO * np.arange(len(lives))) % 1
+    shift = step * (share - 0.5)
+    age = np.abs(lives.age + shift)
+    entry = np.where(lives.entry > 0, np.clip(lives.entry + shift, 0, age), 0.0)
+    return with_time_watched(Lives(entry, age, lives.ending))

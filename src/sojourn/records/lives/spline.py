@@ -1,0 +1,135 @@
+"""A hazard of any smooth shape, for lives that follow none of the five laws.
+
+    log h(t) = a + b log t + f(u(t)) + c [t is in the first band]
+
+The cubic spline f has normal second differences (Eilers and Marx's P-spline), so that a stiff one
+leaves about a Weibull law. c takes up units that are dead on arrival. Failures by band are Poisson, so
+each fit is concave. Fits on two axes u and at several stiffnesses are weighed by their evidence, in
+Laplace's approximation.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.interpolate import BSpline, PchipInterpolator
+from scipy.linalg import solve_triangular
+from scipy.special import softmax
+
+from sojourn.arrays import Floats
+from sojourn.records.lives.exposure import Exposure
+
+_PIECES = 20
+_BENDS = np.geomspace(0.01, 3, 8)
+"""The deviations of a second difference that are tried."""
+_DEVIATION_OF = {"level": 30.0, "slope": 10.0, "trend": 1.0, "first band": 3.0}
+_TAIL_SLOPES = (-0.7, 30.0)
+"""Of log h against log t. At -1 some lives would never end."""
+_LARGEST_LOG = 100.0
+
+
+class Spline:
+    name: ClassVar[str] = "spline"
+
+    def __init__(self, ages: Floats, cumulative_hazard: Floats) -> None:
+        self._curve = PchipInterpolator(ages, cumulative_hazard)
+
+    def cumulative_hazard(self, age: Floats) -> Floats:
+        return self._curve(age)
+
+    def parameters(self) -> dict[str, float]:
+        return {}
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    design: Floats
+    """Scaled so that each coefficient is standard normal before the data."""
+    mode: Floats
+    root: Floats
+    """Cholesky's factor of the curvature at the mode."""
+    log_evidence: float
+
+    @property
+    def freedom(self) -> float:
+        """The effective number of parameters."""
+        return len(self.mode) - float(np.sum(np.linalg.inv(self.root) ** 2))
+
+
+class FittedSpline:
+    """`ages` are the exposure's edges, and then others beyond the data."""
+
+    def __init__(self, exposure: Exposure, typical_age: float, ages: Floats) -> None:
+        self._exposure, self._ages = exposure, ages
+        self._mean_hazard = exposure.failures.sum() / exposure.time.sum()
+        self._expected = exposure.time * self._mean_hazard
+        self._candidates = [self._fit(each) for each in _designs(exposure.middles, typical_age)]
+        self._weights = softmax([each.log_evidence for each in self._candidates])
+        log_hazard = self._weights @ [each.design @ each.mode for each in self._candidates]
+        cumulative = self._cumulative(log_hazard[None], np.zeros(1))[0]
+        self.law = Spline(ages, cumulative)
+        self.freedom = float(self._weights @ [each.freedom for each in self._candidates])
+
+    def copies(self, count: int, rng: np.random.Generator) -> Floats:
+        """Cumulative hazards at the ages, as plausible as the records leave them."""
+        counts = rng.multinomial(2 * count, self._weights)
+        drawn = [self._draw(*each, rng) for each in zip(self._candidates, counts, strict=True)]
+        log_hazard, log_weight = map(np.concatenate, zip(*drawn, strict=True))
+        # The normal law allows high hazards where many lives ran and none failed; the weights do not.
+        weights = softmax(np.minimum(log_weight, np.quantile(log_weight, 0.8)))
+        chosen = rng.choice(len(weights), count, p=weights)
+        return self._cumulative(log_hazard[chosen], rng.standard_normal(count))
+
+    def _draw(self, fit: _Candidate, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        normal = rng.standard_normal((len(fit.mode), count))
+        points = fit.mode + solve_triangular(fit.root.T, normal).T
+        exact = self._log_posterior(fit.design, points) - self._log_posterior(fit.design, fit.mode)
+        return points @ fit.design.T, exact + np.sum(normal**2, axis=0) / 2
+
+    def _log_posterior(self, design: Floats, points: Floats) -> Floats:
+        log_hazard = np.minimum(points @ design.T, _LARGEST_LOG)
+        likelihood = log_hazard @ self._exposure.failures - np.exp(log_hazard) @ self._expected
+        return likelihood - np.sum(points**2, axis=-1) / 2
+
+    def _fit(self, design: Floats) -> _Candidate:
+        """Newton's method, with steps halved until they help."""
+        point, identity = np.zeros(design.shape[1]), np.eye(design.shape[1])
+        height = self._log_posterior(design, point)
+        for _ in range(100):
+            expected = self._expected * np.exp(np.minimum(design @ point, _LARGEST_LOG))
+            slope = design.T @ (self._exposure.failures - expected) - point
+            curvature = (design.T * expected) @ design + identity
+            step = np.linalg.solve(curvature, slope)
+            if step @ slope < 1e-6:
+                break
+            while (higher := self._log_posterior(design, point + step)) < height:
+                step /= 2
+            point, height = point + step, higher
+        root = np.linalg.cholesky(curvature)
+        return _Candidate(design, point, root, float(height - np.log(root.diagonal()).sum()))
+
+    def _cumulative(self, log_hazard: Floats, surprise: Floats) -> Floats:
+        """Beyond the data, the hazard goes on as a power of age: the last one seen, plus `surprise`."""
+        log_age = np.log((self._ages[1:] + self._ages[:-1]) / 2)
+        last = log_hazard.shape[1] - 1
+        earlier = min(int(log_age.searchsorted(log_age[last] - 0.3)), last - 1)
+        seen = (log_hazard[:, last] - log_hazard[:, earlier]) / (log_age[last] - log_age[earlier])
+        slope = np.clip(seen + surprise, *_TAIL_SLOPES)
+        tail = log_hazard[:, last:] + slope[:, None] * (log_age[last + 1 :] - log_age[last])
+        hazard = np.exp(np.minimum(np.hstack([log_hazard, tail]), _LARGEST_LOG))
+        rises = self._mean_hazard * hazard * np.diff(self._ages)
+        return np.pad(rises.cumsum(axis=1), ((0, 0), (1, 0)))
+
+
+def _designs(ages: Floats, typical_age: float) -> Iterator[Floats]:
+    """The first axis resolves early failures, and the second a late onset of wear."""
+    log_age = np.log(ages / typical_age)
+    knots = np.arange(-3, _PIECES + 4) / _PIECES
+    from_second_differences = np.linalg.pinv(np.diff(np.eye(_PIECES + 3), 2, axis=0))
+    for axis in (np.log(ages / typical_age + 0.01), np.log1p(ages / typical_age)):
+        share = (axis - axis[0]) / (axis[-1] - axis[0])
+        bends = BSpline.design_matrix(share, knots, 3) @ from_second_differences
+        plain = np.column_stack([np.ones_like(ages), log_age, share - 0.5, ages == ages[0]])
+        for deviation in _BENDS:
+            yield np.hstack([plain * list(_DEVIATION_OF.values()), deviation * bends])
