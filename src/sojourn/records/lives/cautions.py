@@ -1,0 +1,72 @@
+"""Notes on where the advice leans on more than the records show."""
+
+import math
+
+import numpy as np
+
+from sojourn.records.lives.curves import first_age_watched
+from sojourn.records.lives.decision import FARTHEST, Choice
+from sojourn.records.lives.lives import Lives
+from sojourn.records.lives.words import age_text, counted
+
+_FEW_FAILURES = 20
+_MUCH_UNSEEN = 0.1
+
+
+def cautions(choice: Choice, lives: Lives, age: float) -> list[str]:
+    notes = [
+        *_on_the_law(choice),
+        *_on_old_ages(choice, lives, age),
+        *_on_young_ages(choice, lives),
+    ]
+    if lives.failures < _FEW_FAILURES:
+        notes.append(f"This rests on only {lives.failures} failures. Run it again as more come in.")
+    return notes
+
+
+def _on_the_law(choice: Choice) -> list[str]:
+    if not choice.lifetime.misfit:
+        return []
+    if choice.law_was_named:
+        return [
+            f"The {choice.lifetime.law.name} law does not fit these records, so its age may be far "
+            "from the best. Leave out --law to follow the records."
+        ]
+    return [
+        "None of the five laws fits these records, so a smooth curve through them (a spline) was "
+        "used. Early failures or a mix of different units can cause that; --by tells units apart."
+    ]
+
+
+def _on_old_ages(choice: Choice, lives: Lives, age: float) -> list[str]:
+    notes, oldest = [], age_text(lives.oldest, choice.time_unit)
+    if math.isfinite(age) and age > lives.oldest:
+        notes.append(
+            f"The advised age is beyond the data, which reach {oldest}: it extrapolates the fitted "
+            "law. Lengthen the age in steps, and run this again as older units are seen."
+        )
+        if not choice.law_was_named and age >= 0.999 * choice.latest_age:
+            notes.append(
+                f"The best age may be later still. None is advised past {FARTHEST:g} times the oldest."
+            )
+    elif math.isfinite(age) and (reached := int(np.sum(lives.age >= age))) < 10:
+        notes.append(
+            f"The advised age is at the edge of the data: only {counted(reached, 'unit')} reached it."
+        )
+    unseen = math.exp(-float(choice.lifetime.law.cumulative_hazard(np.array(lives.oldest))))
+    if unseen > _MUCH_UNSEEN:
+        notes.append(
+            f"The records reach {oldest}, which {unseen:.0%} of units would outlast, so the cost of "
+            "running to failure extrapolates beyond the data. Wear-out that starts later would not show."
+        )
+    return notes
+
+
+def _on_young_ages(choice: Choice, lives: Lives) -> list[str]:
+    first = first_age_watched(lives)
+    if first < 0.1 * lives.typical_failure_age:
+        return []
+    return [
+        f"Hardly any unit was watched before {age_text(first, choice.time_unit)}, so failures at "
+        "younger ages are extrapolated from the fitted law, and Kaplan-Meier starts from its value."
+    ]
