@@ -16,6 +16,8 @@ _EXPORTS = {
     "envs.option": ["Option"],
     "envs.simulation": ["Estimate"],
     "records.logs.fit": ["Fit", "fit"],
+    "records.lives.replacement": ["replacement"],
+    "records.lives.result": ["Replacement"],
     "options.compiled": ["option_model"],
     "options.subgoals": ["Subgoals"],
     "potentials.chain": ["uniformize"],

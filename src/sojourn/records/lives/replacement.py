@@ -1,0 +1,125 @@
+"""`replacement`."""
+
+from dataclasses import replace
+from numbers import Integral
+
+from sojourn.blas import one_blas_thread
+from sojourn.criterion import Criterion
+from sojourn.errors import InputError
+from sojourn.records.forms import LIVES, WORK_ORDERS, read_records
+from sojourn.records.lives.advice import Question
+from sojourn.records.lives.costs import Cost
+from sojourn.records.lives.fleet import advise_fleet
+from sojourn.records.lives.laws import law_named
+from sojourn.records.lives.orders import read_orders
+from sojourn.records.lives.result import Replacement
+from sojourn.records.lives.table import read_table
+from sojourn.records.lives.work_types import Role, Types
+from sojourn.records.timeline import AsOf
+from sojourn.sheets.reader import Tabular
+from sojourn.sheets.reading import Reading
+
+
+def replacement(
+    records: Tabular,
+    *,
+    planned_cost: float | None = None,
+    failure_cost: float | None = None,
+    law: str | None = None,
+    by: str | None = None,
+    failure: Types = None,
+    planned: Types = None,
+    installed: Types = None,
+    retired: Types = None,
+    as_of: AsOf | None = None,
+    encoding: str | None = None,
+    column: dict[str, str] | None = None,
+    time_unit: str | None = None,
+    day_first: bool | None = None,
+    discount_rate: float | str | None = None,
+    discount_factor: float | None = None,
+    seed: int = 0,
+) -> Replacement:
+    """The age at which to replace a unit, what that saves, and how sure it is.
+
+    Args:
+        records: A path or a DataFrame. Either a row for each life, with `age`, `failed` and
+            optionally `entry_age` and `unit`; or a row for each work order, with `unit`, `time`,
+            `type` and optionally `cost`.
+        planned_cost: What a replacement before failure costs. By default, the work orders' mean.
+        failure_cost: The whole cost of a failure, with its replacement. By default, their mean.
+        law: exponential, weibull, gamma, lognormal or gompertz. By default it is chosen. With a
+            named law the age is its plain optimum, whatever the logged practice.
+        by: The heading of a column. Each of its values gets its own answer, in `groups`.
+        failure: The type, or types, of work order that renew a unit after a failure.
+        planned: Those that renew it before one.
+        installed: Those that put a new unit into service.
+        retired: Those that take a unit out of service.
+        as_of: When the work orders stop. By default, their last time.
+        encoding: For a file that is neither Unicode nor Windows-1252.
+        column: From our name for a column to your heading.
+        time_unit: The unit of the ages. Dates become days, unless it is another.
+        day_first: Settles dates such as 03/04/2024.
+        discount_rate: Per unit of time, or as in "8%/year". By default costs are averaged.
+        discount_factor: The same, as a factor per unit of time.
+        seed: For the random copies behind the intervals.
+    """
+    stated_planned = None if planned_cost is None else Cost.stated(planned_cost, "planned")
+    stated_failure = None if failure_cost is None else Cost.stated(failure_cost, "failure")
+    family = None if law is None else law_named(law)
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed is {seed!r}; it must be a whole number ≥ 0.")
+    if not isinstance(by, str | None):
+        raise InputError(f"by is {by!r:.80}. Give the heading of one column.")
+    types = {
+        Role.FAILURE: failure,
+        Role.PLANNED: planned,
+        Role.INSTALLED: installed,
+        Role.RETIRED: retired,
+    }
+    reading = Reading(encoding, column, time_unit)
+    form, sheet = read_records(records, (LIVES, WORK_ORDERS), reading, [] if by is None else [by])
+    if form is WORK_ORDERS:
+        read = read_orders(sheet, reading, types, by, day_first, as_of)
+    else:
+        flags = {role.name.lower(): each for role, each in types.items()} | {"as-of": as_of}
+        _refuse_for_lives(sheet.source, [flag for flag, each in flags.items() if each is not None])
+        if stated_planned is None or stated_failure is None:
+            raise InputError(
+                f"{sheet.source} is a table of lives, which has no costs. Give both --planned-cost "
+                "and --failure-cost."
+            )
+        read = read_table(sheet, reading, by)
+    del sheet  # the texts of a large file outweigh all that follows
+
+    criterion = Criterion.choose(
+        discount_rate, discount_factor, ends=False, time_unit=read.time_unit
+    )
+    question = Question(family, criterion.rate, read.time_unit, int(seed))
+    with one_blas_thread():
+        whole = advise_fleet(read, None, stated_planned, stated_failure, question)
+        groups = {
+            name: advise_fleet(read, group, stated_planned, stated_failure, question)
+            for group, name in enumerate(read.group_names)
+            if group in read.group or group in read.in_service.group
+        }
+    return Replacement(
+        **vars(replace(whole, notes=whole.notes + read.notes)),
+        problem=read.source,
+        criterion=criterion.name,
+        discount_rate=criterion.rate,
+        time_unit=read.time_unit,
+        as_of=read.as_of,
+        rows_used=read.rows_used,
+        rows_unused=dict(read.rows_unused),
+        by=by,
+        groups=groups,
+    )
+
+
+def _refuse_for_lives(source: str, flags: list[str]) -> None:
+    if flags:
+        raise InputError(
+            f"--{flags[0]} is for work orders, and {source} is a table of lives, with the columns age "
+            "and failed. Leave it out."
+        )
