@@ -15,7 +15,7 @@ from sojourn.report.maps import policy_map
 from sojourn.report.style import COLOURS, chart, colour, literal
 from sojourn.report.words import text
 
-_MOST_NAMES = 40
+_MOST_NAMES, _MOST_SLANTED = 40, 8
 _MOST_PIXELS = 10_000_000
 
 
@@ -48,12 +48,16 @@ def policy_figure(name: str, about: Mapping[str, Any], policy: Mapping[str, Any]
             x, column, "o", markersize=5 if len(x) < 200 else 1.5, color=colour(side), label=label
         )
     if points.shape[1] != 1:
-        axes.set_xticks(x, [literal(state, 20) for state in policy], rotation=30, ha="right")
+        angle, anchor = (30, "right") if len(x) <= _MOST_SLANTED else (90, "center")
+        size = 10 if len(x) <= _MOST_NAMES / 2 else 8
+        axes.set_xticks(
+            x, [literal(state, 20) for state in policy], fontsize=size, rotation=angle, ha=anchor
+        )
     elif (x % 1 == 0).all():
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter("{x:g}")
     if names:
-        shown = range(0, len(names), 1 + len(names) // 20)
+        shown = range(0, len(names), 1 + len(names) // 12)
         axes.set_yticks(shown, [literal(names[k], 25) for k in shown])
         axes.set_ylim(-0.5, len(names) - 0.5)
     if values.shape[1] > 1:
