@@ -18,6 +18,7 @@ from typer import Exit
 from sojourn.errors import Interrupted
 from sojourn.labels import printable
 from sojourn.report.words import Summary, Table
+from sojourn.sheets.text import NotUnicodeWarning
 
 MOST_ROWS = 40
 
@@ -41,6 +42,11 @@ def safe_streams() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
         yield
+
+
+def notes_suffice() -> None:
+    """The answer's notes say that its file was not Unicode, so a warning would say it twice."""
+    warnings.simplefilter("ignore", NotUnicodeWarning)
 
 
 @contextmanager
@@ -67,24 +73,35 @@ def print_json(content: dict[str, Any]) -> None:
 def print_summary(summary: Summary, saved: Path | None) -> None:
     out, facts = console(), Grid.grid(padding=(0, 2))
     out.print(printable(summary.answer), style="bold", end="\n\n")
+    if summary.stakes:
+        out.print(*map(printable, summary.stakes), sep="\n", end="\n\n")
+    for table in summary.decisions:
+        _print_captioned(table, saved)
     facts.add_column(style="bold", no_wrap=True)
     facts.add_column(overflow="fold")
     for fact in [*summary.facts, *[("Saved", str(saved))] * bool(saved)]:
         facts.add_row(*map(printable, fact))
     out.print(facts)
     for table in summary.tables:
-        out.print(f"\n{printable(table.caption)}")
-        print_table(table)
-        if table.hidden:
-            rest = f"see {saved}" if saved else "save them all with --out"
-            out.print(printable(f"{table.hidden:,} more rows: {rest}."))
+        out.print()
+        _print_captioned(table, saved)
+
+
+def _print_captioned(table: Table, saved: Path | None) -> None:
+    console().print(printable(table.caption))
+    print_table(table)
+    if table.hidden:
+        rest = f"see {saved}" if saved else "save them all with --out"
+        console().print(printable(f"{table.hidden:,} more rows: {rest}."))
 
 
 def print_table(table: Table) -> None:
     grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False)
     for place, heading in enumerate(table.headings):
         grid.add_column(
-            heading, justify="right" if place >= table.numeric_from else "left", overflow="fold"
+            printable(heading),
+            justify="right" if place >= table.numeric_from else "left",
+            overflow="fold",
         )
     for row in table.rows:
         grid.add_row(*map(printable, row))

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from sojourn.report.style import save
-from sojourn.report.words import Saved, Summary, text
+from sojourn.report.words import SHORT_WORD, Saved, Summary, text
 
 _SETTINGS = (
     "problem",
@@ -31,6 +31,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     undefined=StrictUndefined,
 )
+_TEMPLATES.tests["short"] = lambda cell: all(len(word) <= SHORT_WORD for word in cell.split())
 
 
 def page(
@@ -40,9 +41,9 @@ def page(
     images = []
     for name, figure in figures:
         save(figure, png := BytesIO())
-        images.append((name, _data(png.getvalue(), "png")))
+        images.append((name, figure.get_label(), _data(png.getvalue(), "png")))
     if gif:
-        images.append(("an episode, coloured by the option in force", _data(gif, "gif")))
+        images.append(("an episode, coloured by the option in force", "", _data(gif, "gif")))
     settings: dict[str, Any] = {key: saved.get(key) for key in _SETTINGS} | saved.get(
         "settings", {}
     )

@@ -38,7 +38,7 @@ def save(figure: Figure, file: Path | BinaryIO) -> None:
     with warnings.catch_warnings():
         # A label in a script that the font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, dpi=130, format="png", metadata={"Software": None})
+        figure.savefig(file, dpi=max(130, figure.dpi), format="png", metadata={"Software": None})
 
 
 def save_all(figures: Iterable[tuple[str, Figure]], folder: Path) -> None:

@@ -10,6 +10,8 @@ from sojourn.units import per
 
 Saved = dict[str, Any]
 Fact = tuple[str, str]
+SHORT_WORD = 14
+"""A page breaks a word in a table only if it has more letters than this."""
 
 
 class Table(NamedTuple):
@@ -20,6 +22,17 @@ class Table(NamedTuple):
     """The first column that is aligned right."""
     hidden: int = 0
     """Rows left out."""
+    file: str = "policy.csv"
+    """Where a saved folder has them."""
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether its longest words would not fit side by side on a phone."""
+        longest = (
+            max(map(len, " ".join(column).split()), default=0)
+            for column in zip(self.headings, *self.rows, strict=True)
+        )
+        return sum(min(max(letters, 6), SHORT_WORD) + 1 for letters in longest) > 36
 
 
 class Summary(NamedTuple):
@@ -27,6 +40,10 @@ class Summary(NamedTuple):
     answer: str
     facts: Sequence[Fact]
     tables: Sequence[Table] = ()
+    stakes: Sequence[str] = ()
+    """What following the answer is worth. A page with stakes has its figures before its facts."""
+    decisions: Sequence[Table] = ()
+    """The part of the answer that no sentence can hold."""
 
 
 def text(value: Any, digits: int = 7) -> str:
