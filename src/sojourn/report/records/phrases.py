@@ -1,0 +1,145 @@
+"""Numbers, ages and savings as a manager would say them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Self
+
+import numpy as np
+
+from sojourn.report.words import Fact
+from sojourn.sheets.source import FRAME
+from sojourn.units import SECONDS_IN, per
+
+Interval = tuple[float | None, float | None]
+"""An end of None is unbounded."""
+
+
+def rounded(number: float, digits: int = 3) -> str:
+    """To so many significant digits, with separators and never an exponent."""
+    plain = np.format_float_positional(number + 0.0, digits, fractional=False, trim="-")
+    whole, point, fraction = plain.lstrip("-").partition(".")
+    return f"{'-' if number < 0 else ''}{int(whole):,}{point}{fraction}"
+
+
+def interval_of(ends: Sequence[float | None] | None) -> Interval:
+    return (ends[0], ends[1]) if ends else (None, None)
+
+
+def ranged(interval: Interval, scale: float = 1, digits: int = 3) -> str:
+    low, high = (None if end is None else rounded(end * scale, digits) for end in interval)
+    if low and high:
+        return f"{low} to {high}"
+    return f"{low} or more" if low else f"{high} or less" if high else "unbounded"
+
+
+def plural(unit: str) -> str:
+    return unit if unit.endswith("s") or unit == "km" else f"{unit}s"
+
+
+def whole_age(time: float) -> str:
+    """An age is obeyed as it is written, so none of its whole units is rounded away."""
+    return rounded(time, max(3, len(f"{time:.0f}")))
+
+
+def lasting(time: float, unit: str | None) -> str:
+    """As in `268 days`."""
+    size = whole_age(time)
+    return f"{size} {unit if size == '1' else plural(unit)}" if unit else size
+
+
+def at_age(age: float, unit: str | None) -> str:
+    return f"at {lasting(age, unit)}" if unit else f"at age {whole_age(age)}"
+
+
+def in_unit(name: str, unit: str | None) -> str:
+    return f"{name} ({plural(unit)})" if unit else name
+
+
+def discounting(rate: float, unit: str | None) -> str:
+    period = Period.of(unit)
+    if rate * period.scale > 1:  # then a yearly percentage would be astronomical
+        return f"discounted by a factor of {rounded(math.exp(-rate), 4)} {per(unit)}"
+    return f"discounted at {rounded(100 * math.expm1(rate * period.scale))}% {period.words}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
+
+
+@dataclass(frozen=True)
+class Period:
+    """What amounts are counted over: a year, if the unit of time says how long that is."""
+
+    scale: float
+    words: str
+
+    @classmethod
+    def of(cls, unit: str | None) -> Self:
+        if unit in SECONDS_IN:
+            return cls(SECONDS_IN["year"] / SECONDS_IN[unit], "a year")
+        return cls(1, per(unit) if unit else "per unit of time")
+
+    def amount(self, rate: float) -> str:
+        return f"{rounded(rate * self.scale)} {self.words}"
+
+
+def with_interval(amount: str, interval: Interval, scale: float = 1) -> str:
+    low, high = (None if end is None else rounded(end * scale) for end in interval)
+    if low == high:
+        return amount
+    return f"{amount} (95% interval {ranged(interval, scale)})"
+
+
+@dataclass(frozen=True)
+class Saving:
+    """For one unit, and per unit of time unless `period` is of a lump sum."""
+
+    size: float
+    interval: Interval
+    baseline: float
+    """What the practice that it is measured against costs."""
+    period: Period
+
+    def in_words(self, verb: str, against: str, units: int | None) -> list[str]:
+        (low, high), words = self.interval, self.period.words
+        if high is not None and high < 0:
+            loss = ranged((-high, None if low is None else -low), self.period.scale)
+            return [sentence(f"that is worse than {against}, by {loss} {words}".rstrip())]
+        fleet = units if units and units > 1 and words else 1
+        each = " for each unit" if words and units != 1 else ""
+        whole = self._times(fleet, f" over {fleet:,} units" if fleet > 1 else each)
+        share = f", or {rounded(100 * self.size / abs(self.baseline), 2)}%" if self.baseline else ""
+        said = [f"That {verb} {whole}{share}, against {against}."]
+        if fleet > 1:
+            said.append(f"For each unit, that is {self._times(1, '')}.")
+        if low is None or low < 0:
+            said[0] += " The records do not rule out a loss."
+        return said
+
+    def _times(self, count: int, whose: str) -> str:
+        scale = self.period.scale * count
+        amount = f"about {rounded(self.size * scale)} {self.period.words}".rstrip() + whose
+        return with_interval(amount, self.interval, scale)
+
+
+def titled(subject: str, problem: str) -> str:
+    return subject if problem == FRAME else f"{subject}: {PurePath(problem).name}"
+
+
+def how_to_get_years(unit: str | None) -> list[str]:
+    hint = "The records do not name their unit of time. Give --time-unit, such as day, for yearly figures."
+    return [] if unit else [hint]
+
+
+def row_facts(used: int, unused: Mapping[str, int], notes: Sequence[str]) -> list[Fact]:
+    return [
+        ("Rows used", f"{used:,}"),
+        *(("Not used", f"{count:,}, each {reason}") for reason, count in unused.items() if count),
+        *(("Note", note) for note in notes),
+    ]
