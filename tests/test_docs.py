@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ def blocks(page):
 )
 def test_examples(command, page):
     Path("pump.csv").write_text(dict(blocks(PAGES[0]))["csv"])
+    shutil.copytree(ROOT / "docs", "docs", ignore=shutil.ignore_patterns("*.md", "*.png"))
     names = {}
     for kind, text in blocks(page):
         if kind == "python":

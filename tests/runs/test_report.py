@@ -14,8 +14,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sojourn
 
 SAVED = Path(__file__).parents[1] / "saved"
+EXPORT = Path(__file__).parents[2] / "docs" / "work_orders.csv"
 FOLDERS = sorted(path for path in SAVED.glob("*/*") if path.is_dir())
 HOSTILE = "<script>alert(1)</script>", "=1+1", "$x^$<img src=//127.0.0.1/a>" + "w" * 80
+HIDES_SOMETHING = """[...document.body.querySelectorAll('*')].some(
+    each => ['auto', 'scroll', 'hidden'].includes(getComputedStyle(each).overflowY))"""
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -47,6 +50,7 @@ def shown(browser, path):
     page.goto(address)
     assert not trouble and not page.locator("script").count()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert not page.evaluate(HIDES_SOMETHING)
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert page.locator(".answer").bounding_box()["y"] < 200
     return page.inner_text("body")
@@ -95,6 +99,17 @@ def test_labels_stay_text(command, browser):
         for table in set(Path(str(k)).glob("*.csv")) - {Path(str(k), "metrics.csv")}:
             cells = set(pd.read_csv(table).astype(str).to_numpy().ravel())
             assert "'=1+1" in cells and "=1+1" not in cells
+
+
+def test_units_and_groups_stay_text(browser):
+    orders = pd.read_csv(EXPORT).rename(columns={"Make": HOSTILE[2]})
+    orders[HOSTILE[2]] = orders[HOSTILE[2]].map({"Alder": HOSTILE[0], "Birch": HOSTILE[2]})
+    orders["Asset"] = orders["Asset"].replace("P-118", HOSTILE[1])
+    column = {"unit": "Asset", "time": "Completed"}
+    result = sojourn.replacement(orders, column=column, failure="CM", planned="PM", by=HOSTILE[2])
+    text = shown(browser, result.report())
+    assert all(label in text for label in HOSTILE)
+    assert "'=1+1" in pd.read_csv(result.save("saved") / "due.csv")["unit"].tolist()
 
 
 def test_a_report_imports_nothing_that_the_run_names(command):

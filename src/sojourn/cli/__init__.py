@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sojourn.cli import exact, listing, publishing, training
+from sojourn.cli import exact, listing, publishing, records, training
 from sojourn.cli.printing import safe_streams, tell
 from sojourn.errors import InputError, SojournError
 
@@ -17,7 +17,8 @@ app = typer.Typer(
 for _command in (
     exact.solve,
     exact.evaluate,
-    exact.fit,
+    records.fit,
+    records.replacement,
     training.subgoals,
     training.train,
     training.resume,

@@ -1,16 +1,13 @@
-"""`solve`, `evaluate` and `fit`."""
+"""`solve` and `evaluate`."""
 
-import warnings
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from sojourn.cli import flags
-from sojourn.cli.printing import MOST_ROWS, deliver, quiet_stdout
+from sojourn.cli.printing import MOST_ROWS, deliver, notes_suffice, quiet_stdout
 from sojourn.report import words
-from sojourn.sheets.text import NotUnicodeWarning
 
 Tolerance = Annotated[float, Option(help="The largest error to accept, relative to the answer.")]
 
@@ -35,7 +32,7 @@ def solve(
     """Find the best policy of a model, exactly."""
     from sojourn.runs.solving import solve_named
 
-    _notes_suffice()
+    notes_suffice()
     reading = flags.reading(encoding, column, time_unit)
     asked = flags.criterion(discount_rate, discount_factor, terminal, reading)
     with quiet_stdout():
@@ -74,38 +71,5 @@ def evaluate(
     _deliver(answer, out, json)
 
 
-def _notes_suffice() -> None:
-    """The answer's notes say that its file was not Unicode, so a warning would say it twice."""
-    warnings.simplefilter("ignore", NotUnicodeWarning)
-
-
 def _deliver(answer: dict[str, Any], out: Path | None, json: bool) -> None:
     deliver(answer, words.solution_summary(answer, MOST_ROWS), out, as_json=json)
-
-
-def fit(
-    log: Annotated[Path, Argument(help="An event log (.csv, .xlsx).", show_default=False)],
-    encoding: flags.Encoding = None,
-    column: flags.Column = None,
-    time_unit: Annotated[
-        str | None,
-        Option(metavar="UNIT", help="The log's unit of time. Dates become days without it."),
-    ] = None,
-    day_first: Annotated[
-        bool | None, Option("--day-first/--month-first", help="Settles 03/04/2024.")
-    ] = None,
-    discount_rate: flags.DiscountRate = None,
-    discount_factor: flags.DiscountFactor = None,
-    terminal: flags.Terminal = None,
-    seed: flags.Seed = 0,
-    out: flags.Out = None,
-    json: flags.Json = False,
-) -> None:
-    """Recommend the policy that an event log supports."""
-    from sojourn.runs.fitted import fit_named
-
-    _notes_suffice()
-    reading = flags.reading(encoding, column, time_unit)
-    asked = flags.criterion(discount_rate, discount_factor, terminal, reading)
-    answer = fit_named(log, out, **asdict(reading), day_first=day_first, seed=seed, **asked)
-    deliver(answer, words.fit_summary(answer, MOST_ROWS), out, as_json=json)

@@ -43,7 +43,7 @@ def compare(
 def report(
     folder: Annotated[
         Path,
-        Argument(help="A saved solution, fit, subgoals, run or comparison.", show_default=False),
+        Argument(help="A folder saved with --out, or a run.", show_default=False),
     ],
     out: Annotated[
         Path | None, Option(metavar="FILE", help="By default report.html in the folder.")

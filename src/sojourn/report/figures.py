@@ -18,7 +18,6 @@ Figures = Iterator[tuple[str, Figure]]
 
 
 def solution_figures(saved: Saved) -> Figures:
-    """Of a fit too."""
     about = {} if "options" in saved else saved  # options are no arrows
     policy = saved.get("policy", {})
     if any(isinstance(action, dict) for action in policy.values()):

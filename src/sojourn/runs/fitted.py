@@ -1,27 +1,35 @@
-"""Fitting a log by name, and saving the answer."""
+"""The folder and the page of a fitted log."""
 
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from sojourn.records.logs.fit import fit
-from sojourn.report.figures import solution_figures
+from sojourn.records.logs.fit import Fit
+from sojourn.report.records.fit_figures import fit_figures
+from sojourn.report.records.saved_fit import SavedFit
 from sojourn.report.style import save_all
+from sojourn.report.words import Saved
 from sojourn.runs.formats import FIT, versions, write_versioned
+from sojourn.runs.reporting import write_unsaved_page
 from sojourn.sheets.writer import write_csv
 from sojourn.storage import filling, plain, refuse_if_used
 
 
-def fit_named(log: Path, out: Path | None, **settings: Any) -> dict[str, Any]:
-    if out:
-        refuse_if_used(out)
-    fitted = fit(log, **settings)
-    answer = plain({"problem": str(log)} | fitted.to_dict())
-    if out:
-        with filling(out) as folder:
-            unit = fitted.log.time_unit
-            headings = {"duration": f"duration ({unit})"} if unit else {}
-            write_csv(fitted.table().rename(columns=headings), folder / "model.csv")
-            write_csv(fitted.evidence.reset_index(), folder / "policy.csv")
-            save_all(solution_figures(answer), folder)
-            write_versioned(folder / FIT, answer | {"settings": settings, "versions": versions()})
-    return answer
+def save_fit(fit: Fit, folder: str | PathLike[str], asked: Mapping[str, object] = {}) -> Path:
+    folder, saved, unit = Path(folder), _saved(fit) | dict(asked), fit.log.time_unit
+    refuse_if_used(folder)
+    with filling(folder) as stage:
+        headings = {"duration": f"duration ({unit})"} if unit else {}
+        write_csv(fit.table().rename(columns=headings), stage / "model.csv")
+        write_csv(fit.evidence.reset_index(), stage / "policy.csv")
+        save_all(fit_figures(SavedFit.of(saved)), stage)
+        write_versioned(stage / FIT, saved)
+    return folder
+
+
+def report_fit(fit: Fit, path: str | PathLike[str] | None = None) -> Path:
+    return write_unsaved_page(FIT, _saved(fit), path)
+
+
+def _saved(fit: Fit) -> Saved:
+    return plain({"problem": fit.log.source} | fit.to_dict() | {"versions": versions()})

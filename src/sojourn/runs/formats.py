@@ -13,8 +13,9 @@ from sojourn.storage import read_json, write_json
 FORMAT_VERSION = 1
 RUN, SOLUTION, FIT = "run.json", "solution.json", "fit.json"
 SUBGOALS, COMPARISON = "subgoals.json", "comparison.json"
+REPLACEMENT = "replacement.json"
 TRIALS = "trials"
-KINDS = RUN, SOLUTION, FIT, SUBGOALS, COMPARISON
+KINDS = RUN, SOLUTION, FIT, REPLACEMENT, SUBGOALS, COMPARISON
 
 
 def versions(*more: str) -> dict[str, str]:

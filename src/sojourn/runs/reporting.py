@@ -3,20 +3,28 @@
 from os import PathLike
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from sojourn.errors import InputError
+from sojourn.records.lives.result import Replacement
 from sojourn.report import figures, words
 from sojourn.report.page import page
+from sojourn.report.records.fit_figures import fit_figures
+from sojourn.report.records.fit_words import fit_summary
+from sojourn.report.records.replacement_figures import replacement_figures
+from sojourn.report.records.replacement_words import replacement_summary
+from sojourn.report.records.saved_fit import SavedFit
 from sojourn.runs import formats
 from sojourn.runs.run import GIF, Run
 from sojourn.storage import replacing
 
 REPORT = "report.html"
-_MOST_ROWS = 1000
+_MOST_ROWS, _MOST_ROWS_TO_PRINT = 1000, 60
 _ON_EVERY_PAGE = b'<link rel="icon" href="data:,">', b"<h2>To repeat it</h2>"
 
 
 def write_report(folder: str | PathLike[str], out: str | PathLike[str] | None = None) -> Path:
-    """Write the page of a solution, fit, subgoals, run or comparison; by default as its `report.html`."""
+    """Write the page of any saved folder; by default as its `report.html`."""
     folder = Path(folder)
     file = next((folder / name for name in formats.KINDS if (folder / name).is_file()), None)
     if file is None and (folder / formats.TRIALS).is_dir():
@@ -25,17 +33,26 @@ def write_report(folder: str | PathLike[str], out: str | PathLike[str] | None = 
         raise InputError(
             f"{folder} holds no saved result: it has none of {', '.join(formats.KINDS)}."
         )
-    if out and Path(out).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The page's name must end in .html, and {out} does not.")
-    if out and not Path(out).parent.is_dir():
-        raise InputError(f"{out} cannot be written: there is no such folder.")
-    target = Path(out or folder / REPORT)
+    return _write_page(file, Path(out or folder / REPORT))
+
+
+def write_unsaved_page(kind: str, saved: words.Saved, out: str | PathLike[str] | None) -> Path:
+    """The page of what would be `saved` in the JSON file `kind`. `out` is a file or a folder."""
+    target = Path(out or ".")
+    return _write_page(Path(kind), target / REPORT if target.is_dir() else target, saved)
+
+
+def _write_page(file: Path, target: Path, saved: words.Saved | None = None) -> Path:
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The page's name must end in .html, and {target} does not.")
+    if not target.parent.is_dir():
+        raise InputError(f"{target} cannot be written: there is no such folder.")
     if target.exists() and not is_report(target):
         raise InputError(
             f"{target} already exists, and is not a page of Sojourn's. Choose another --out."
         )
     with formats.reading(file):
-        html = _page_of(file)
+        html = _page_of(file, saved or formats.read_versioned(file))
     with replacing(target) as partial:
         partial.write_text(html, "utf-8")
     return target
@@ -46,11 +63,12 @@ def is_report(path: Path) -> bool:
     return all(mark in content for mark in _ON_EVERY_PAGE)
 
 
-def _page_of(file: Path) -> str:
-    saved, gif = formats.read_versioned(file), file.with_name(GIF)
+def _page_of(file: Path, saved: words.Saved) -> str:
+    gif = None
     match file.name:
         case formats.RUN:
-            run = Run.open(file.parent)
+            run, film = Run.open(file.parent), file.with_name(GIF)
+            gif = film.read_bytes() if film.is_file() else None
             saved |= {key: run.result[key] for key in ("criterion", "discount_rate")}
             summary = words.run_summary(saved, run.result, _MOST_ROWS)
             drawn = figures.run_figures(saved, run.result, run.metrics, run.stored_policy)
@@ -58,9 +76,14 @@ def _page_of(file: Path) -> str:
             summary = words.solution_summary(saved, _MOST_ROWS)
             drawn = figures.solution_figures(saved)
         case formats.FIT:
-            summary, drawn = words.fit_summary(saved, _MOST_ROWS), figures.solution_figures(saved)
+            fit = SavedFit.of(saved)
+            summary, drawn = fit_summary(fit, _MOST_ROWS_TO_PRINT), fit_figures(fit)
+        case formats.REPLACEMENT:
+            result = TypeAdapter(Replacement).validate_python(saved)
+            summary = replacement_summary(result, _MOST_ROWS_TO_PRINT)
+            drawn = replacement_figures(result)
         case formats.SUBGOALS:
             summary, drawn = words.subgoals_summary(saved), figures.subgoal_figures(saved)
         case _:
             summary, drawn = words.comparison_summary(saved), figures.comparison_figures(saved)
-    return page(summary, drawn, saved, gif.read_bytes() if gif.is_file() else None)
+    return page(summary, drawn, saved, gif)

@@ -1,7 +1,9 @@
 """`replacement`."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from numbers import Integral
+
+from pydantic_core import to_jsonable_python
 
 from sojourn.blas import one_blas_thread
 from sojourn.criterion import Criterion
@@ -18,6 +20,7 @@ from sojourn.records.lives.work_types import Role, Types
 from sojourn.records.timeline import AsOf
 from sojourn.sheets.reader import Tabular
 from sojourn.sheets.reading import Reading
+from sojourn.storage import plain
 
 
 def replacement(
@@ -103,6 +106,9 @@ def replacement(
             for group, name in enumerate(read.group_names)
             if group in read.group or group in read.in_service.group
         }
+    settings = asdict(reading) | {role.name.lower(): each for role, each in types.items()}
+    settings |= {"planned_cost": planned_cost, "failure_cost": failure_cost, "law": law, "by": by}
+    settings |= {"as_of": as_of, "day_first": day_first, "seed": seed}
     return Replacement(
         **vars(replace(whole, notes=whole.notes + read.notes)),
         problem=read.source,
@@ -114,6 +120,7 @@ def replacement(
         rows_unused=dict(read.rows_unused),
         by=by,
         groups=groups,
+        settings=to_jsonable_python(plain(settings), fallback=str),
     )
 
 

@@ -1,6 +1,8 @@
 """The result of `replacement`."""
 
 from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 
 from pydantic import JsonValue, TypeAdapter
 
@@ -91,7 +93,7 @@ class Advice:
 
     def to_dict(self) -> dict[str, JsonValue]:
         """What `--json` prints."""
-        return TypeAdapter(type(self)).dump_python(self, mode="json")
+        return TypeAdapter(type(self)).dump_python(self, mode="json", exclude={"settings"})
 
     def __repr__(self) -> str:
         summary: str = self.verdict
@@ -118,3 +120,17 @@ class Replacement(Advice):
     """How many rows were left out, by the reason."""
     by: str | None
     groups: dict[str, Advice]
+    settings: dict[str, JsonValue] = field(default_factory=dict)
+    """The keywords that it was called with."""
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write what `--out` does, into a new folder."""
+        from sojourn.runs.replacement_folder import save_replacement
+
+        return save_replacement(self, folder)
+
+    def report(self, path: str | PathLike[str] | None = None) -> Path:
+        """Write the HTML page, by default as report.html, and return its path."""
+        from sojourn.runs.replacement_folder import report_replacement
+
+        return report_replacement(self, path)

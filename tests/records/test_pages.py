@@ -1,0 +1,155 @@
+"""What a manager reads: the words and figures of `fit` and `replacement`."""
+
+import json
+import shlex
+from dataclasses import replace
+from inspect import signature
+from itertools import pairwise
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from pydantic import TypeAdapter
+
+import sojourn
+from sojourn.cli import records
+from sojourn.report.policy_plot import policy_figure
+from sojourn.report.records.fit_words import fit_summary
+from sojourn.report.records.phrases import rounded
+from sojourn.report.records.replacement_figures import replacement_figures
+from sojourn.report.records.replacement_words import replacement_summary
+from sojourn.report.records.saved_fit import SavedFit
+
+ROOT = Path(__file__).parents[2]
+EXPORT = ROOT / "docs" / "work_orders.csv"
+
+
+def saved(name):
+    return json.loads((ROOT / "tests" / "saved" / name).read_text())
+
+
+PUMPS = replace(
+    TypeAdapter(sojourn.Replacement).validate_python(
+        saved("1-records/replacement/replacement.json")
+    ),
+    saving=2.0,
+    saving_interval=[1.0, 4.0],
+    logged_gain=8.0,
+)
+EARLIER_FIT = saved("1/fit/fit.json")
+
+
+def said(summary):
+    return " ".join([summary.answer, *summary.stakes])
+
+
+@pytest.mark.parametrize(
+    ("number", "text"),
+    [
+        (5.12892, "5.13"),
+        (1e4, "10,000"),
+        (-1234567, "-1,230,000"),
+        (3.5855e-7, "0.000000359"),
+        (-0.0, "0"),
+    ],
+)
+def test_numbers_are_rounded_and_have_no_exponent(number, text):
+    assert rounded(number) == text
+
+
+@pytest.mark.parametrize(
+    ("changes", "phrases"),
+    [
+        (
+            {},
+            [
+                "Replace each unit at 296 days",
+                "21,900 a year over 30 units (95% interval 11,000 to 43,800), or 25%",
+                "730 a year (95% interval 365 to 1,460)",
+            ],
+        ),
+        ({"time_unit": "month", "units": None}, ["296 months", "24 a year for each unit"]),
+        ({"time_unit": "mile"}, ["296 miles", "60 per mile"]),
+        ({"time_unit": None}, ["at age 296", "60 per unit of time", "25%", "--time-unit"]),
+        ({"saving_interval": [-1.0, 4.0]}, ["do not rule out a loss"]),
+        ({"oldest": 200.0}, ["extrapolation"]),
+        ({"verdict": "run to failure", "age": None}, ["Run each unit until it fails"]),
+        ({"verdict": "keep the logged practice"}, ["Keep to the logged practice"]),
+        ({"verdict": "too few failures"}, ["too few failures"]),
+    ],
+)
+def test_the_words_of_a_replacement(changes, phrases):
+    words = said(replacement_summary(replace(PUMPS, **changes), 10))
+    assert [phrase for phrase in phrases if phrase not in words] == []
+
+
+def test_the_savings_of_groups_add_up_and_their_errors_add_in_squares():
+    groups = {
+        "A": replace(PUMPS, units=3, age=100.0),
+        "B": replace(PUMPS, units=4, age=200.0),
+        "C": replace(
+            PUMPS, units=1, age=None, verdict="run to failure", saving=0.0, saving_interval=[0, 0]
+        ),
+    }
+    words = said(replacement_summary(replace(PUMPS, groups=groups, time_unit="year"), 10))
+    assert "Replace 'A' at 100 years and 'B' at 200 years; run 'C' to failure." in words
+    assert "14 a year over 8 units (95% interval 9 to 24)" in words
+
+
+@pytest.mark.parametrize(
+    ("changes", "phrase"),
+    [
+        ({}, "Choose 'service' in the state 'worn'"),
+        ({"time_unit": "month"}, "saves about 63.6 a year"),
+        ({"improvement_interval": [-3, -1]}, "worse than the logged practice, by 1 to 3"),
+        ({"objective": "reward", "logged_score": -2.6796}, "gains about 5 per"),
+    ],
+)
+def test_the_words_of_a_fit_saved_by_an_earlier_release(changes, phrase):
+    assert phrase in said(fit_summary(SavedFit.of(EARLIER_FIT | changes), 10))
+
+
+def overlaps(figure):
+    FigureCanvasAgg(figure).draw()
+    axes = figure.axes[0]
+    for labels in (axes.get_xticklabels(), axes.get_yticklabels()):
+        boxes = [label.get_window_extent() for label in labels]
+        yield from (left.overlaps(right) for left, right in pairwise(boxes))
+
+
+def test_no_axis_labels_overlap():
+    curve = replace(PUMPS.cost_curve, age=[age * 1e5 for age in PUMPS.cost_curve.age])
+    figures = [figure for _, figure in replacement_figures(replace(PUMPS, cost_curve=curve))]
+    figures.append(policy_figure("x", {}, {f"state number {k}": f"do {k}" for k in range(40)}))
+    assert not any(any(overlaps(figure)) for figure in figures)
+
+
+@pytest.mark.parametrize("name", ["fit", "replacement"])
+def test_every_keyword_is_a_flag(name):
+    keywords = list(signature(getattr(sojourn, name)).parameters)[1:]
+    assert set(keywords) <= set(signature(getattr(records, name)).parameters)
+
+
+def test_the_suggested_command_keeps_the_flags_and_reaches_the_folder(command):
+    refusal = command.refusal(
+        "replacement", EXPORT, "--by", "Make", "--failure-cost", 9000, "--out", "pumps"
+    )
+    answer = command.json(*shlex.split(refusal.splitlines()[1])[1:])
+    assert answer["failure_cost"] == 9000
+    groups, due = (pd.read_csv(f"pumps/{name}.csv") for name in ("groups", "due"))
+    ages = {name: group["age"] for name, group in answer["groups"].items()}
+    assert dict(zip(groups["group"], groups["age"], strict=True)) == pytest.approx(ages)
+    assert len(due) > 5
+    assert (due["age"] - due["overdue_by"]).tolist() == pytest.approx(
+        due["group"].map(ages).tolist()
+    )
+    assert "never overwritten" in command.refusal("replacement", EXPORT, "--out", "pumps")
+
+
+def test_a_page_needs_no_folder_and_is_the_same_as_the_folders():
+    assert PUMPS.report() == Path("report.html") and len(list(Path().iterdir())) == 1
+    assert sojourn.write_report(PUMPS.save("saved")).read_text() == Path("report.html").read_text()
+    Path("mine.html").write_text("mine")
+    with pytest.raises(sojourn.InputError, match="already exists"):
+        PUMPS.report("mine.html")
