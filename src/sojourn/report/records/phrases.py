@@ -114,6 +114,9 @@ class Saving:
         fleet = units if units and units > 1 and words else 1
         each = " for each unit" if words and units != 1 else ""
         whole = self._times(fleet, f" over {fleet:,} units" if fleet > 1 else each)
+        if self.size < 0:
+            loss = f"{rounded(-self.size * self.period.scale)} {words}".rstrip() + each
+            return [f"No saving is shown: that may be worse than {against} by about {loss}."]
         share = f", or {rounded(100 * self.size / abs(self.baseline), 2)}%" if self.baseline else ""
         said = [f"That {verb} {whole}{share}, against {against}."]
         if fleet > 1:
