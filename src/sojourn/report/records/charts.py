@@ -20,9 +20,7 @@ def panel(title: str, x: str, y: str, caption: str, height: float = 3.6) -> tupl
     figure.suptitle(literal(title, 44), x=0.02, ha="left", color=INK, fontsize=11, weight="bold")
     figure.set(size_inches=(4.8, height), label=caption, dpi=180)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(
-            MaxNLocator(4 if axis is axes.xaxis else 5, steps=[1, 2, 2.5, 5, 10])
-        )
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda number, _: rounded(number, 6)))
     return figure, axes
 
@@ -42,7 +40,7 @@ def with_legend(figure: Figure, columns: int = 2) -> Figure:
 
 def mark_choice(axes: Axes, x: float, y: float, interval: Interval | None, label: str) -> None:
     axes.plot(x, y, "o", color=ADVICE, markersize=8, zorder=5, label=literal(label, 28))
-    if interval:
+    if interval and interval[0] != interval[1]:
         left, right = axes.get_xlim()
         low, high = left if interval[0] is None else interval[0], interval[1] or right
         axes.axvspan(

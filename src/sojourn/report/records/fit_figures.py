@@ -21,7 +21,7 @@ from sojourn.report.records.phrases import in_unit
 from sojourn.report.records.saved_fit import CostCurve, SavedFit, Survival
 from sojourn.report.style import COLOURS, INK, colour, literal
 
-_MOST_BARS = 40
+_MOST_BARS = 50
 
 
 def fit_figures(fit: SavedFit) -> Figures:
@@ -79,7 +79,7 @@ def _against_the_log(fit: SavedFit, score: float, logged: float) -> Figure:
 
 
 def _policy(fit: SavedFit) -> Figure | None:
-    rows = fit.evidence
+    rows = fit.rows
     advice = [row.action if isinstance(row.action, str) else "as logged" for row in rows]
     actions = list(dict.fromkeys(advice))
     counted = all(row.stays is not None for row in rows)

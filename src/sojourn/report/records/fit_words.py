@@ -1,5 +1,6 @@
 """What a fitted log says: the rule, what it saves, and the evidence for it."""
 
+import math
 from collections.abc import Iterator
 
 from sojourn.report.records.phrases import (
@@ -103,9 +104,10 @@ def _stakes(fit: SavedFit) -> Iterator[str]:
         ends = [fit.reading(end) for end in fit.threshold_interval if end is not None]
         if ends[0] != ends[1]:
             yield f"The best threshold probably lies between {ends[0]} and {ends[1]}."
-    if guesses := [row for row in fit.evidence if row.evidence == "none"]:
+    if guesses := [row for row in fit.rows if row.evidence == "none"]:
         kind = "band" if all(row.is_band for row in guesses) else "state"
-        yield f"In {counted(len(guesses), kind)}, marked below, the advice has no evidence of its own."
+        where = f"{counted(len(guesses), kind)}, marked below"
+        yield f"In {where}, the advice is a guess: it was seldom or never tried there."
     yield from how_to_get_years(fit.time_unit) if fit.criterion == "average" else []
 
 
@@ -117,7 +119,7 @@ def _worth(fit: SavedFit, period: Period) -> str:
     amount += " for each unit" * (fit.criterion == "average" and (fit.units or 1) > 1)
     amount += f" from the state '{fit.start}'" * (fit.gain is None)
     said = f"The advice has a {kind} of {with_interval(amount, fit.interval, period.scale)}"
-    if fit.verdict == "keep" or fit.logged_score is None:
+    if fit.verdict == "keep" or fit.logged_score is None or not any(fit.improvement_interval):
         return f"{said}."
     logged = rounded(fit.logged_score * period.scale)
     return f"{said}, against {logged} for the logged practice."
@@ -126,7 +128,7 @@ def _worth(fit: SavedFit, period: Period) -> str:
 def _facts(fit: SavedFit) -> Iterator[Fact]:
     units = f", {counted(fit.units, 'unit')}" if fit.units else ""
     yield "Records", fit.problem + units + (f", up to {fit.as_of}" if fit.as_of else "")
-    each = per(fit.time_unit)
+    each = per(fit.time_unit) if fit.time_unit else Period.of(None).words
     if fit.criterion != "average":
         yield (
             "Criterion",
@@ -148,10 +150,15 @@ def _facts(fit: SavedFit) -> Iterator[Fact]:
             f"{counted(fit.unfinished, 'stay')}, counted as lasting at least that long",
         )
     yield from row_facts(fit.rows_used, fit.rows_unused, fit.notes)
+    if any(row.evidence in ("clear", "weak") for row in fit.evidence):
+        yield (
+            "Clear or weak",
+            "clear where the advice beats each other action tried by more than chance",
+        )
 
 
 def _evidence(fit: SavedFit, most_rows: int) -> Table:
-    rows, banded = fit.evidence, any(row.is_band for row in fit.evidence)
+    rows, banded = fit.rows, any(row.is_band for row in fit.evidence)
     if len(rows) > most_rows:
         rows = sorted(rows, key=lambda row: not row.is_change)[:most_rows]
     columns = {
@@ -169,7 +176,7 @@ def _evidence(fit: SavedFit, most_rows: int) -> Table:
         list(shown),
         list(zip(*shown.values(), strict=True)),
         sum(heading in shown for heading in list(columns)[:4]),
-        len(fit.evidence) - len(rows),
+        len(fit.rows) - len(rows),
     )
 
 
@@ -184,5 +191,7 @@ def _saving(row: Evidence) -> str:
         return ""
     if row.saving is None:
         return "avoids a dead end"
-    error = f" ± {rounded(row.saving_error, 2)}" if row.saving_error is not None else ""
-    return rounded(row.saving) + error
+    if not row.saving_error:
+        return rounded(row.saving)
+    places = 1 - math.floor(math.log10(row.saving_error))  # digits finer than its error are noise
+    return f"{rounded(round(row.saving, places))} ± {rounded(row.saving_error, 2)}"

@@ -1,6 +1,7 @@
 """What a page needs of `fit.json`, with what earlier releases did not save filled in."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
@@ -31,6 +32,10 @@ class Evidence(BaseModel):
     @property
     def is_change(self) -> bool:
         return isinstance(self.action, str) and self.usual not in (None, self.action)
+
+    def continues(self, before: Self) -> bool:
+        alike = (self.action, self.evidence) == (before.action, before.evidence)
+        return alike and all(row.is_band and not row.is_change for row in (self, before))
 
 
 class Range(BaseModel):
@@ -94,6 +99,18 @@ class SavedFit(BaseModel):
         ]
         verdict = "change" if changes else "usual"
         return cls.model_validate({**saved, "evidence": evidence, "verdict": verdict})
+
+    @cached_property
+    def rows(self) -> list[Evidence]:
+        """The evidence, with each run of bands in which the same usual action stands as one."""
+        rows: list[Evidence] = []
+        for row in self.evidence:
+            if rows and row.continues(last := rows[-1]):
+                stays = (last.stays or 0) + (row.stays or 0)
+                rows[-1] = last.model_copy(update={"high": row.high, "stays": stays})
+            else:
+                rows.append(row)
+        return rows
 
     def reading(self, number: float) -> str:
         """As the records write it. A whole number is exact, since an age or a count is obeyed so."""
