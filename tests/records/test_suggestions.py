@@ -43,6 +43,7 @@ def test_a_work_type_is_never_offered_as_the_action(heading, forms):
             "time,event,entry\n34.3,1.0,34\n45,0.0,0\n",
             "replacement x.csv --column age=time --column failed=event --column entry_age=entry --",
         ),
+        ("Hours,Status\n5,F\n7,S\n", "replacement x.csv --column age=Hours --column failed=Status"),
         ("unit,time,state,action,cost\nA,0,up,run,1\n", "fit x.csv\n"),
         (
             "Day,Condition,Decision,Cost\n0,good,run,0\n4,worn,service,9\n",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sojourn.errors import InputError, did_you_mean
+from sojourn.records.guesses import sample_of
 from sojourn.records.layouts import LIVES, LOG, WORK_ORDERS, Form
 from sojourn.records.suggestion import WrongForm, suggest
 from sojourn.sheets.header import MissingColumn, Wanted, key_of
@@ -43,7 +44,9 @@ def read_records(
         raise WrongForm(suggestion)
     meant = max(tried, key=lambda form: len(named & set(map(key_of, form.required))))
     others = [form for form in (LOG, LIVES, WORK_ORDERS) if form is not meant]
-    raise InputError("\n".join([str(missing[meant]), *map(_needs, others)]))
+    headings = ", ".join(map(repr, list(sample_of(sources))[:30]))
+    shown = [f"Its columns seem to be: {headings}."] * bool(headings)
+    raise InputError("\n".join([str(missing[meant]), *shown, *map(_needs, others)]))
 
 
 def _needs(form: Form) -> str:

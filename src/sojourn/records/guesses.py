@@ -24,7 +24,9 @@ _NO_RENEWAL = re.compile(r"insp|check|lub|clean|calib|test|survey", re.IGNORECAS
 
 _SAMPLE_ROWS, _HEADER_WITHIN = 1000, 30
 _NUMBER = re.compile(r"\W*\d[\d\W]*(e[-+]?\d+)? ?[a-z]{0,6}", re.IGNORECASE)
-_YES_OR_NO = re.compile(r"[01]([.,]0+)?|y|n|yes|no|t|f|true|false", re.IGNORECASE)
+_YES_OR_NO = re.compile(
+    r"[01]([.,]0+)?|[yntfs]|yes|no|true|false|fail\w*|susp\w*|censored|running", re.IGNORECASE
+)
 _FEW = 30
 
 
@@ -100,11 +102,14 @@ _CLUES = {
     ],
     "cost": [
         _Clue("total.*cost|cost.*total", _numbers),
-        _Clue(r"cost(?! ?(cent|code|rate))|price|amount|spend|expense", _numbers),
+        _Clue(
+            r"cost(?! ?(cent|code|rate))|kosten|co[uû]t|price|amount|spend|expense|\b(usd|eur|gbp)\b",
+            _numbers,
+        ),
     ],
     "failed": [
         _Clue(r"fail|event|broke|dead|died", _answers),
-        _Clue(r"status|observed", _answers),
+        _Clue(r"status|observed|outcome", _answers),
     ],
     "entry_age": [_Clue(r"entry|enter|start|trunc|\bfrom\b", _numbers)],
     "age": [

@@ -51,8 +51,9 @@ class Suggestion:
         if self.keywords.get("column"):
             lines.append("Check the columns, which are guessed from the headings and the cells.")
         if self.types:
+            verb = "Check" if "failure" in self.keywords else "Add"
             lines.append(
-                "--failure and --planned name the types of work that renew a unit, after a failure "
+                f"{verb} --failure and --planned, the types of work that renew a unit after a failure "
                 f"and before one. The first rows have: {', '.join(map(repr, self.types[:12]))}."
             )
         if examples:
