@@ -11,7 +11,7 @@ from sojourn.records.lives.costs import Costs
 from sojourn.records.lives.curves import cost_curve, survival_curve
 from sojourn.records.lives.decision import Choice, Decision
 from sojourn.records.lives.laws import Law
-from sojourn.records.lives.lifetime import estimate_lifetime
+from sojourn.records.lives.lifetime import bounds, estimate_lifetime
 from sojourn.records.lives.lives import Lives
 from sojourn.records.lives.model import AgeReplacement
 from sojourn.records.lives.practice import Practice
@@ -77,7 +77,10 @@ def _answered(facts: Advice, choice: Choice, lives: Lives, rate: float) -> Advic
     interval, logged_gain = _interval(gains, gain), choice.logged_gain()
     saving, savings = logged_gain - gain, choice.logged_gains - gains
     if decision.verdict == "keep the logged practice":
-        saving, savings = 0.0, np.zeros(1)
+        # Where the logged ages vary, the interval holds for them and for the usual age alone.
+        low, high = _interval(choice.logged_gains, logged_gain)
+        gain, interval = logged_gain, [min(low, interval[0]), max(high, interval[1])]
+        saving, savings = 0.0, 0 * savings
     fits = sorted(choice.lifetime.fits, key=lambda fit: fit.aic)
     return replace(
         facts,
@@ -98,21 +101,21 @@ def _answered(facts: Advice, choice: Choice, lives: Lives, rate: float) -> Advic
         laws=[LawFit(f.law.name, f.law.parameters(), f.log_likelihood, f.aic) for f in fits],
         survival=survival_curve(lives, law),
         cost_curve=cost_curve(choice, decision.age),
-        notes=cautions(choice, lives, decision.age),
+        notes=cautions(choice, lives, decision.age, rate),
     )
 
 
 def _interval(copies: Floats, estimate: float) -> list[float]:
-    low, high = np.quantile(copies, [0.025, 0.975]).tolist()
+    low, high = map(float, bounds(copies))
     return [min(low, estimate), max(high, estimate)]
 
 
 def _age_interval(choice: Choice, decision: Decision) -> list[float | None]:
     grid, best = choice.renewals.ages, choice.renewals.best_ages(choice.latest_age)
-    low, high = np.quantile(best, [0.025, 0.975], method="nearest").tolist()
+    low, high = map(float, bounds(best))
     # A copy's best age is only known to lie between its neighbours on the grid.
     if math.isfinite(low):
-        low = float(grid[max(grid.searchsorted(low) - 1, 0)])
+        low = float(grid[max(int(grid.searchsorted(low)) - 1, 0)])
     if math.isfinite(high):
         high = float(grid[grid.searchsorted(high) + 1])
     return [_finite(min(low, decision.age)), _finite(max(high, decision.age))]

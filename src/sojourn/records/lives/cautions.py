@@ -13,12 +13,17 @@ _FEW_FAILURES = 20
 _MUCH_UNSEEN = 0.1
 
 
-def cautions(choice: Choice, lives: Lives, age: float) -> list[str]:
+def cautions(choice: Choice, lives: Lives, age: float, rate: float) -> list[str]:
     notes = [
         *_on_the_law(choice),
         *_on_old_ages(choice, lives, age),
         *_on_young_ages(choice, lives),
     ]
+    if (left := math.exp(-rate * lives.typical_failure_age)) < 0.01:
+        notes.append(
+            f"The discount leaves only {left:.2g} of a cost one typical life away. A bare rate is per "
+            "unit of time; write a yearly one as 8%/year."
+        )
     if lives.failures < _FEW_FAILURES:
         notes.append(f"This rests on only {lives.failures} failures. Run it again as more come in.")
     return notes
@@ -52,6 +57,15 @@ def _on_old_ages(choice: Choice, lives: Lives, age: float) -> list[str]:
     elif math.isfinite(age) and (reached := int(np.sum(lives.age >= age))) < 10:
         notes.append(
             f"The advised age is at the edge of the data: only {counted(reached, 'unit')} reached it."
+        )
+    if (
+        math.isinf(age)
+        and math.isfinite(choice.practice.usual_age)
+        and not choice.lifetime.wears_out
+    ):
+        notes.append(
+            "The planned replacements hide what would happen at later ages. Lengthen their age in "
+            "steps, running this again at each, before ending them."
         )
     unseen = math.exp(-float(choice.lifetime.law.cumulative_hazard(np.array(lives.oldest))))
     if unseen > _MUCH_UNSEEN:

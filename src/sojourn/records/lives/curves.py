@@ -7,6 +7,7 @@ import numpy as np
 from sojourn.records.lives.decision import Choice
 from sojourn.records.lives.kaplan_meier import KaplanMeier
 from sojourn.records.lives.laws import LifeLaw
+from sojourn.records.lives.lifetime import bounds
 from sojourn.records.lives.lives import Lives
 from sojourn.records.lives.result import CostCurve, SurvivalCurve
 
@@ -39,16 +40,14 @@ def cost_curve(choice: Choice, age: float) -> CostCurve:
     advised = [age] if math.isfinite(age) else []
     end = max([choice.oldest, *(1.25 * each for each in advised)])
     grid = choice.renewals.ages
-    cost, time = choice.model.cycle(grid)
+    on_grid = np.maximum(choice.model.gains(grid), 1e-100)
     tallest = _TALLEST * max(choice.model.gain(each) for each in (end, math.inf))
-    start = min([grid[np.argmax(cost / time <= tallest)], end / 4, *(a / 2 for a in advised)])
+    start = min([grid[np.argmax(on_grid <= tallest)], end / 4, *(a / 2 for a in advised)])
     steps = np.linspace(0, 1, _POINTS - 1) ** 1.5  # closer together where the curve is steep
     ages = np.unique(np.r_[start + (end - start) * steps, advised])
-    cost, time = choice.model.cycle(ages)
-    gain = cost / time
+    gain = choice.model.gains(ages)
     # Interpolating the ratio to the fitted cost keeps the band smooth on a steep curve.
-    grid_cost, grid_time = choice.model.cycle(grid)
-    ratios = np.quantile(choice.renewals.gains, [0.025, 0.975], axis=0) * grid_time / grid_cost
+    ratios = [bound / on_grid for bound in bounds(choice.renewals.gains)]
     low, high = (gain * np.interp(ages, grid, ratio) for ratio in ratios)
     curves = ages, gain, np.minimum(low, gain), np.maximum(high, gain)
     return CostCurve(*(each.tolist() for each in curves))

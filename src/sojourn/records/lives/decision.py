@@ -23,6 +23,8 @@ _SURE_AGAINST_AN_AGE = 0.975
 _SURE_AGAINST_FAILURE = 0.85
 """Lower, because wear-out has been shown first."""
 _LEAST_SAVING = 1e-3
+"""Below this share of the cost of running to failure, a best age is as good as none."""
+_WORTH_A_CHANGE = 5e-3
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Choice:
         if self.costs.planned.mean >= self.costs.failure.mean:
             return _run_to_failure("A planned replacement costs no less than a failure.")
         if not self.lifetime.wears_out:
-            return _run_to_failure("The records do not show that older units fail more often.")
+            return self._without_wear()
         best = self._best_age()
         if self.law_was_named or self._is_sure(best):
             return self._change_to(best, "")
@@ -67,16 +69,27 @@ class Choice:
             return self._change_to(safe, " among the ages that the records can vouch for")
         usual = self.practice.usual_age
         if math.isfinite(usual):
-            reason = f"No other age is shown to cost less than the usual {self._text(usual)}."
-            return Decision("keep the logged practice", usual, reason)
+            return self._keep(usual)
         return _run_to_failure(
             "Older units fail more often, but no age of replacement is shown to pay for itself."
         )
 
+    def _without_wear(self) -> Decision:
+        """Early failures can hide wear that the planned replacements cut short, so those may stay."""
+        usual = self.practice.usual_age
+        if self.lifetime.misfit and not self.law_was_named and math.isfinite(usual):
+            chance = np.mean(self.renewals.gains_at(math.inf) < self.logged_gains)
+            if chance < _SURE_AGAINST_FAILURE:
+                return self._keep(usual)
+        return _run_to_failure("The records do not show that older units fail more often.")
+
+    def _keep(self, usual: float) -> Decision:
+        reason = f"Nothing is shown to cost less than replacing as usual, at {self._text(usual)}."
+        return Decision("keep the logged practice", usual, reason)
+
     def _best_age(self) -> float:
         ages = self.renewals.ages[self.renewals.ages <= self.latest_age]
-        cost, time = self.model.cycle(ages)
-        gains = cost / time
+        gains = self.model.gains(ages)
         if gains.min() >= (1 - _LEAST_SAVING) * self.model.gain(math.inf):
             return math.inf
         # The solver scans evenly, so it is kept from the far ages, where the cost is flat.
@@ -91,14 +104,16 @@ class Choice:
         if math.isinf(age) and math.isinf(self.practice.usual_age):
             return True
         chance = np.mean(self.renewals.gains_at(age) < self.logged_gains)
-        return bool(chance >= self._confidence_needed())
+        return bool(chance >= self._confidence_needed()) and self.model.gain(age) < self._to_beat()
+
+    def _to_beat(self) -> float:
+        return (1 - _WORTH_A_CHANGE) * self.logged_gain()
 
     def _best_sure_age(self) -> float | None:
         ages, logged = self.renewals.ages, self.logged_gains[:, None]
         chance = np.mean(self.renewals.gains < logged, axis=0)
-        cost, time = self.model.cycle(ages)
-        gains = cost / time
-        worthwhile = gains < (1 - 5 * _LEAST_SAVING) * self.logged_gain()
+        gains = self.model.gains(ages)
+        worthwhile = gains < self._to_beat()
         sure = (chance >= self._confidence_needed()) & worthwhile & (ages <= self.latest_age)
         return float(ages[sure][gains[sure].argmin()]) if sure.any() else None
 

@@ -7,12 +7,12 @@ from scipy.special import softmax
 
 from sojourn.arrays import Floats
 from sojourn.records.lives.exposure import Exposure, band_edges, finest_exposure
-from sojourn.records.lives.laws import LAWS, Law, LifeLaw
+from sojourn.records.lives.laws import LAWS, Exponential, Law, LifeLaw
 from sojourn.records.lives.likelihood import FittedLaw, fit_law
 from sojourn.records.lives.lives import Lives
 from sojourn.records.lives.rounding import spread_out, with_time_watched
 from sojourn.records.lives.spline import FittedSpline
-from sojourn.records.lives.wear import wear_is_shown
+from sojourn.records.lives.wear import rises_late, rises_overall
 
 COPIES = 2000
 _ALIKE = 2.0
@@ -32,7 +32,7 @@ class Lifetime:
     ages: Floats
     """A grid from 0 to far beyond the data."""
     copies: Floats
-    """A cumulative hazard on that grid in each row."""
+    """A cumulative hazard on that grid in each row. The later half are the spline's."""
 
 
 def estimate_lifetime(lives: Lives, named: type[Law] | None, rng: np.random.Generator) -> Lifetime:
@@ -40,14 +40,16 @@ def estimate_lifetime(lives: Lives, named: type[Law] | None, rng: np.random.Gene
     typical = spread.typical_failure_age
     finest = finest_exposure(with_time_watched(lives) if named else spread)
     fits = [fit_law(family, finest, typical) for family in LAWS]
-    least = min(fit.aic for fit in fits)
-    chosen = fits[LAWS.index(named)] if named else next(f for f in fits if f.aic <= least + _ALIKE)
-
     bands = Exposure.of(spread, band_edges(spread, 80, typical / 500))
+    only_late = not rises_overall(bands) and rises_late(bands)
+    wears_out = only_late or rises_overall(bands)
+    chosen = fits[LAWS.index(named)] if named else _preferred(fits, wears_out)
+
     ages = np.r_[bands.edges, spread.oldest * _BEYOND_THE_DATA]
     spline = FittedSpline(bands, typical, ages)
     spline_aic = _banded_aic(bands, spline.law, spline.freedom)
-    misfit = _banded_aic(bands, chosen.law, chosen.law.parameter_count) > spline_aic + _MISFIT
+    excess = _banded_aic(bands, chosen.law, chosen.law.parameter_count) - spline_aic
+    misfit = excess > (0 if only_late else _MISFIT)  # none of the five falls and then rises
 
     # A misfit too slight to detect can still matter, so the spline always gives half of the copies.
     from_laws = 0 if misfit and not named else COPIES // 2
@@ -59,7 +61,19 @@ def estimate_lifetime(lives: Lives, named: type[Law] | None, rng: np.random.Gene
     ]
     copies.append(spline.copies(COPIES - from_laws, rng))
     law = chosen.law if from_laws else spline.law
-    return Lifetime(law, fits, misfit, wear_is_shown(bands), ages, np.vstack(copies))
+    return Lifetime(law, fits, misfit, wears_out, ages, np.vstack(copies))
+
+
+def bounds(by_copy: Floats) -> tuple[Floats, Floats]:
+    """The 95% interval of the laws' copies and that of the spline's, joined."""
+    halves = np.quantile(np.split(by_copy, 2), [0.025, 0.975], axis=1, method="nearest")
+    return halves[0].min(axis=0), halves[1].max(axis=0)
+
+
+def _preferred(fits: list[FittedLaw], wears_out: bool) -> FittedLaw:
+    fits = [fit for fit in fits if not (wears_out and isinstance(fit.law, Exponential))]
+    least = min(fit.aic for fit in fits)
+    return next(fit for fit in fits if fit.aic <= least + _ALIKE)
 
 
 def _banded_aic(bands: Exposure, law: LifeLaw, parameters: float) -> float:

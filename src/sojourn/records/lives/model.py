@@ -10,7 +10,7 @@ for it exactly.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -32,7 +32,8 @@ class AgeReplacement:
         self._law, self._rate = law, rate
         self._ages = np.r_[0.0, np.geomspace(1e-6, 0.5, 20) * ages[1], ages[1:]]
         self._planned_cost, self._failure_cost = costs.planned.mean, costs.failure.mean
-        self._time_to = np.r_[0.0, self._time_between(self._ages[:-1], self._ages[1:]).cumsum()]
+        self._time_until = _Integral(self._lasted, self._ages)
+        self._failed_until = _Integral(self._failed, self._ages)
 
     def best_age(self, low: float, high: float) -> float:
         """The model's time is counted in units of `high`, so that no size of age troubles it."""
@@ -47,15 +48,24 @@ class AgeReplacement:
     def cycle(self, ages: Floats) -> tuple[Floats, Floats]:
         """The discounted cost and length of one life, for each age of replacement."""
         ages = np.minimum(ages, self._ages[-1])
-        time = self._time_until(ages)
-        planned = np.exp(-self._law.cumulative_hazard(ages) - self._rate * ages)
-        failed = np.maximum(1 - planned - self._rate * time, 0)
-        return self._planned_cost * planned + self._failure_cost * failed, time
+        # ∫ exp(-αt) dF by parts, which subtracts nothing and so keeps its digits.
+        failures = self._failed(ages) + self._rate * self._failed_until(ages)
+        cost = self._planned_cost * self._lasted(ages) + self._failure_cost * failures
+        return cost, self._time_until(ages)
+
+    def gains(self, ages: Floats) -> Floats:
+        """The cost per unit time; under a discount, the steady cost of the same present value."""
+        cost, time = self.cycle(ages)
+        return cost / time
 
     def gain(self, age: float) -> float:
-        """The cost per unit time; under a discount, the steady cost of the same present value."""
-        cost, time = self.cycle(np.array([age]))
-        return float(cost[0] / time[0])
+        return float(self.gains(np.array([age]))[0])
+
+    def _lasted(self, ages: Floats) -> Floats:
+        return np.exp(-self._law.cumulative_hazard(ages) - self._rate * ages)
+
+    def _failed(self, ages: Floats) -> Floats:
+        return -np.expm1(-self._law.cumulative_hazard(ages)) * np.exp(-self._rate * ages)
 
     def _outcomes(self, age: float, time_unit: float) -> Iterator[Outcome]:
         hazard = float(self._law.cumulative_hazard(np.array(age)))
@@ -73,11 +83,18 @@ class AgeReplacement:
         part = min(max((time - survives * whole) / fails, 0.0), whole)
         return -math.log1p(-min(rate * part, 1 - 1e-16)) / rate if rate else part
 
-    def _time_until(self, ages: Floats) -> Floats:
-        piece = self._ages.searchsorted(ages, "right") - 1
-        return self._time_to[piece] + self._time_between(self._ages[piece], ages)
 
-    def _time_between(self, starts: Floats, ends: Floats) -> Floats:
+class _Integral:
+    """From 0 to any age, by Gauss and Legendre's rule on each piece of a grid."""
+
+    def __init__(self, integrand: Callable[[Floats], Floats], grid: Floats) -> None:
+        self._integrand, self._grid = integrand, grid
+        self._to_edge = np.r_[0.0, self._between(grid[:-1], grid[1:]).cumsum()]
+
+    def __call__(self, ages: Floats) -> Floats:
+        piece = self._grid.searchsorted(ages, "right") - 1
+        return self._to_edge[piece] + self._between(self._grid[piece], ages)
+
+    def _between(self, starts: Floats, ends: Floats) -> Floats:
         half = (ends - starts) / 2
-        ages = starts[:, None] + half[:, None] * (_NODES + 1)
-        return half * (np.exp(-self._law.cumulative_hazard(ages) - self._rate * ages) @ _WEIGHTS)
+        return half * (self._integrand(starts[:, None] + half[:, None] * (_NODES + 1)) @ _WEIGHTS)

@@ -14,7 +14,7 @@ from typing import ClassVar
 
 import numpy as np
 from scipy.interpolate import BSpline, PchipInterpolator
-from scipy.linalg import solve_triangular
+from scipy.linalg import cho_solve, solve_triangular
 from scipy.special import softmax
 
 from sojourn.arrays import Floats
@@ -24,8 +24,10 @@ _PIECES = 20
 _BENDS = np.geomspace(0.01, 3, 8)
 """The deviations of a second difference that are tried."""
 _DEVIATION_OF = {"level": 30.0, "slope": 10.0, "trend": 1.0, "first band": 3.0}
-_TAIL_SLOPES = (-0.7, 30.0)
+_TAIL_SLOPES = (-0.5, 30.0)
 """Of log h against log t. At -1 some lives would never end."""
+_SURPRISE = 0.8
+"""By about how much that slope may rise beyond the data, where wear may yet set in."""
 _LARGEST_LOG = 100.0
 
 
@@ -78,14 +80,26 @@ class FittedSpline:
         log_hazard, log_weight = map(np.concatenate, zip(*drawn, strict=True))
         # The normal law allows high hazards where many lives ran and none failed; the weights do not.
         weights = softmax(np.minimum(log_weight, np.quantile(log_weight, 0.8)))
-        chosen = rng.choice(len(weights), count, p=weights)
-        return self._cumulative(log_hazard[chosen], rng.standard_normal(count))
+        log_hazard = np.minimum(
+            log_hazard[rng.choice(len(weights), count, p=weights)], _LARGEST_LOG
+        )
+        # Given its shape, a hazard's level has a gamma law, which is drawn exactly.
+        failures = rng.gamma(self._exposure.failures.sum(), size=count)
+        log_hazard += np.log(failures / (np.exp(log_hazard) @ self._expected))[:, None]
+        surprise = _SURPRISE * np.maximum(rng.standard_normal(count), 0)
+        return self._cumulative(log_hazard, surprise)
 
     def _draw(self, fit: _Candidate, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         normal = rng.standard_normal((len(fit.mode), count))
-        points = fit.mode + solve_triangular(fit.root.T, normal).T
+        points = self._mean(fit) + solve_triangular(fit.root.T, normal).T
         exact = self._log_posterior(fit.design, points) - self._log_posterior(fit.design, fit.mode)
         return points @ fit.design.T, exact + np.sum(normal**2, axis=0) / 2
+
+    def _mean(self, fit: _Candidate) -> Floats:
+        """The posterior is skewed, and copies about its mode would have too many failures."""
+        variance = np.sum(solve_triangular(fit.root, fit.design.T, lower=True) ** 2, axis=0)
+        excess = self._expected * np.exp(fit.design @ fit.mode) * np.minimum(variance, 4) / 2
+        return fit.mode - cho_solve((fit.root, True), fit.design.T @ excess)
 
     def _log_posterior(self, design: Floats, points: Floats) -> Floats:
         log_hazard = np.minimum(points @ design.T, _LARGEST_LOG)
@@ -115,7 +129,8 @@ class FittedSpline:
         last = log_hazard.shape[1] - 1
         earlier = min(int(log_age.searchsorted(log_age[last] - 0.3)), last - 1)
         seen = (log_hazard[:, last] - log_hazard[:, earlier]) / (log_age[last] - log_age[earlier])
-        slope = np.clip(seen + surprise, *_TAIL_SLOPES)
+        lasting = np.where(seen < 0, seen / 2, seen)  # a fall dies away with the weak units
+        slope = np.clip(lasting + surprise, *_TAIL_SLOPES)
         tail = log_hazard[:, last:] + slope[:, None] * (log_age[last + 1 :] - log_age[last])
         hazard = np.exp(np.minimum(np.hstack([log_hazard, tail]), _LARGEST_LOG))
         rises = self._mean_hazard * hazard * np.diff(self._ages)
