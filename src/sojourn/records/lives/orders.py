@@ -1,9 +1,4 @@
-"""From a row for each work order to lives.
-
-A life runs from one job that renews a unit to its next, or to the end of the records. The life before
-a unit's first job began at an unknown time and is left out, which biases nothing: whether a life is
-used is settled before it starts.
-"""
+"""A table with a row for each work order."""
 
 import re
 from collections import Counter
@@ -15,8 +10,10 @@ import numpy as np
 from sojourn.arrays import Bools, Floats
 from sojourn.errors import InputError
 from sojourn.records.lives.groups import group_orders
+from sojourn.records.lives.histories import Histories
 from sojourn.records.lives.jobs import Jobs, Orders
-from sojourn.records.lives.lives import Ending, InService, Lives, Records
+from sojourn.records.lives.lives import Ending, Records
+from sojourn.records.lives.strays import refuse_stray_times
 from sojourn.records.lives.words import counted
 from sojourn.records.lives.work_types import Role, Types, read_roles
 from sojourn.records.spelling import codes_of, sorted_labels
@@ -45,6 +42,8 @@ def read_orders(
     role, notes = read_roles(sheet, types)
     numbers = NumberReader(sheet, [sheet["cost"]] if "cost" in sheet else [])
     timeline = read_timeline(sheet, numbers, reading, day_first, as_of)
+    renewing = (role == Role.FAILURE) | (role == Role.PLANNED)
+    refuse_stray_times(sheet, timeline.ticks, renewing, end_given=as_of is not None)
     names = sorted_labels([sheet["unit"]], sheet.source)
     grouping = group_orders(sheet, by, codes_of(sheet["unit"], names), names, role != Role.OTHER)
 
@@ -71,19 +70,15 @@ def read_orders(
 
     units_in_a_day = SECONDS_IN["day"] / SECONDS_IN.get(timeline.time_unit or "", np.inf)
     jobs = Jobs.of(orders[used], units_in_a_day * timeline.ticks_per_unit)
-    end = float(timeline.end - origin)
-    age = np.where(jobs.last, end, np.roll(jobs.ticks, -1)) - jobs.ticks
-    age /= timeline.ticks_per_unit
-    ending = np.where(jobs.last, Ending.RUNNING, np.roll(jobs.ending, -1))
-    lived = jobs.renews & (age > 0)
-    lives = Lives(np.zeros(len(age)), age, ending)[lived]
-    in_service = _in_service(jobs, orders[seen], end, timeline.ticks_per_unit)
+    histories = Histories.of(
+        jobs, orders[seen], float(timeline.end - origin), timeline.ticks_per_unit
+    )
     return Records(
         source=sheet.source,
-        lives=lives,
-        group=jobs.group[lived],
+        lives=histories.lives,
+        group=histories.group,
         group_names=grouping.group_names,
-        in_service=in_service,
+        in_service=histories.in_service,
         unit_names=grouping.unit_names,
         planned_bills=jobs.bills(Ending.PLANNED),
         failure_bills=jobs.bills(Ending.FAILED),
@@ -91,7 +86,13 @@ def read_orders(
         as_of=timeline.end_text,
         rows_used=int(used.sum()),
         rows_unused=+unused,
-        notes=[*sheet.notes, *notes, *grouping.notes, *_notes_on(jobs, int(used.sum()))],
+        notes=[
+            *sheet.notes,
+            *notes,
+            *grouping.notes,
+            *histories.notes,
+            *_notes_on(jobs, int(used.sum())),
+        ],
     )
 
 
@@ -122,22 +123,6 @@ def _repeats(sheet: Sheet) -> Bools:
     repeats = np.zeros(len(sheet), bool)
     repeats[order[1:]] = np.all([np.diff(codes[order]) == 0 for codes in columns], axis=0)
     return repeats
-
-
-def _in_service(jobs: Jobs, orders: Orders, end: float, ticks_per_unit: float) -> InService:
-    """A unit with no job at all is at least as old as its first inspection."""
-    running = jobs.last & jobs.renews
-    idle = orders[~np.isin(orders.unit, jobs.unit)]
-    idle = idle[np.lexsort((idle.ticks, idle.unit))]
-    idle = idle[np.diff(idle.unit, prepend=-1) != 0]
-    at_least = np.r_[np.zeros(running.sum(), bool), np.ones(len(idle.unit), bool)]
-    return InService(
-        np.r_[jobs.unit[running], idle.unit],
-        (end - np.r_[jobs.ticks[running], idle.ticks]) / ticks_per_unit,
-        at_least,
-        np.r_[jobs.group[running], idle.group],
-        unstated=np.zeros(len(at_least), bool),
-    )
 
 
 def _notes_on(jobs: Jobs, orders: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from numbers import Integral
+from pathlib import PurePath
 
 from pydantic_core import to_jsonable_python
 
@@ -111,7 +112,7 @@ def replacement(
     settings |= {"as_of": as_of, "day_first": day_first, "seed": seed}
     return Replacement(
         **vars(replace(whole, notes=whole.notes + read.notes)),
-        problem=read.source,
+        problem=PurePath(read.source).name,
         criterion=criterion.name,
         discount_rate=criterion.rate,
         time_unit=read.time_unit,

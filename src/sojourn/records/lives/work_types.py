@@ -87,8 +87,9 @@ def _roles_of(
 def _listed(types: Types) -> list[str]:
     if types is None:
         return []
-    several = isinstance(types, Iterable) and not isinstance(types, str)
-    return list(map(str, types)) if isinstance(types, Iterable) and several else [str(types)]
+    if isinstance(types, str) or not isinstance(types, Iterable):
+        return [str(types)]
+    return list(map(str, types))
 
 
 def _key(text: str) -> str:
