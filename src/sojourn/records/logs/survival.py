@@ -1,0 +1,102 @@
+"""The chance of each stay, when some are unfinished.
+
+In order of duration, an unfinished stay hands its weight on to those that lasted longer (Efron, 1967).
+With weights w, and R the weight from a stay onwards, the chance of a finished stay i is
+
+    wᵢ / R₁ × Π Rⱼ / (Rⱼ - wⱼ)   over the unfinished j before it
+
+which is the Kaplan-Meier estimate, and by target that of Aalen and Johansen. What is handed past the
+last time that the log watches well goes to a fitted tail.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats, offsets
+from sojourn.records.logs.log import Log
+from sojourn.records.logs.tails import Tail, Turnover, fitted_tail
+
+_FEWEST_AT_RISK = 10
+_HEAVY = 1.5
+"""A stay that stands for this many is too noisy to mark the far end by itself."""
+
+
+class Survival:
+    """`log` is sorted by pool and duration, with ends first, and its pools count from 0.
+
+    Only the `whole` stays have a known duration so far. The others began before the log.
+    """
+
+    def __init__(self, log: Log, whole: Bools, rate: float) -> None:
+        self.log, self.whole = log, whole
+        self.first = offsets(np.bincount(log.pool))
+        self.in_tail = np.zeros(len(log), bool)
+        self.tails: dict[int, Tail] = {}
+        self._handing_on = np.flatnonzero(whole & ~log.finished)
+        chances = self.chances(np.ones(len(log)))
+        for pool in np.unique(log.pool[self._handing_on]).tolist():
+            self._fit_tail(pool, chances, rate)
+        self._handing_on = self._handing_on[~self.in_tail[self._handing_on]]
+
+    def stays_of(self, pool: int) -> slice:
+        return slice(self.first[pool], self.first[pool + 1])
+
+    def chances(self, weight: Floats) -> Floats:
+        """Those of the finished stays before the tail, and of all stays in it, sum to 1 in a pool."""
+        weight, pool, handing = weight * self.whole, self.log.pool, self._handing_on
+        chance = weight / np.add.reduceat(weight, self.first[:-1])[pool]
+        if not len(handing):
+            return chance
+        so_far = np.cumsum(weight)
+        later = so_far[self.first[pool[handing] + 1] - 1] - so_far[handing]
+        growth = np.zeros(len(weight) + 1)
+        growth[handing + 1] = np.log1p(weight[handing] / np.where(later > 0, later, np.inf))
+        growth = np.cumsum(growth)
+        return chance * np.exp(growth[:-1] - growth[self.first[:-1]][pool])
+
+    def _fit_tail(self, pool: int, chances: Floats, rate: float) -> None:
+        own = self.stays_of(pool)
+        duration, target = self.log.duration[own], self.log.target[own]
+        finished, whole, chance = target >= 0, self.whole[own], chances[own]
+        timed = np.flatnonzero(whole)
+        few = timed[-np.clip(len(timed) // 4, 1, _FEWEST_AT_RISK) :]
+        heavy = few[chance[few] * len(timed) >= _HEAVY]
+        start = float(duration[heavy[0] if len(heavy) else timed[-1]])
+        past = (duration > start) | ((duration == start) & ~finished)
+        if not (past & whole).any():
+            return
+        turnover = None
+        if not whole.all() and finished.any():
+            before = finished & ~past
+            share = 1 - chance[before].sum()
+            mean = chance[before] @ duration[before] + share * start
+            turnover = Turnover(duration.sum(), int(finished.sum()), mean, share)
+        self.in_tail[own] = past
+        self.tails[pool] = fitted_tail(duration, target, whole, start, rate, turnover)
+
+    def curve(self, pool: int, points: int = 200) -> "Curve":
+        """Of a pool that has a tail."""
+        own, tail = self.stays_of(pool), self.tails[pool]
+        ended = (self.log.finished & self.whole & ~self.in_tail)[own]
+        time = np.r_[0, self.log.duration[own][ended], tail.start]
+        surviving = 1 - np.cumsum(np.r_[0, self.chances(np.ones(len(self.log)))[own][ended], 0])
+        shown = np.unique(np.linspace(0, len(time) - 1, points).astype(int))
+        beyond = surviving[-1] * (1 - np.cumsum(tail.chances.sum(axis=0)))
+        steps = max(int((beyond > 0.02).sum()), 1)
+        return Curve(
+            time[shown].tolist(),
+            surviving[shown].tolist(),
+            [tail.start, *tail.step_ends[:steps].tolist()],
+            [float(surviving[-1]), *beyond[:steps].tolist()],
+        )
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The share of stays that last each time: as seen, and then as fitted."""
+
+    time: list[float]
+    surviving: list[float]
+    tail_time: list[float]
+    tail_surviving: list[float]
