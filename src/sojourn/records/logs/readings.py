@@ -1,0 +1,89 @@
+"""Whether a log's states are readings or ages, and their sizes if so.
+
+Numbers may be mere codes. They count as readings if there are many, and one follows on from the last,
+or if they rise like a clock.
+"""
+
+import math
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sojourn.arrays import Floats
+from sojourn.errors import InputError
+from sojourn.records.logs.log import Log
+from sojourn.sheets.numbers import NumberReader
+from sojourn.sheets.sheet import Sheet
+
+_WITH_A_NUMBER = re.compile(r"(\D*?)((?:(?<!\w)[-+])?\.?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?)(\D*)")
+_FEWEST_READINGS, _FEWEST_AGES = 10, 4
+_FOLLOWS_IF_WHOLE, _FOLLOWS = 0.7, 0.3
+"""The least rank correlation between one reading and the next. Whole numbers are more often codes."""
+_TOO_MANY_FOR_CODES = 100
+
+
+class Readings(NamedTuple):
+    sizes: Floats
+    """By state, and NaN for one such as `failed`."""
+    format: str
+    """How the log writes one, as in `{}k`."""
+
+
+def readings_of(sheet: Sheet, log: Log, wanted: bool | None) -> Readings | None:
+    """With `wanted` None, only if the log shows them to be readings."""
+    if wanted is False:
+        return None
+    readings = _numbers_in(sheet, log.states)
+    count = np.isfinite(readings.sizes).sum()
+    if wanted and count < 2:
+        raise InputError(
+            f"{log.source}: --readings needs states that are numbers, and it has none."
+        )
+    plausible = count >= max(_FEWEST_AGES, len(log.states) / 2)
+    return readings if wanted or (plausible and _is_a_scale(log, readings.sizes)) else None
+
+
+def _numbers_in(sheet: Sheet, states: list[str]) -> Readings:
+    """Of the labels that have the commonest words around their number."""
+    matches = [_WITH_A_NUMBER.fullmatch(state[:100]) for state in states]
+    words = Counter(match.group(1, 3) for match in matches if match).most_common(1)
+    around = words[0][0] if words else ("", "")
+    numbers = NumberReader(sheet, sheet.columns.values())
+
+    def size(match: re.Match[str] | None) -> float:
+        try:
+            return numbers.parse(match[2]) if match and match.group(1, 3) == around else math.nan
+        except InputError:
+            return math.nan
+
+    return Readings(np.array(list(map(size, matches))), "{}".join(around))
+
+
+def _is_a_scale(log: Log, sizes: Floats) -> bool:
+    steps = log.finished & (log.action == commonest_action(log, sizes))
+    before, after = sizes[log.state[steps]], sizes[log.target[steps]]
+    follows = rank_correlation(before, after)
+    if np.isfinite(sizes).sum() < _FEWEST_READINGS:
+        return follows > 1 - 1e-9 and bool((after > before)[np.isfinite(after - before)].all())
+    if not np.nansum(sizes % 1):
+        return follows >= _FOLLOWS_IF_WHOLE
+    if any("," in state for state in log.states):
+        # `3,6` may be two numbers, and then the first often changes alone.
+        moved = np.abs(np.trunc(after) - np.trunc(before)) > 0
+        if 4 * np.isclose(after % 1, before % 1)[moved].sum() > moved.sum():
+            return False
+    return follows >= _FOLLOWS or np.isfinite(sizes).sum() >= _TOO_MANY_FOR_CODES
+
+
+def commonest_action(log: Log, sizes: Floats) -> int:
+    """Among readings, it is the one that lets a unit run on."""
+    return int(np.bincount(log.action, np.isfinite(sizes[log.state])).argmax())
+
+
+def rank_correlation(first: Floats, second: Floats) -> float:
+    """Over the pairs without a NaN, and 0 if either is constant."""
+    both = pd.DataFrame({"first": first, "second": second})
+    return float(np.nan_to_num(both.corr("spearman").iloc[0, 1]))
