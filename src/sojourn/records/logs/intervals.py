@@ -1,0 +1,89 @@
+"""How sure a policy's worth is, and its lead over the logged practice.
+
+Both are valued in Bayesian bootstrap copies of the log (Rubin, 1981), each with its own draw of the
+tails. Each action is also shifted at random by about half of R / (n + 1), for the outcomes that the
+log lacks. In a young fleet, the hazard in the most worn band of readings may yet rise. The
+intervals are quantiles over the copies.
+
+A policy that was chosen on the log looks better there than it is. So the choice is repeated in some of
+the copies. By how much more the copy flatters its own choice than the advice, the worse end is moved.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sojourn.arrays import Bools, Floats
+from sojourn.errors import SojournError
+from sojourn.model.rows import Rows
+from sojourn.records.logs.choice import Chooser
+from sojourn.records.logs.doubt import doubt_under
+from sojourn.records.logs.estimate import Estimate
+from sojourn.records.logs.tails import RANKS
+
+_COPIES, _CHOICES = 200, 50
+_WEAR_BEYOND = 0.5, 0.6
+"""The mean and deviation of the logarithm by which the hazard rises beyond the last reading seen."""
+_ENDS = 0.02, 0.98
+"""A little wider than 95%, since few copies and the bootstrap itself both understate the ends."""
+
+
+class Intervals(NamedTuple):
+    cost: Floats
+    saving: Floats
+    """Against the logged practice."""
+    other_choices: list[Floats]
+    """The policies that copies of the log chose."""
+
+
+def intervals(
+    estimate: Estimate, policy: Floats, practice: Bools, chooser: Chooser | None, seed: int
+) -> Intervals:
+    """`practice` marks the rows of the logged mix. Without a `chooser`, the policy is such a mix too."""
+    rng, outcomes = np.random.default_rng(seed), estimate.outcomes
+    unseen = np.zeros(outcomes.pools)
+    unseen[estimate.row_pool] = doubt_under(estimate, estimate.solution(policy)).unseen
+    cost, logged = estimate.cost_of(policy), estimate.cost_of(estimate.logged_mix(practice))
+    log, last = estimate.log, estimate.bands.most_worn if estimate.bands else -1
+    wearing_out = estimate.unwatched * ((log.state == last) & log.finished & (log.target != last))
+    costs, savings, flattery, choices = [], [], [], []
+    for copy in range(_COPIES):
+        weight = rng.standard_exponential(len(log))
+        hastened = weight * np.exp(wearing_out * rng.normal(*_WEAR_BEYOND))
+        rows = outcomes.rows(outcomes.examples(hastened, rng.integers(RANKS, size=outcomes.pools)))
+        shocked = _shifted(rows, unseen / 2 * rng.standard_normal(outcomes.pools))
+        advice = policy if chooser else estimate.logged_mix(policy > 0, weight)
+        mix = estimate.logged_mix(practice, weight)
+        with suppress(SojournError):  # new weights can give a loop an endless total
+            own = estimate.cost_of(advice, shocked)
+            savings.append(0 if (advice == mix).all() else estimate.cost_of(mix, shocked) - own)
+            costs.append(own)
+            if chooser and copy < _CHOICES:
+                choices.append(chooser.policy(rows))
+                flattery.append(_flattery(estimate, choices[-1], policy, cost, rows))
+    optimism = max(float(np.mean(flattery or [0])), 0)
+    rounding = 1e-9 * abs(cost)
+    return Intervals(
+        _around(cost, costs) + np.array([-rounding, optimism + rounding]),
+        _around(logged - cost, savings) - [optimism, 0],
+        choices,
+    )
+
+
+def _shifted(rows: Rows, shift: Floats) -> Rows:
+    cost = rows.stays.cost + np.repeat(shift, np.diff(rows.first))
+    return replace(rows, stays=replace(rows.stays, cost=cost))
+
+
+def _flattery(estimate: Estimate, choice: Floats, advice: Floats, cost: float, copy: Rows) -> float:
+    if (choice == advice).all():
+        return 0.0
+    lead_in_copy = estimate.cost_of(advice, copy) - estimate.cost_of(choice, copy)
+    return lead_in_copy - (cost - estimate.cost_of(choice))
+
+
+def _around(point: float, copies: list[float]) -> Floats:
+    low, high = np.quantile(copies or [point], _ENDS)
+    return np.array([min(low, point), max(high, point)])
