@@ -7,8 +7,15 @@ import pandas as pd
 import pytest
 
 import sojourn
-from sojourn.records.logs.log import read_log
-from sojourn.sheets.reading import Reading
+from sojourn.records.forms import LOG, read_records
+from sojourn.records.logs import reader
+from sojourn.sheets.reading import AS_IT_IS, Reading
+
+
+def read_log(path, reading=AS_IT_IS):
+    """Its finished stays."""
+    log = reader.read_log(read_records(path, [LOG], reading)[1], reading)
+    return log.without(~log.finished, "unfinished")
 
 
 def events():
@@ -96,14 +103,15 @@ def test_day_and_month_order_is_refused_by_name_until_it_is_given(command):
     clean = command.json("fit", saved(frame))
     saved(frame.assign(time=frame["time"].dt.strftime("%d/%m/%Y")))
     assert "day or the month" in command.refusal("fit", "log.csv")
-    assert command.json("fit", "log.csv", "--day-first") == clean
+    assert command.json("fit", "log.csv", "--day-first") == clean | {"as_of": "01/12/2024"}
 
 
 def test_unused_rows_are_counted_by_their_reason():
     frame = events()
     frame.loc[10, "action"] = frame.loc[59, "cost"] = None
-    facts = sojourn.fit(saved(pd.concat([frame, frame[:2]]))).facts
-    assert facts["rows_used"] == 56 and sorted(facts["rows_unused"].values()) == [1, 2, 3]
+    facts = sojourn.fit(saved(pd.concat([frame, frame[:2]]))).to_dict()
+    assert (facts["rows_used"], facts["unfinished"]) == (58, 2)
+    assert sorted(facts["rows_unused"].values()) == [1, 1, 2]
 
 
 def test_simultaneous_events_keep_the_order_of_a_sorted_file():
@@ -204,9 +212,8 @@ def test_dates_are_not_offered_as_durations():
         read_log(saved(frame))
 
 
-def test_a_frame_is_no_file():
-    with pytest.raises(sojourn.InputError, match="to_csv"):
-        sojourn.fit(events())
+def test_a_frame_gives_the_answer_of_its_file():
+    assert sojourn.fit(events()).interval == sojourn.fit(saved(events())).interval
 
 
 def test_the_fitted_table_keeps_its_unit(command):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
-from sojourn.records.logs.fit import Fit
+from sojourn.records.logs.result import Fit
 from sojourn.report.records.fit_figures import fit_figures
 from sojourn.report.records.saved_fit import SavedFit
 from sojourn.report.style import save_all
@@ -21,7 +21,7 @@ def save_fit(fit: Fit, folder: str | PathLike[str], asked: Mapping[str, object] 
     with filling(folder) as stage:
         headings = {"duration": f"duration ({unit})"} if unit else {}
         write_csv(fit.table().rename(columns=headings), stage / "model.csv")
-        write_csv(fit.evidence.reset_index(), stage / "policy.csv")
+        write_csv(fit.policy_table(), stage / "policy.csv")
         save_all(fit_figures(SavedFit.of(saved)), stage)
         write_versioned(stage / FIT, saved)
     return folder

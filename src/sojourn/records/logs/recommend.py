@@ -1,101 +1,70 @@
-"""The policy that a log supports, and how sure its worth is.
+"""The boldest policy that the log shows to be as good as its own practice.
 
-Each action is charged for the doubt in its mean TD target, and the charged model is solved:
+1. The best policy once each action pays s / 2 + R / (5 (n + 1)), where s is the error of its worth.
+   Heavier charges would cling to a usual action even where the logged mix, with its lapses, does better.
+2. The usual actions, but for changes that each lead by two errors.
+3. The logged mix itself.
 
-    surcharge = s/(2√n) + R/(5 (n + 1))
-
-s is the spread of its n targets. R is the largest surprise anywhere in the log, so the second term is
-what one more stay, as bad as that, would do: an action seen a few times may not have shown its worst.
-Heavier charges cling to a usual action even where the logged mix, with its lapses, does better.
-
-The interval repeats the whole choice on Bayesian bootstrap copies of the log (Rubin, 1981). Each copy's
-choice is valued in the copy and in the log. The difference has the error's spread, and its mean is the
-optimism that comes from choosing and judging on the same data. In valuing a copy, each action is also
-shifted at random by about half of R/(n + 1), for the outcomes that the log lacks.
+A policy must lead the logged practice throughout its 95% interval. A practice that seldom strays from
+the usual actions can hardly be told from them, so there it is enough that they lead in the fitted model.
 """
 
-from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
-from sojourn.criterion import Criterion
-from sojourn.errors import SojournError
-from sojourn.exact.api import solve_posed
-from sojourn.exact.solution import Solution
-from sojourn.model.smdp import SMDP
-from sojourn.records.logs.empirical import Empirical
-from sojourn.records.logs.support import FEWEST_STAYS
+from sojourn.arrays import Bools, Floats
+from sojourn.records.logs.choice import Chooser
+from sojourn.records.logs.doubt import doubt_under
+from sojourn.records.logs.estimate import Estimate
+from sojourn.records.logs.intervals import Intervals, intervals
+from sojourn.records.logs.log import sums
+from sojourn.records.logs.support import within_sight
 
-COPIES = 100
-_LOOSE = 1e-6
-
-
-class Doubt(NamedTuple):
-    """By row."""
-
-    mean: Floats
-    error: Floats
-    unseen: Floats
+Verdict = Literal["change", "usual", "keep"]
+_SELDOM = 0.1
 
 
-def doubt_under(data: Empirical, solution: Solution) -> Doubt:
-    sign, gains = solution.model.sign, solution.gains
-    gain = 0.0 if gains is None else sign * gains.iloc[data.start]
-    targets = data.outcomes(sign * solution.values.to_numpy(), gain)
-    mean = data.means(targets)
-    surprise = targets - mean[data.row]
-    error = np.sqrt(data.means(surprise**2) / np.maximum(data.count - 1, 1))
-    # With very few stays there may have been no surprise yet, and then a cost's own size is the guide.
-    worst = np.maximum(
-        np.abs(surprise).max(), (data.count < FEWEST_STAYS) * np.abs(data.means(data.cost))
+class Advice(NamedTuple):
+    verdict: Verdict
+    policy: Floats
+    intervals: Intervals
+    promising: tuple[Floats, Intervals] | None = None
+    """The boldest policy of the log itself, if it was not shown to be as good as the practice."""
+
+    @property
+    def other_choices(self) -> list[Floats]:
+        """The boldest policy of each of some copies of the log."""
+        return (self.promising[1] if self.promising else self.intervals).other_choices
+
+
+def recommend(estimate: Estimate, allowed: Bools, practice: Bools, seed: int) -> Advice:
+    """`allowed` marks the rows that may be recommended, and `practice` those of the logged mix."""
+    logged = estimate.solution(estimate.logged_mix(practice))
+    doubt = doubt_under(estimate, logged)
+    usual_rows = estimate.best_rows(np.where(allowed, estimate.count, -1))
+    usual = estimate.always(usual_rows)
+    usual_error = sums(estimate.row_state, usual * doubt.error)[estimate.row_state]
+    with_a_choice = np.bincount(estimate.row_state)[estimate.row_state] > 1
+    straying = estimate.count @ (1 - usual) / max(int(estimate.count @ with_a_choice), 1)
+    surcharges = (
+        doubt.error / 2 + doubt.unseen / 5,
+        (1 - usual) * (2 * np.hypot(doubt.error, usual_error) + doubt.unseen),
     )
-    return Doubt(mean, error, worst / (data.count + 1))
-
-
-def recommend(data: Empirical, criterion: Criterion, logged: Solution) -> tuple[Ints, Floats]:
-    """The chosen rows, and the surcharges under which they are best."""
-    doubt = doubt_under(data, logged)
-    surcharge = doubt.error / 2 + doubt.unseen / 5
-    return solve_posed(data.model(surcharge=surcharge), criterion).chosen_rows, surcharge
-
-
-def intervals(
-    data: Empirical,
-    mixed: Empirical,
-    kept: Bools,
-    surcharge: Floats,
-    chosen: Solution,
-    logged: Solution,
-    rng: np.random.Generator,
-) -> list[list[float]]:
-    """95%: for the chosen policy's true score, and for how much better that is than the logged mix's.
-
-    `kept` marks the stays of `mixed` that `data` has.
-    """
-    criterion, model, unseen = chosen.criterion, data.model(), doubt_under(data, chosen).unseen
-    in_the_log: dict[bytes, float] = {}
-    errors = []
-
-    def solved(model: SMDP) -> Solution:
-        return solve_posed(model, criterion, _LOOSE)
-
-    for _ in range(COPIES):
-        weight, shock = (
-            rng.exponential(size=len(kept)),
-            unseen / 2 * rng.standard_normal(len(unseen)),
-        )
-        with suppress(SojournError):  # new weights can give a loop an endless total
-            rows = solved(data.model(weight[kept], surcharge)).chosen_rows
-            if (key := rows.tobytes()) not in in_the_log:
-                in_the_log[key] = solved(model.taking(rows)).score
-            error = solved(data.model(weight[kept], shock).taking(rows)).score - in_the_log[key]
-            errors.append(
-                (error, model.sign * (solved(mixed.model(weight)).score - logged.score - error))
-            )
-    estimates = np.array([chosen.score, model.sign * (logged.score - chosen.score)])
-    bias, reach = np.mean(errors, axis=0), 2.1 * np.std(errors, axis=0, ddof=1)
-    return np.transpose(
-        [estimates - np.maximum(bias, 0) - reach, estimates - np.minimum(bias, 0) + reach]
-    ).tolist()
+    choosable = within_sight(estimate, allowed)
+    tried: list[tuple[Floats, Intervals]] = []
+    for surcharge in surcharges:
+        chooser = Chooser(estimate, choosable, surcharge, doubt.error)
+        policy = chooser.policy(estimate.pool_rows)
+        if tried and (policy == tried[0][0]).all():
+            break
+        found = intervals(estimate, policy, practice, chooser, seed)
+        is_usual, lead = (policy == usual).all(), found.saving[0]
+        if is_usual and straying <= _SELDOM:
+            lead = logged.model.sign * logged.score - estimate.cost_of(policy)
+        if lead >= -1e-9 * abs(logged.score):
+            return Advice("usual" if is_usual else "change", policy, found, *tried[:1])
+        tried.append((policy, found))
+    policy = estimate.logged_mix(allowed)
+    verdict: Verdict = "usual" if (policy == usual).all() else "keep"
+    return Advice(verdict, policy, intervals(estimate, policy, practice, None, seed), tried[0])
