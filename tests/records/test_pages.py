@@ -119,8 +119,11 @@ def overlaps(figure):
 
 
 def test_no_axis_labels_overlap():
-    curve = replace(PUMPS.cost_curve, age=[age * 1e5 for age in PUMPS.cost_curve.age])
-    figures = [figure for _, figure in replacement_figures(replace(PUMPS, cost_curve=curve))]
+    figures = []
+    for scale in (1e-9, 1e3, 1e7):
+        curve = replace(PUMPS.cost_curve, age=[age * scale for age in PUMPS.cost_curve.age])
+        scaled = replace(PUMPS, cost_curve=curve, age=None, oldest=curve.age[-1])
+        figures.append(next(replacement_figures(scaled))[1])
     figures.append(policy_figure("x", {}, {f"state number {k}": f"do {k}" for k in range(40)}))
     assert not any(any(overlaps(figure)) for figure in figures)
 

@@ -25,6 +25,15 @@ class Table(NamedTuple):
     file: str = "policy.csv"
     """Where a saved folder has them."""
 
+    def filled(self) -> "Table":
+        """Without its empty columns."""
+        kept = [k for k in range(len(self.headings)) if any(row[k] for row in self.rows)]
+        return self._replace(
+            headings=[self.headings[k] for k in kept],
+            rows=[[row[k] for k in kept] for row in self.rows],
+            numeric_from=sum(k < self.numeric_from for k in kept),
+        )
+
     @property
     def is_wide(self) -> bool:
         """Whether its longest words would not fit side by side on a phone."""

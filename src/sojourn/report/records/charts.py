@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, PercentFormatter
 
 from sojourn.arrays import Floats
 from sojourn.report.records.phrases import Interval, rounded
@@ -19,10 +19,15 @@ def panel(title: str, x: str, y: str, caption: str, height: float = 3.6) -> tupl
     figure, axes = chart("", literal(x, 56), literal(y, 40))
     figure.suptitle(literal(title, 44), x=0.02, ha="left", color=INK, fontsize=11, weight="bold")
     figure.set(size_inches=(4.8, height), label=caption, dpi=180)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(FuncFormatter(lambda number, _: rounded(number, 6)))
+    for axis, ticks in ((axes.xaxis, 4), (axes.yaxis, 5)):
+        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(lambda number, _: _tick(number)))
     return figure, axes
+
+
+def _tick(number: float) -> str:
+    """Short enough not to run into the next."""
+    return rounded(number, 6) if 1e-4 <= abs(number) < 1e6 else EngFormatter(sep="")(number)
 
 
 def survival_panel(title: str, x: str, y: str, caption: str) -> tuple[Figure, Axes]:

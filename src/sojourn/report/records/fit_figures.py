@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from sojourn.report.figures import Figures
 from sojourn.report.policy_plot import policy_figure
@@ -41,17 +41,20 @@ def _amount(fit: SavedFit) -> str:
     return f"{fit.criterion} {fit.objective}"
 
 
+def _threshold(fit: SavedFit) -> str:
+    """With what the records write around each number, as k is in 200k."""
+    around = (fit.reading_format or "").replace("{}", " ").strip()
+    return f"threshold ({around})" if around else "threshold"
+
+
 def _cost_curve(fit: SavedFit, curve: CostCurve) -> Figure:
     caption = f"The {fit.objective} of changing action at each reading, beside the logged practice."
     figure, axes = panel(
-        f"The {fit.objective} of each threshold", "threshold", _amount(fit), caption
+        f"The {fit.objective} of each threshold", _threshold(fit), _amount(fit), caption
     )
     scale = period_of(fit).scale
     scores = floats(curve.score) * scale
     axes.plot(curve.threshold, scores, color=ADVICE)
-    axes.xaxis.set_major_formatter(
-        FuncFormatter(lambda number, _: literal(fit.reading(round(number, 9)), 12))
-    )
     if fit.logged_score is not None:
         logged = fit.logged_score * scale
         axes.axhline(logged, color=TODAY, linestyle="--", label="logged practice")

@@ -169,15 +169,14 @@ def _evidence(fit: SavedFit, most_rows: int) -> Table:
         "times taken": list(map(_times_taken, rows)),
         f"{'saving' if fit.objective == 'cost' else 'gain'} each time": list(map(_saving, rows)),
     }
-    shown = {heading: cells for heading, cells in columns.items() if any(cells)}
     errors = " (± one standard error)" * any("±" in _saving(row) for row in rows)
     return Table(
         f"The advice for each {'band of readings' if banded else 'state'}{errors}",
-        list(shown),
-        list(zip(*shown.values(), strict=True)),
-        sum(heading in shown for heading in list(columns)[:4]),
+        list(columns),
+        list(zip(*columns.values(), strict=True)),
+        4,
         len(fit.rows) - len(rows),
-    )
+    ).filled()
 
 
 def _times_taken(row: Evidence) -> str:

@@ -32,7 +32,10 @@ def replacement_figures(result: Replacement) -> Figures:
 
 def _groups_to_draw(result: Replacement) -> list[tuple[str, str, Advice]]:
     """Files take a group's number, since its name is the user's text."""
-    groups = [(f"-{k}", name, advice) for k, (name, advice) in enumerate(result.groups.items(), 1)]
+    groups = [
+        (f"-{k}", name if len(name) > 2 else f"{result.by} {name}", advice)
+        for k, (name, advice) in enumerate(result.groups.items(), 1)
+    ]
     answered = [group for group in groups if group[2].law]
     most = {g[0] for g in sorted(answered, key=lambda group: -group[2].failures)[:_MOST_GROUPS]}
     return [group for group in groups if group[0] in most] or [("", "All groups", result)]

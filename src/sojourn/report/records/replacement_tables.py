@@ -54,7 +54,7 @@ def by_group(result: Replacement, most_rows: int) -> Table:
     ]
     caption = "For one unit of each group, with 95% intervals"
     rows.append(row("all, under one rule", result))
-    return Table(caption, headings, rows, 2, len(result.groups) + 1 - len(rows), GROUPS)
+    return Table(caption, headings, rows, 2, len(result.groups) + 1 - len(rows), GROUPS).filled()
 
 
 def evidence(result: Replacement, most_rows: int) -> list[Table]:
@@ -124,4 +124,4 @@ def _evidence_by_group(result: Replacement, most_rows: int) -> Table:
         "cost, planned / failure",
     ]
     hidden = len(result.groups) - len(rows)
-    return Table("The evidence for each group", headings, rows, 4, hidden, GROUPS)
+    return Table("The evidence for each group", headings, rows, 4, hidden, GROUPS).filled()

@@ -58,7 +58,9 @@ def _decision_by_group(result: Replacement) -> str:
     ages = {n: a.age for n, a in result.groups.items() if a.verdict == "replace" and a.age}
     planned = [f"'{name}' {at_age(age, result.time_unit)}" for name, age in ages.items()]
     if len(result.groups) > _MOST_NAMED and ages:
-        planned = [f"{named('replace')} at the age{'s' * (len(ages) > 1)} below"]
+        least, most = whole_age(min(ages.values())), lasting(max(ages.values()), result.time_unit)
+        own = f"their own ages, from {least} to {most}" if len(ages) > 1 else f"the age of {most}"
+        planned = [f"the units of {named('replace')} at {own}"]
     clauses = [
         ("replace {}", listed(planned)),
         ("run {} to failure", named("run to failure")),
@@ -110,7 +112,7 @@ def _due_now(count: int) -> list[str]:
 
 def _stakes_by_group(result: Replacement) -> Iterator[str]:
     groups = result.groups.values()
-    saved = [advice for advice in groups if advice.saving]
+    saved = [advice for advice in groups if advice.saving and advice.logged_gain]
     if not saved:
         yield "The records show no saving against the logged practice in any group."
     elif all(advice.units for advice in saved):
@@ -118,7 +120,9 @@ def _stakes_by_group(result: Replacement) -> Iterator[str]:
         saving = _saving_of_fleet(result, units)
         yield from saving.in_words("saves", "the logged practice", units)
     else:
-        yield "The table has what each unit saves against the logged practice."
+        shares = [100 * a.saving / a.logged_gain for a in saved if a.saving and a.logged_gain]
+        span = " to ".join(dict.fromkeys(f"{rounded(end(shares), 2)}%" for end in (min, max)))
+        yield f"That saves {span} against the logged practice, in {counted(len(saved), 'group')}."
     yield from _levelled(result)
     yield from _due_now(sum(advice.due_count for advice in groups))
     if beyond := [f"'{n}'" for n, a in result.groups.items() if a.age and a.age > a.oldest]:
