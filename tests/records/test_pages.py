@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 import sojourn
 from sojourn.cli import records
 from sojourn.report.policy_plot import policy_figure
+from sojourn.report.records.fit_figures import fit_figures
 from sojourn.report.records.fit_words import fit_summary
 from sojourn.report.records.phrases import rounded
 from sojourn.report.records.replacement_figures import replacement_figures
@@ -38,6 +39,7 @@ PUMPS = replace(
     logged_gain=8.0,
 )
 EARLIER_FIT = saved("1/fit/fit.json")
+READINGS = saved("1-records/fit/fit.json")
 
 
 def said(summary):
@@ -110,6 +112,28 @@ def test_the_words_of_a_fit_saved_by_an_earlier_release(changes, phrase):
     assert phrase in said(fit_summary(SavedFit.of(EARLIER_FIT | changes), 10))
 
 
+def test_readings_are_told_as_a_threshold_and_like_bands_are_joined():
+    summary = fit_summary(SavedFit.of(READINGS | {"reading_format": "{}k"}), 10)
+    assert summary.answer == "Choose 'run' below a reading of 3k and 'replace' from 3k up."
+    joined = ["0k to 1k", "run", "", "only action tried", "286", ""]
+    assert summary.tables[0].rows[0] == joined
+
+
+def test_a_mix_that_is_kept_claims_no_saving():
+    words = said(fit_summary(SavedFit.of(READINGS | {"verdict": "keep"}), 10))
+    assert words.startswith("Keep to the logged practice") and "saves" not in words
+
+
+def test_the_flags_of_fit_reach_it_and_its_folder(command):
+    Path("log.csv").write_text("time,state,action,cost\n0,1,run,6\n4,2,run,6\n8,1,run,6\n")
+    assert (
+        command.json("fit", "log.csv", "--as-of", 9, "--labels", "--out", "saved")["observed_rate"]
+        == 2
+    )
+    settings = json.loads(Path("saved/fit.json").read_text())["settings"]
+    assert (settings["as_of"], settings["readings"]) == ("9", False)
+
+
 def overlaps(figure):
     FigureCanvasAgg(figure).draw()
     axes = figure.axes[0]
@@ -119,7 +143,7 @@ def overlaps(figure):
 
 
 def test_no_axis_labels_overlap():
-    figures = []
+    figures = [figure for _, figure in fit_figures(SavedFit.of(READINGS))]
     for scale in (1e-9, 1e3, 1e7):
         curve = replace(PUMPS.cost_curve, age=[age * scale for age in PUMPS.cost_curve.age])
         scaled = replace(PUMPS, cost_curve=curve, age=None, oldest=curve.age[-1])

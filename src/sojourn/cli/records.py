@@ -24,6 +24,14 @@ AsOf = Annotated[
 
 def fit(
     log: Annotated[Path, Argument(help="An event log (.csv, .xlsx).", show_default=False)],
+    as_of: AsOf = None,
+    readings: Annotated[
+        bool | None,
+        Option(
+            "--readings/--labels",
+            help="Whether states that are numbers are readings to group. By default the log shows.",
+        ),
+    ] = None,
     encoding: flags.Encoding = None,
     column: flags.Column = None,
     time_unit: TimeUnit = None,
@@ -39,17 +47,16 @@ def fit(
     import sojourn
     from sojourn.report.records.fit_words import fit_summary
     from sojourn.report.records.saved_fit import SavedFit
-    from sojourn.runs.fitted import save_fit
     from sojourn.storage import plain
 
     reading = flags.reading(encoding, column, time_unit)
     asked = flags.criterion(discount_rate, discount_factor, terminal, reading)
-    asked |= asdict(reading) | {"day_first": day_first}
+    asked |= asdict(reading) | {"as_of": as_of, "readings": readings, "day_first": day_first}
     with _reading_records("fit", asked, out):
         fitted = sojourn.fit(log, **asked, seed=seed)
     if out:
-        save_fit(fitted, out, {"settings": asked | {"seed": seed}})
-    answer = plain({"problem": str(log)} | fitted.to_dict())
+        fitted.save(out)
+    answer = plain(fitted.to_dict())
     deliver(answer, fit_summary(SavedFit.of(answer), MOST_ROWS), out, as_json=json)
 
 

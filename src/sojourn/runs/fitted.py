@@ -1,6 +1,5 @@
 """The folder and the page of a fitted log."""
 
-from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
@@ -15,8 +14,8 @@ from sojourn.sheets.writer import write_csv
 from sojourn.storage import filling, plain, refuse_if_used
 
 
-def save_fit(fit: Fit, folder: str | PathLike[str], asked: Mapping[str, object] = {}) -> Path:
-    folder, saved, unit = Path(folder), _saved(fit) | dict(asked), fit.log.time_unit
+def save_fit(fit: Fit, folder: str | PathLike[str]) -> Path:
+    folder, saved, unit = Path(folder), _saved(fit), fit.log.time_unit
     refuse_if_used(folder)
     with filling(folder) as stage:
         headings = {"duration": f"duration ({unit})"} if unit else {}
@@ -32,4 +31,4 @@ def report_fit(fit: Fit, path: str | PathLike[str] | None = None) -> Path:
 
 
 def _saved(fit: Fit) -> Saved:
-    return plain({"problem": fit.log.source} | fit.to_dict() | {"versions": versions()})
+    return plain(fit.to_dict() | {"settings": fit.settings, "versions": versions()})
