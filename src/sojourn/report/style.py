@@ -21,7 +21,9 @@ def colour(index: int) -> str:
 def literal(text: Any, longest: int = 60) -> str:
     """A user's text, which Matplotlib must not read as mathematics."""
     text = printable(str(text))
-    return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
+    if len(text) > longest:  # long names often differ only at their end
+        text = f"{text[: longest - longest // 3 - 1]}…{text[-(longest // 3) :]}"
+    return text.replace("$", r"\$")
 
 
 def chart(title: str, x: str, y: str) -> tuple[Figure, Axes]:

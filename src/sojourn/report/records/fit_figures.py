@@ -21,7 +21,7 @@ from sojourn.report.records.phrases import in_unit
 from sojourn.report.records.saved_fit import CostCurve, SavedFit, Survival
 from sojourn.report.style import COLOURS, INK, colour, literal
 
-_MOST_BARS = 50
+_MOST_BARS = 40
 
 
 def fit_figures(fit: SavedFit) -> Figures:

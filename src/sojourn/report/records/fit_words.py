@@ -73,11 +73,12 @@ def _rule_for_readings(fit: SavedFit, ranges: list[Range]) -> list[str]:
 
 
 def _choices(rows: list[Evidence]) -> list[str]:
-    if len(rows) > _MOST_NAMED:
-        return [f"a different action in the {len(rows):,} states marked below"]
     states: dict[str, list[str]] = {}
     for row in rows:
         states.setdefault(action_words(row.action), []).append(f"'{row.state}'")
+    if len(rows) > _MOST_NAMED:
+        choice = f"'{next(iter(states))}'" if len(states) == 1 else "a different action"
+        return [f"{choice} in the {len(rows):,} states marked below"]
     return [
         f"'{action}' in the state{'s' * (len(names) > 1)} {listed(names)}"
         for action, names in states.items()
@@ -153,7 +154,7 @@ def _facts(fit: SavedFit) -> Iterator[Fact]:
     if any(row.evidence in ("clear", "weak") for row in fit.evidence):
         yield (
             "Clear or weak",
-            "clear where the advice beats each other action tried by more than chance",
+            "clear where 95% of resampled copies of the log give the same advice",
         )
 
 
