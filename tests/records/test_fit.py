@@ -76,3 +76,11 @@ def test_the_interval_covers_the_truth_and_more_data_finds_the_optimum():
     covered, worse, _, _ = np.array([logs.trial(2000, seed) for seed in range(12)]).T
     assert covered.sum() >= 10 and worse.sum() <= 1
     assert logs.trial(50_000, 5)[2] < 0.01
+
+
+def test_the_luckiest_of_many_equal_actions_is_no_improvement():
+    rng = np.random.default_rng(0)
+    state, action, after = rng.integers([[150], [3], [150]], size=(3, 9000))
+    columns = {"state": state, "action": action, "next_state": after, "cost": rng.random(9000)}
+    fit = sojourn.fit(pd.DataFrame(columns))
+    assert fit.verdict == "keep" and fit.interval[0] < 0.5 < fit.interval[1]

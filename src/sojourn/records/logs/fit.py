@@ -92,6 +92,7 @@ def fit(
         solution,
         sorted((sign * advice.intervals.cost).tolist()),
         sign * estimate.cost_of(estimate.logged_mix(practice)),
+        advice.intervals.likely_saving,
         advice.intervals.saving.tolist(),
         observed,
         evidence,

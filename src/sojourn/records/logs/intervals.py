@@ -6,7 +6,9 @@ log lacks. In a young fleet, the hazard in the most worn band of readings may ye
 intervals are quantiles over the copies.
 
 A policy that was chosen on the log looks better there than it is. So the choice is repeated in some of
-the copies. By how much more the copy flatters its own choice than the advice, the worse end is moved.
+the copies, and the optimism is by how much more a copy flatters its own choice than the advice. Where
+actions are in truth equal, that finds little more than half of it, which matters once it outgrows the
+noise. The worse end therefore moves by twice the optimism, less half a standard deviation.
 """
 
 from contextlib import suppress
@@ -34,6 +36,8 @@ class Intervals(NamedTuple):
     cost: Floats
     saving: Floats
     """Against the logged practice."""
+    likely_saving: float
+    """The one in the fitted model, less its optimism."""
     other_choices: list[Floats]
     """The policies that copies of the log chose."""
 
@@ -66,10 +70,15 @@ def intervals(
     optimism = max(float(np.mean(flattery or [0])), 0)
     rounding = 1e-9 * abs(cost)
     return Intervals(
-        _around(cost, costs) + np.array([-rounding, optimism + rounding]),
-        _around(logged - cost, savings) - [optimism, 0],
+        _around(cost, costs) + np.array([-rounding, _allowance(optimism, costs) + rounding]),
+        _around(logged - cost, savings) - [_allowance(optimism, savings), 0],
+        logged - cost - _allowance(optimism, savings) / 2,
         choices,
     )
+
+
+def _allowance(optimism: float, copies: list[float]) -> float:
+    return max(2 * optimism - float(np.std(copies or [0])) / 2, 0)
 
 
 def _shifted(rows: Rows, shift: Floats) -> Rows:

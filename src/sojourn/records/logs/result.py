@@ -34,8 +34,10 @@ class Fit:
     """95%, for the true `solution.score`."""
     logged_score: float
     """The same score for the logged mix of actions."""
+    improvement: float
+    """How much better than that the recommended policy is, allowing for having chosen it on this log."""
     improvement_interval: list[float]
-    """95%, for how much better than that the recommended policy is."""
+    """95%."""
     observed_rate: float | None
     """The log's total amount over its total time."""
     evidence: pd.DataFrame
@@ -124,6 +126,7 @@ class Fit:
             "interval": self.interval,
             "logged_gain": self.logged_gain,
             "logged_score": self.logged_score,
+            "improvement": self.improvement,
             "improvement_interval": self.improvement_interval,
             "observed_rate": self.observed_rate,
             "start": log.states[self._estimate.start],
