@@ -82,6 +82,7 @@ class Fleet:
     keywords: dict
     truth: Truth
     logged_gain: float
+    usual_age: float
 
 
 def make_fleet(law, scheme, failures, rng):
@@ -110,9 +111,11 @@ def make_fleet(law, scheme, failures, rng):
     records = trial(units, window)[0]()
     costs = {"planned_cost": truth.planned_cost, "failure_cost": truth.failure_cost}
     if simulate is work_orders:
+        if rng.random() < 0.5:  # as with dates that have no time of day
+            records["time"], window = np.floor(records["time"]), math.floor(window)
         types = {"failure": "CM", "planned": "PM", "as_of": window, "time_unit": "day"}
         costs = types | ({"planned_cost": truth.planned_cost} if math.isinf(due[0]) else {})
-    return Fleet(law, scheme, records, costs, truth, truth.gain(due))
+    return Fleet(law, scheme, records, costs, truth, truth.gain(due), np.median(due))
 
 
 def table_of_lives(truth, due, late, units, window, rng):

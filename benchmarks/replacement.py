@@ -24,6 +24,11 @@ def judge(fleet):
     result = sojourn.replacement(fleet.records, **fleet.keywords)
     truth = fleet.truth.gain([result.age or math.inf])
     low, high = result.interval or (math.nan, math.nan)
+    # Times in whole days can put the same age up to a day out.
+    kept = abs((result.age or math.nan) - fleet.usual_age) <= 1
+    saving = 0 if kept else fleet.logged_gain - truth
+    least, most = result.saving_interval or (math.nan, math.nan)
+    earliest, latest = result.age_interval
     return {
         "law": fleet.law,
         "scheme": fleet.scheme,
@@ -32,8 +37,9 @@ def judge(fleet):
         "verdict": result.verdict,
         "fitted": result.law,
         "covered": low <= truth <= high,
-        "below": truth < low,
-        "worse": truth > fleet.logged_gain * (1 + 1e-6),
+        "saving covered": least - 1e-6 <= saving <= most + 1e-6,
+        "age covered": (earliest or 0) <= fleet.truth.best_age <= (latest or math.inf),
+        "worse": truth > fleet.logged_gain * (1 + 1e-6) and not kept,
         "harm": truth / fleet.logged_gain - 1,
         "planned": result.age is not None,
         "loss": truth / fleet.truth.best_gain - 1,
@@ -52,6 +58,8 @@ def trials(laws, count, seed, failures):
 def summary(rows):
     percentages = {
         "covered": rows["covered"].mean(),
+        "saving cov.": rows["saving covered"].mean(),
+        "age cov.": rows["age covered"].mean(),
         "worse": rows["worse"].mean(),
         "worse by 1%": (rows["harm"] > 0.01).mean(),
         "planned": rows["planned"].mean(),

@@ -175,3 +175,13 @@ def test_a_stray_date_is_refused(time, words):
     frame["time"] = np.where(frame.index == 5, f"{time}-01-01 00:00", frame["time"])
     with pytest.raises(sojourn.InputError, match=f"row 7.*{words}"):
         orders(frame)
+
+
+def test_a_failure_on_the_day_of_a_job_is_its_own_where_early_failures_are_common():
+    def short_lives(days):
+        rows = [f"u{k},0,PM | u{k},100,PM | u{k},{100 + day},CM" for k, day in enumerate(days)]
+        lives = orders(" | ".join(["unit,time,type", *rows]), 200).lives
+        return sorted(lives.age[lives.failed])
+
+    assert short_lives([0, 1, 1, 2, 3, 4]) == [0, 1, 1, 2, 3, 4]
+    assert short_lives([0, 50, 60, 70, 80, 81]) == [50, 60, 70, 80, 81, 100]

@@ -33,8 +33,9 @@ class Histories:
         length = np.where(last, end, np.roll(jobs.ticks, -1)) - jobs.ticks
         ending = np.where(last, Ending.RUNNING, np.roll(jobs.ending, -1))
         gone = _gone(jobs, orders, end, length[jobs.renews & ~last])
-        lived = jobs.renews & (length > 0) & ~gone
-        lives = Lives(np.zeros(len(length)), length / ticks_per_unit, ending)[lived]
+        lived = jobs.renews & ((length > 0) | (ending == Ending.FAILED)) & ~gone
+        entry = np.where(length > jobs.shortest_life, jobs.shortest_life, 0.0)
+        lives = Lives(entry / ticks_per_unit, length / ticks_per_unit, ending)[lived]
         in_service = _in_service(jobs, last & jobs.renews & ~gone, orders, end, ticks_per_unit)
         note = (
             f"{gone.sum():,} units have had no work order for far longer than any life has lasted. They "

@@ -10,6 +10,8 @@ from sojourn.records.lives.lives import Bills, Ending
 from sojourn.records.lives.work_types import Role
 
 _SHARE_OF_A_LIFE = 0.02
+_DAYS_AFTER = 5
+_PLACE_IN_A_TIE = np.argsort([Role.PLANNED, Role.INSTALLED, Role.FAILURE, Role.RETIRED])
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,15 @@ class Jobs:
     """A new life begins."""
     cost: Floats
     """The total of its orders, or NaN if none has a cost."""
+    shortest_life: float
+    """In ticks. A shorter one would have been taken for part of a job."""
 
     @classmethod
     def of(cls, orders: Orders, day: float) -> Self:
-        """Orders less than a `day` apart are one job, unless lives are themselves so short."""
-        orders = orders[np.lexsort((orders.cost, orders.group, orders.ticks, orders.unit))]
-        same_unit, gaps = np.diff(orders.unit) == 0, np.diff(orders.ticks)
-        within = gaps[same_unit]
-        # Weighted by length, so that the short gaps within jobs do not count.
-        life = within @ within / within.sum() if within.any() else np.inf
-        joined = same_unit & ((gaps == 0) | (gaps < min(day, _SHARE_OF_A_LIFE * life)))
+        """`day` is in ticks, or 0 if the unit of time is unknown."""
+        place = _PLACE_IN_A_TIE[orders.role]
+        orders = orders[np.lexsort((orders.cost, orders.group, place, orders.ticks, orders.unit))]
+        joined, shortest_life = _joined(orders, day)
         first = np.flatnonzero(np.r_[True, ~joined])
 
         def any_order(rows: Bools) -> Bools:
@@ -68,6 +69,7 @@ class Jobs:
             np.select([failure, planned], [Ending.FAILED, Ending.PLANNED], Ending.WITHDRAWN),
             installed | ~retired,
             np.where(any_order(~np.isnan(orders.cost)), total, np.nan),
+            shortest_life,
         )
 
     @property
@@ -78,3 +80,28 @@ class Jobs:
     def bills(self, ending: Ending) -> Bills:
         priced = (self.ending == ending) & ~np.isnan(self.cost)
         return Bills(self.cost[priced], self.group[priced])
+
+
+def _joined(orders: Orders, day: float) -> tuple[Bools, float]:
+    """Whether each order's job goes on in the next order, and the shortest life that can then be seen.
+
+    Orders less than a day apart are one job, unless lives are themselves so short.
+    """
+    same_unit, gaps = np.diff(orders.unit) == 0, np.diff(orders.ticks)
+    within = gaps[same_unit]
+    if not within.any():
+        return same_unit, 0.0
+    life = within @ within / within.sum()  # weighted by length, so gaps within jobs hardly count
+    window = min(day, _SHARE_OF_A_LIFE * life)
+    step = np.diff(np.unique(orders.ticks)).min()
+    reach = max(window, step)
+    close = same_unit & (gaps < reach)
+
+    # Failures that are as common on the days after a job as on its own day are real early failures.
+    # To join them would turn planned replacements into failures, and show wear where there is none.
+    to_failure = same_unit & (orders.role[1:] == Role.FAILURE)
+    soon_after = np.sum(to_failure & ~close & (gaps < (1 + _DAYS_AFTER) * reach))
+    if soon_after >= max(np.sum(to_failure & close), _DAYS_AFTER):
+        return close & ~(to_failure & ((gaps > 0) | (step >= window))), 0.0
+    hidden = min(max(window, step / 2), _SHARE_OF_A_LIFE * life)
+    return close, float(hidden) if close.any() else 0.0

@@ -53,7 +53,7 @@ class Practice:
             return "run to failure, with some planned replacements"
         usual = age_text(self.usual_age, time_unit)
         if late <= 1.25 * early:
-            return f"replace at {'' if early == late else 'about '}{usual}"
+            return f"replace at {'' if late < 1.002 * early else 'about '}{usual}"
         return f"replace at varying ages, typically {usual}"
 
 

@@ -66,7 +66,7 @@ class FittedSpline:
         self._exposure, self._ages = exposure, ages
         self._mean_hazard = exposure.failures.sum() / exposure.time.sum()
         self._expected = exposure.time * self._mean_hazard
-        self._candidates = [self._fit(each) for each in _designs(exposure.middles, typical_age)]
+        self._candidates = [self._fit(each) for each in _designs(exposure, typical_age)]
         self._weights = softmax([each.log_evidence for each in self._candidates])
         log_hazard = self._weights @ [each.design @ each.mode for each in self._candidates]
         cumulative = self._cumulative(log_hazard[None], np.zeros(1))[0]
@@ -137,14 +137,16 @@ class FittedSpline:
         return np.pad(rises.cumsum(axis=1), ((0, 0), (1, 0)))
 
 
-def _designs(ages: Floats, typical_age: float) -> Iterator[Floats]:
+def _designs(exposure: Exposure, typical_age: float) -> Iterator[Floats]:
     """The first axis resolves early failures, and the second a late onset of wear."""
+    ages = exposure.middles
     log_age = np.log(ages / typical_age)
+    on_arrival = (ages == ages[0]) & (exposure.failures > 0)
     knots = np.arange(-3, _PIECES + 4) / _PIECES
     from_second_differences = np.linalg.pinv(np.diff(np.eye(_PIECES + 3), 2, axis=0))
     for axis in (np.log(ages / typical_age + 0.01), np.log1p(ages / typical_age)):
         share = (axis - axis[0]) / (axis[-1] - axis[0])
         bends = BSpline.design_matrix(share, knots, 3) @ from_second_differences
-        plain = np.column_stack([np.ones_like(ages), log_age, share - 0.5, ages == ages[0]])
+        plain = np.column_stack([np.ones_like(ages), log_age, share - 0.5, on_arrival])
         for deviation in _BENDS:
             yield np.hstack([plain * list(_DEVIATION_OF.values()), deviation * bends])
