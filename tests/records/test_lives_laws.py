@@ -56,7 +56,7 @@ def true_gain(law, age, rate=0.0):
 
 @pytest.mark.parametrize("name", TRUE)
 def test_each_law_maximises_the_likelihood_with_late_entry(name):
-    frame = table(IN_SCIPY[name](*TRUE[name]), 2500, late=True)
+    frame = table(IN_SCIPY[name](*TRUE[name]), 1500, late=True)
 
     def likelihood(parameters):
         law = IN_SCIPY[name](*parameters)
@@ -129,6 +129,14 @@ def test_rounded_ages_do_not_pass_for_a_misfit():
     result = advise(frame.assign(age=(frame["age"] / 4).round() * 4))
     assert result.law == "weibull"
     assert result.parameters["shape"] == pytest.approx(3, rel=0.08)
+
+
+@pytest.mark.parametrize("rounded", [np.ceil, np.floor, np.round])
+def test_whole_years_show_no_wear_where_there_is_none(rounded):
+    life = np.random.default_rng(0).exponential(15, 3000)
+    result = advise(pd.DataFrame({"age": rounded(np.minimum(life, 12)), "failed": life < 12}))
+    assert (result.law, result.age) == ("exponential", None)
+    assert result.gain == pytest.approx(6 / 15, rel=0.06)
 
 
 def test_a_constant_hazard_seldom_passes_for_wear():

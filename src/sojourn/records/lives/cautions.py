@@ -7,7 +7,8 @@ import numpy as np
 from sojourn.records.lives.curves import first_age_watched
 from sojourn.records.lives.decision import FARTHEST, Choice
 from sojourn.records.lives.lives import Lives
-from sojourn.records.lives.words import age_text, counted
+from sojourn.records.lives.rounding import coarse_step
+from sojourn.records.lives.words import age_text, counted, number_text
 
 _FEW_FAILURES = 20
 _MUCH_UNSEEN = 0.1
@@ -23,6 +24,14 @@ def cautions(choice: Choice, lives: Lives, age: float, rate: float) -> list[str]
         notes.append(
             f"The discount leaves only {left:.2g} of a cost one typical life away. A bare rate is per "
             "unit of time; write a yearly one as 8%/year."
+        )
+    if (
+        math.isfinite(age)
+        and (step := coarse_step(lives.age[lives.failed])) > 0.05 * lives.typical_failure_age
+    ):
+        notes.append(
+            f"The ages are in steps of {number_text(step)}, so the advised age may be out by half a "
+            "step, which the intervals do not include."
         )
     if lives.failures < _FEW_FAILURES:
         notes.append(f"This rests on only {lives.failures} failures. Run it again as more come in.")

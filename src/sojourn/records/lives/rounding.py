@@ -1,5 +1,7 @@
 """Ages that were rounded, so that many are equal and some are 0."""
 
+from typing import Literal
+
 import numpy as np
 
 from sojourn.arrays import Floats
@@ -7,6 +9,7 @@ from sojourn.records.lives.lives import Lives
 
 _COARSE = 0.01  # of the mean age
 _FEWEST_AGES = 3
+_MANY = 8
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -31,6 +34,19 @@ def with_time_watched(lives: Lives) -> Lives:
     return Lives(lives.entry, lives.age + moment * instant, lives.ending)
 
 
+def _rounding(lives: Lives, step: float) -> Literal["nearest", "up", "down"]:
+    """To the nearest, unless a step at either end lacks the failures that it would then have."""
+    failed = lives.age[lives.failed]
+    lasted = np.sum(lives.age > lives.oldest - step / 2)
+    just_short = np.sum(failed > lives.oldest - 1.5 * step)
+    if failed.max() < lives.oldest - step / 2 and lasted >= just_short >= _MANY:
+        return "down"
+    first, second = np.histogram(failed, step * np.array([0.5, 1.5, 2.5]))[0]
+    if lives.age.min() > step / 2 and first >= max(second / 2, _MANY):
+        return "up"
+    return "nearest"
+
+
 def spread_out(lives: Lives) -> Lives:
     """With equal ages spread evenly over their step, so that ties do not pass for peaks of hazard."""
     step = coarse_step(lives.age[lives.failed])
@@ -38,7 +54,8 @@ def spread_out(lives: Lives) -> Lives:
         return with_time_watched(lives)
     lives = lives[np.lexsort((lives.entry, lives.age, lives.ending))]
     share = (0.5 + _GOLDEN_RATIO * np.arange(len(lives))) % 1
-    shift = step * (share - 0.5)
+    shifts = {"nearest": share - 0.5, "up": -share * lives.failed, "down": share * lives.failed}
+    shift = step * shifts[_rounding(lives, step)]
     age = np.abs(lives.age + shift)
     entry = np.where(lives.entry > 0, np.clip(lives.entry + shift, 0, age), 0.0)
     return with_time_watched(Lives(entry, age, lives.ending))

@@ -28,6 +28,7 @@ _TAIL_SLOPES = (-0.5, 30.0)
 """Of log h against log t. At -1 some lives would never end."""
 _SURPRISE = 0.8
 """By about how much that slope may rise beyond the data, where wear may yet set in."""
+_LAST_FEW = 10
 _LARGEST_LOG = 100.0
 
 
@@ -131,10 +132,17 @@ class FittedSpline:
         seen = (log_hazard[:, last] - log_hazard[:, earlier]) / (log_age[last] - log_age[earlier])
         lasting = np.where(seen < 0, seen / 2, seen)  # a fall dies away with the weak units
         slope = np.clip(lasting + surprise, *_TAIL_SLOPES)
-        tail = log_hazard[:, last:] + slope[:, None] * (log_age[last + 1 :] - log_age[last])
+        start = np.maximum(log_hazard[:, last:], self._least_final_log_hazard())
+        tail = start + slope[:, None] * (log_age[last + 1 :] - log_age[last])
         hazard = np.exp(np.minimum(np.hstack([log_hazard, tail]), _LARGEST_LOG))
         rises = self._mean_hazard * hazard * np.diff(self._ages)
         return np.pad(rises.cumsum(axis=1), ((0, 0), (1, 0)))
+
+    def _least_final_log_hazard(self) -> float:
+        """A third of the mean since the last few failures, or a lull would make lives everlasting."""
+        failures, expected = self._exposure.failures[::-1].cumsum(), self._expected[::-1].cumsum()
+        since = failures.searchsorted(min(_LAST_FEW, failures[-1]))
+        return float(np.log(failures[since] / max(expected[since], 1) / 3))
 
 
 def _designs(exposure: Exposure, typical_age: float) -> Iterator[Floats]:
