@@ -114,9 +114,14 @@ def test_the_words_of_a_fit_saved_by_an_earlier_release(changes, phrase):
 
 def test_readings_are_told_as_a_threshold_and_like_bands_are_joined():
     summary = fit_summary(SavedFit.of(READINGS | {"reading_format": "{}k"}), 10)
-    assert summary.answer == "Choose 'run' below a reading of 3k and 'replace' from 3k up."
-    joined = ["0k to 1k", "run", "", "only action tried", "286", ""]
+    assert summary.answer == "Choose 'run' below a reading of 6k and 'replace' from 6k up."
+    joined = ["0k to 1k", "run", "", "only action tried", "305", ""]
     assert summary.tables[0].rows[0] == joined
+
+
+def test_a_fit_states_the_saving_that_allows_for_its_choice():
+    words = said(fit_summary(SavedFit.of(READINGS | {"improvement": 2.0, "time_unit": "year"}), 10))
+    assert "saves about 24 a year over 12 units" in words
 
 
 def test_a_mix_that_is_kept_claims_no_saving():

@@ -86,18 +86,10 @@ def _choices(rows: list[Evidence]) -> list[str]:
 
 
 def _stakes(fit: SavedFit) -> Iterator[str]:
-    period, (low, high) = period_of(fit), fit.improvement_interval
-    if (
-        fit.verdict != "keep"
-        and (low or high)
-        and fit.score is not None
-        and fit.logged_score is not None
-    ):
-        size = (fit.logged_score - fit.score) * (1 if fit.objective == "cost" else -1)
-        # The interval allows for having chosen on the same data, which the difference does not.
-        if low is not None and high is not None and not low <= size <= high:
-            size = (low + high) / 2
-        saving = Saving(size, fit.improvement_interval, fit.logged_score, period)
+    period = period_of(fit)
+    differs = fit.verdict != "keep" and any(fit.improvement_interval)
+    if differs and fit.improvement is not None and fit.logged_score is not None:
+        saving = Saving(fit.improvement, fit.improvement_interval, fit.logged_score, period)
         verb = "saves" if fit.objective == "cost" else "gains"
         yield from saving.in_words(verb, "the logged practice", fit.units)
     yield _worth(fit, period)

@@ -70,6 +70,7 @@ class SavedFit(BaseModel):
     score: float | None
     interval: Interval
     logged_score: float | None
+    improvement: float | None
     improvement_interval: Interval
     observed_rate: float | None
     evidence: list[Evidence]
@@ -98,7 +99,8 @@ class SavedFit(BaseModel):
             for state, action in earlier.policy.items()
         ]
         verdict = "change" if changes else "usual"
-        return cls.model_validate({**saved, "evidence": evidence, "verdict": verdict})
+        added = {"evidence": evidence, "verdict": verdict, "improvement": earlier.improvement}
+        return cls.model_validate({**saved, **added})
 
     @cached_property
     def rows(self) -> list[Evidence]:
@@ -133,3 +135,16 @@ class _Earlier(BaseModel):
 
     policy: dict[str, str]
     changes: list[Evidence]
+    objective: Literal["cost", "reward"]
+    score: float | None
+    logged_score: float | None
+    improvement_interval: Interval
+
+    @property
+    def improvement(self) -> float | None:
+        """The interval allows for having chosen on the same data, which the difference does not."""
+        if self.score is None or self.logged_score is None:
+            return None
+        size = (self.logged_score - self.score) * (1 if self.objective == "cost" else -1)
+        low, high = self.improvement_interval
+        return size if low is None or high is None or low <= size <= high else (low + high) / 2
