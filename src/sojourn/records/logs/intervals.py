@@ -25,7 +25,7 @@ from sojourn.records.logs.doubt import doubt_under
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.tails import RANKS
 
-_COPIES, _CHOICES = 200, 50
+_CHOICES = 50
 _WEAR_BEYOND = 0.5, 0.6
 """The mean and deviation of the logarithm by which the hazard rises beyond the last reading seen."""
 _ENDS = 0.02, 0.98
@@ -53,10 +53,12 @@ def intervals(
     log, last = estimate.log, estimate.bands.most_worn if estimate.bands else -1
     wearing_out = estimate.unwatched * ((log.state == last) & log.finished & (log.target != last))
     costs, savings, flattery, choices = [], [], [], []
-    for copy in range(_COPIES):
+    # Each rank of a tail comes once, so that the ends of the interval hardly move with the seed.
+    ranks = rng.permuted(np.tile(np.arange(RANKS, dtype=np.int16), (outcomes.pools, 1)), axis=1)
+    for copy in range(RANKS):
         weight = rng.standard_exponential(len(log))
         hastened = weight * np.exp(wearing_out * rng.normal(*_WEAR_BEYOND))
-        rows = outcomes.rows(outcomes.examples(hastened, rng.integers(RANKS, size=outcomes.pools)))
+        rows = outcomes.rows(outcomes.examples(hastened, ranks[:, copy]))
         shocked = _shifted(rows, unseen / 2 * rng.standard_normal(outcomes.pools))
         advice = policy if chooser else estimate.logged_mix(policy > 0, weight)
         mix = estimate.logged_mix(practice, weight)
