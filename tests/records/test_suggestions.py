@@ -44,6 +44,19 @@ def test_a_work_type_is_never_offered_as_the_action(heading, forms):
             "replacement x.csv --column age=time --column failed=event --column entry_age=entry --",
         ),
         ("Hours,Status\n5,F\n7,S\n", "replacement x.csv --column age=Hours --column failed=Status"),
+        (
+            "Hours at start,Hours run,F/S\n0,5,F\n3,7,S\n",
+            'replacement x.csv --column "age=Hours run" --column failed=F/S --column "entry_age=Hours at',
+        ),
+        (
+            "stamp,host,status\n2024-01-02,a,up\n2024-02-02,a,down\n",
+            "replacement x.csv --column unit=host --column time=stamp --column type=status "
+            "--failure down --installed up",
+        ),
+        (
+            "Asset,Done,Type,Total plan.costs,Total act.costs\na,2024-01-02,CM,5,7\n",
+            'replacement x.csv --column unit=Asset --column time=Done --column "cost=Total act.costs"',
+        ),
         ("unit,time,state,action,cost\nA,0,up,run,1\n", "fit x.csv\n"),
         (
             "Day,Condition,Decision,Cost\n0,good,run,0\n4,worn,service,9\n",
@@ -76,6 +89,12 @@ def test_solve_sends_records_elsewhere_but_not_a_model(command):
     assert ORDERS_COMMAND.format("Category") in command.refusal("solve", "x.csv")
     Path("x.csv").write_text("state,action,to,time,cost\nup,run,failed,3,0\nfailed,fix,up,1,9\n")
     assert "--column next_state=HEADING" in command.refusal("solve", "x.csv")
+
+
+@pytest.mark.parametrize("name", ["fit", "replacement"])
+def test_a_model_is_sent_to_solve(command, name):
+    Path("x.csv").write_text("state,action,next_state,probability,cost\nup,run,up,1,3\n")
+    assert "  sojourn solve x.csv\n" in command.refusal(name, "x.csv")
 
 
 def test_a_further_heading_may_be_one_that_is_read_already():

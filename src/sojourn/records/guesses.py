@@ -20,6 +20,7 @@ _FAILURE = re.compile(
     re.IGNORECASE,
 )
 _PLANNED = re.compile(r"\b(pm|ppm|prev\w*|planned|scheduled|overhaul)\b", re.IGNORECASE)
+_DOWN, _UP = re.compile("down|offline", re.IGNORECASE), re.compile("up|online", re.IGNORECASE)
 _NO_RENEWAL = re.compile(r"insp|check|lub|clean|calib|test|survey", re.IGNORECASE)
 
 _SAMPLE_ROWS, _HEADER_WITHIN = 1000, 30
@@ -46,6 +47,14 @@ def _answers(cells: Cells) -> bool:
     return all(map(_YES_OR_NO.fullmatch, cells))
 
 
+def _failed_or_suspended(cells: Cells) -> bool:
+    return _answers(cells) and {cell[0].lower() for cell in cells} == {"f", "s"}
+
+
+def _up_or_down(cells: Cells) -> bool:
+    return all(_UP.fullmatch(cell) or _DOWN.fullmatch(cell) for cell in cells)
+
+
 def _undated(cells: Cells) -> bool:
     return not _dates(cells)
 
@@ -63,11 +72,12 @@ def holds_work_types(cells: Cells) -> bool:
     return _few_labels(cells) and 4 * len(known) >= len(cells)
 
 
-def renewing(types: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The types of work that seem to renew a unit after a failure, and those before one."""
+def renewing(types: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
+    """The types that seem to renew a unit after a failure, before one, and to start its service."""
     renewals = [each for each in types if not _NO_RENEWAL.search(each)]
-    failures = [each for each in renewals if _FAILURE.search(each)]
-    return failures, [each for each in renewals if _PLANNED.search(each) and each not in failures]
+    failures = [each for each in renewals if _FAILURE.search(each) or _DOWN.fullmatch(each)]
+    planned = [each for each in renewals if _PLANNED.search(each) and each not in failures]
+    return failures, planned, [each for each in renewals if _UP.fullmatch(each)]
 
 
 class _Clue(NamedTuple):
@@ -76,8 +86,12 @@ class _Clue(NamedTuple):
     holds: Callable[[Cells], bool]
 
 
-_ASSET = r"\b(unit|asset|equip|machine|vehicle|serial|device|component|pump|engine|bus|truck|tag)"
+_ASSET = (
+    r"\b(unit|asset|equip|machine|vehicle|serial|device|component|pump|engine|bus|truck|tag"
+    r"|host|server|node)"
+)
 _NO_ASSET = r"type|class|model|make|cost|price|desc|status|state|\bage|hours"
+_FORECAST = r"\b(plan|est|budget)"
 _CLUES = {
     "state": [_Clue(r"^(?!.*next).*(state|condition|health|reading|wear|vibration)", _undated)],
     "action": [_Clue(r"\baction|decision|choice", _undated)],
@@ -93,6 +107,7 @@ _CLUES = {
         _Clue("^(?!.*(state|condition|status))", holds_work_types),
         _Clue("(work|order|job|maint|wo|event).*(type|kind|categ|class)", _few_labels),
         _Clue(r"type|kind|categ|activity|event|\b(work|job)\b", _few_labels),
+        _Clue("", _up_or_down),
     ],
     "unit": [
         _Clue(rf"^(?!.*({_NO_ASSET})).*{_ASSET}.*\b(id|no|nr|number|code|tag)\b", _undated),
@@ -101,7 +116,8 @@ _CLUES = {
         _Clue(rf"^(?!.*({_NO_ASSET}|note|comment|\bby\b|tech))", _many_names),
     ],
     "cost": [
-        _Clue("total.*cost|cost.*total", _numbers),
+        _Clue(f"^(?!.*({_FORECAST})).*(total.*cost|cost.*total)", _numbers),
+        _Clue(r"\bact.*cost|cost.*\bact(ual)?\b", _numbers),
         _Clue(
             r"cost(?! ?(cent|code|rate))|kosten|co[uû]t|price|amount|spend|expense|\b(usd|eur|gbp)\b",
             _numbers,
@@ -110,6 +126,7 @@ _CLUES = {
     "failed": [
         _Clue(r"fail|event|broke|dead|died", _answers),
         _Clue(r"status|observed|outcome", _answers),
+        _Clue("", _failed_or_suspended),
     ],
     "entry_age": [_Clue(r"entry|enter|start|trunc|\bfrom\b", _numbers)],
     "age": [

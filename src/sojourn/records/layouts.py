@@ -24,4 +24,6 @@ LOG = Form(
     ("next_state", "duration", "unit", "time", *AMOUNTS["cost"], *AMOUNTS["reward"]),
 )
 LIVES = Form("replacement", "a table of lives", ("age", "failed"), ("entry_age", "unit"))
+MODEL = Form("solve", "a transition table", ("state", "action", "next_state"), ())
+"""No records, but users may take it for a log."""
 WORK_ORDERS = Form("replacement", "a list of work orders", ("unit", "time", "type"), ("cost",))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from sojourn.errors import InputError
 from sojourn.records.guesses import Sample, guessed, holds_work_types, renewing, sample_of
-from sojourn.records.layouts import LIVES, LOG, WORK_ORDERS, Form
+from sojourn.records.layouts import LIVES, LOG, MODEL, WORK_ORDERS, Form
 from sojourn.sheets.header import Wanted, key_of
 from sojourn.sheets.reading import Reading
 from sojourn.sheets.source import FRAME, Source
@@ -28,7 +28,8 @@ class Suggestion:
     @property
     def may_be_a_model(self) -> bool:
         """A transition table has states and actions too, and may call its durations `time`."""
-        return self.form is LOG and ("next_state" in self.headings or "unit" not in self.headings)
+        like_one = "next_state" in self.headings or "unit" not in self.headings
+        return self.form is MODEL or (self.form is LOG and like_one)
 
     def beside(self, given: Mapping[str, object]) -> "Suggestion":
         """With the other settings that the user gave to the same command."""
@@ -37,7 +38,7 @@ class Suggestion:
         return replace(self, keywords={**self.keywords, **kept})
 
     def __str__(self) -> str:
-        lacks_costs = self.form is not LOG and "cost" not in self.headings
+        lacks_costs = self.form in (LIVES, WORK_ORDERS) and "cost" not in self.headings
         examples = {
             name: cost
             for name, cost in _EXAMPLE_COSTS.items()
@@ -56,6 +57,8 @@ class Suggestion:
                 f"{verb} --failure and --planned, the types of work that renew a unit after a failure "
                 f"and before one. The first rows have: {', '.join(map(repr, self.types[:12]))}."
             )
+        if self.form is MODEL:
+            lines.append("To fit it as a log, start the heading of its probabilities with #.")
         if examples:
             lines.append("The costs there are only examples: put in your own.")
         return "\n".join(lines)
@@ -69,6 +72,16 @@ class WrongForm(InputError):
         self.suggestion = suggestion
 
 
+def has_chances(heading: str) -> bool:
+    return not heading.startswith("#") and bool(
+        re.fullmatch("p|prob|probab.*|chance", key_of(heading))
+    )
+
+
+def as_a_model(file: str) -> Suggestion:
+    return Suggestion(file, MODEL, {}, {}, [])
+
+
 def suggest(sources: Sequence[Source], reading: Reading) -> Suggestion | None:
     """None if no form fits, or if a --column names a heading that is not there."""
     sample, column = sample_of(sources), reading.column or {}
@@ -76,20 +89,22 @@ def suggest(sources: Sequence[Source], reading: Reading) -> Suggestion | None:
         return None
     guesses = {form: guessed(sample, form.names, column) for form in (LOG, LIVES, WORK_ORDERS)}
     fitting = [form for form, headings in guesses.items() if _fits(form, headings, sample)]
-    if "next_state" in guesses[LOG] or {"prob", "probability"} & set(
-        map(key_of, sample)
-    ):  # transitions
+    weighted = any(map(has_chances, sample))
+    if weighted and "next_state" in guesses[LOG]:
+        return as_a_model(sources[0].file)
+    if weighted or "next_state" in guesses[LOG]:
         fitting = [form for form in fitting if form is LOG]
     if not fitting:
         return None
     form = min(fitting, key=lambda form: _doubt(form, guesses[form], sample))
     headings = guesses[form]
     types = sorted(set(sample[headings["type"]])) if form is WORK_ORDERS else []
-    failure, planned = renewing(types)
+    failure, planned, installed = renewing(types)
     keywords = {
         "column": {name: h for name, h in headings.items() if key_of(h) != key_of(name)},
         "failure": failure,
         "planned": planned,
+        "installed": installed,
         "encoding": reading.encoding,
         "time_unit": reading.time_unit,
     }
@@ -115,7 +130,8 @@ def _doubt(form: Form, headings: Mapping[str, str], sample: Sample) -> tuple[boo
 
 
 def _call(command: str, _file: str, keywords: Mapping[str, object]) -> str:
-    arguments = ["frame", *(f"{name}={value!r}" for name, value in keywords.items())]
+    table = 'sojourn.SMDP.read("table.csv")' if command == "solve" else "frame"
+    arguments = [table, *(f"{name}={value!r}" for name, value in keywords.items())]
     return f"sojourn.{command}({', '.join(arguments)})"
 
 

@@ -21,12 +21,14 @@ from sojourn.sheets.sheet import Sheet
 from sojourn.sheets.spans import SpanReader
 
 _SIZES = 1e-30, 1e30
-_LIKE_AN_ENTRY = re.compile(r"entry|entered|truncat|^start(ing)?(age)?$|ageat(start|first)|^agein$")
+_LIKE_AN_ENTRY = re.compile(
+    r"(?!.*(date|year$)).*(entry|entered|truncat|start(?!s)|begin|initial|atfirst)|agein$|from$"
+)
 _LIKE_A_COUNT = re.compile(r"count|qty|quantity|freq(uency)?|n|(number|no)of(units|items|lives)")
 
 
 def read_table(sheet: Sheet, reading: Reading, by: str | None) -> Records:
-    _refuse_lookalikes(sheet)
+    ignored = _ignored_numbers(sheet)
     time_unit = _time_unit(sheet, reading)
     entry, age = _ages(sheet, time_unit)
     ending = read_endings(sheet)
@@ -74,7 +76,7 @@ def read_table(sheet: Sheet, reading: Reading, by: str | None) -> Records:
         as_of=None,
         rows_used=int(used.sum()),
         rows_unused=+Counter(unused),
-        notes=list(sheet.notes),
+        notes=[*sheet.notes, *ignored],
     )
 
 
@@ -115,14 +117,15 @@ def _unwatched(lives: Lives, incomplete: Bools) -> Bools:
     return instant & ~(lives.failed & (lives.age == 0))
 
 
-def _refuse_lookalikes(sheet: Sheet) -> None:
-    """To pass over late entry, or a count of like lives, would change the answer."""
+def _ignored_numbers(sheet: Sheet) -> list[str]:
+    """A note on them. To pass over late entry, or a count of like lives, would change the answer."""
+    ignored = []
     for column in sheet.others:
         key, texts = key_of(column.heading), [text for text in column.texts[:1000] if text]
         numeric = texts and all(re.fullmatch(r"[\d.,]+", text) for text in texts)
         if not numeric or column.heading.startswith("#"):
             continue
-        if "entry_age" not in sheet and _LIKE_AN_ENTRY.search(key):
+        if "entry_age" not in sheet and _LIKE_AN_ENTRY.match(key):
             raise InputError(
                 f"{sheet.source}: {column.heading!r} may be the age from which each unit was watched. "
                 f'If so, give --column "entry_age={column.heading}". If not, start its heading with #.'
@@ -132,3 +135,5 @@ def _refuse_lookalikes(sheet: Sheet) -> None:
                 f"{sheet.source}: {column.heading!r} may count the lives that each row stands for. "
                 "Give each life its own row, or start that heading with # to ignore it."
             )
+        ignored += [repr(column.heading)] * bool(column.heading)
+    return [f"Ignored the column(s) {', '.join(ignored)}."] if ignored else []

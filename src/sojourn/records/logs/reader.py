@@ -14,6 +14,7 @@ from sojourn.model.durations import Durations
 from sojourn.model.rows import Stays
 from sojourn.records.logs.log import UNFINISHED, Log, sums
 from sojourn.records.spelling import codes_of, sorted_labels
+from sojourn.records.suggestion import WrongForm, as_a_model, has_chances
 from sojourn.records.timeline import AsOf, Timeline, read_timeline
 from sojourn.sheets.header import key_of
 from sojourn.sheets.headings import refuse_lookalikes
@@ -67,7 +68,9 @@ def read_log(
             "next_state empty where a stay is unfinished."
         )
     sheet = with_whole_times(sheet) if by_event else sheet
-    names = _AMOUNTS if by_event else ("duration", "probability", *_AMOUNTS)
+    if not by_event and any(has_chances(column.heading) for column in sheet.others):
+        raise WrongForm(as_a_model(sheet.source))
+    names = _AMOUNTS if by_event else ("duration", *_AMOUNTS)
     notes = [*sheet.notes, *refuse_lookalikes(sheet, names)]
     objective = objective_of(sheet.columns, sheet.source)
     numbers = NumberReader(
