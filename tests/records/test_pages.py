@@ -72,6 +72,8 @@ def test_numbers_are_rounded_and_have_no_exponent(number, text):
             ],
         ),
         ({"time_unit": "month", "units": None}, ["296 months", "24 a year for each unit"]),
+        ({"currency": "£"}, ["about £21,900 a year"]),
+        ({"currency": "CHF", "time_unit": "hour"}, ["526,000 CHF a year", "8,766 hours"]),
         ({"time_unit": "mile"}, ["296 miles", "60 per mile"]),
         ({"time_unit": None}, ["at age 296", "60 per unit of time", "25%", "--time-unit"]),
         ({"saving_interval": [-1.0, 4.0]}, ["do not rule out a loss"]),
@@ -94,8 +96,10 @@ def test_the_savings_of_groups_add_up_and_their_errors_add_in_squares():
             PUMPS, units=1, age=None, verdict="run to failure", saving=0.0, saving_interval=[0, 0]
         ),
     }
-    words = said(replacement_summary(replace(PUMPS, groups=groups, time_unit="year"), 10))
-    assert "Replace 'A' at 100 years and 'B' at 200 years; run 'C' to failure." in words
+    words = said(
+        replacement_summary(replace(PUMPS, groups=groups, by="Make", time_unit="year"), 10)
+    )
+    assert "By Make: replace 'A' at 100 years and 'B' at 200 years; run 'C' to failure." in words
     assert "14 a year over 8 units (95% interval 9 to 24)" in words
 
 
@@ -127,6 +131,20 @@ def test_a_fit_states_the_saving_that_allows_for_its_choice():
 def test_a_mix_that_is_kept_claims_no_saving():
     words = said(fit_summary(SavedFit.of(READINGS | {"verdict": "keep"}), 10))
     assert words.startswith("Keep to the logged practice") and "saves" not in words
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "currency"),
+    [
+        ("Cost (£)", "5", "£"),
+        ("cost", "5 EUR", "EUR"),
+        ("cost (k$)", "5", None),
+        ("cost", "5", None),
+    ],
+)
+def test_the_currency_is_that_of_the_records(heading, cell, currency):
+    log = pd.DataFrame({"time": [0, 4], "state": "up", "action": "run", heading: cell})
+    assert sojourn.fit(log).to_dict()["currency"] == currency
 
 
 def test_the_flags_of_fit_reach_it_and_its_folder(command):

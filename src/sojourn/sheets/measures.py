@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from sojourn.errors import InputError
-from sojourn.sheets.numbers import currencies
+from sojourn.sheets.numbers import currencies, currency_as_written
 from sojourn.sheets.sheet import Sheet
 from sojourn.units import SECONDS_IN, known_unit
 
@@ -83,6 +83,17 @@ def settle_time_unit(sheet: Sheet, given: str | None, assumed: str | None = None
         return unit or known_unit(period.unit)
     count = {1e3: "thousand", 1e6: "million", 1e9: "billion"}.get(round(period.size, 3))
     return f"{count or f'period of {period.size:.10g}'} {period.unit}s"
+
+
+def currency_of(sheet: Sheet) -> str | None:
+    """That of the amounts, unless they are counted in thousands or the like."""
+    columns = [each for name, each in sheet.columns.items() if "cost" in name or "reward" in name]
+    headings = [_halves(_plain(column.heading))[0] for column in columns]
+    if any(_scale(heading) != 1 for heading in headings):
+        return None
+    cells = [text for column in columns for text in column.texts[:1000]]
+    words = re.findall(r"[A-Z]+|\S", " ".join([*headings, *cells]).upper())
+    return currency_as_written(set(words))
 
 
 def _period(name: str, heading: str) -> _Period | None:

@@ -32,6 +32,11 @@ def currencies(text: str) -> set[str]:
     return {_SIGNS.get(name, name) for name in (*_SIGNS, *_CODES) if name in text}
 
 
+def currency_as_written(words: set[str]) -> str | None:
+    """A sign is kept as it is, since $ may be any dollar."""
+    return next((name for name in (*_CODES, *_SIGNS, "¥", "₹") if name in words), None)
+
+
 def _with_cents(text: str) -> str:
     """A price in whole units, 1.200,- is 1.200,00."""
     return _NO_CENTS.sub(r"\g<1>00", text)

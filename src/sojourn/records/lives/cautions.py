@@ -48,7 +48,7 @@ def _on_the_law(choice: Choice) -> list[str]:
         ]
     return [
         "None of the five laws fits these records, so a smooth curve through them (a spline) was "
-        "used. Early failures or a mix of different units can cause that; --by tells units apart."
+        "used. Early failures or a mix of different units can cause that."
     ]
 
 

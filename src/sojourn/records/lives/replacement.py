@@ -19,6 +19,7 @@ from sojourn.records.lives.result import Replacement
 from sojourn.records.lives.table import read_table
 from sojourn.records.lives.work_types import Role, Types
 from sojourn.records.timeline import AsOf
+from sojourn.sheets.measures import currency_of
 from sojourn.sheets.reader import Tabular
 from sojourn.sheets.reading import Reading
 from sojourn.storage import plain
@@ -94,6 +95,7 @@ def replacement(
                 "and --failure-cost."
             )
         read = read_table(sheet, reading, by)
+    currency = currency_of(sheet)
     del sheet  # the texts of a large file outweigh all that follows
 
     criterion = Criterion.choose(
@@ -116,6 +118,7 @@ def replacement(
         criterion=criterion.name,
         discount_rate=criterion.rate,
         time_unit=read.time_unit,
+        currency=currency,
         as_of=read.as_of,
         rows_used=read.rows_used,
         rows_unused=dict(read.rows_unused),

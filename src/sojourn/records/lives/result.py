@@ -114,6 +114,7 @@ class Replacement(Advice):
     discount_rate: float
     objective: str = "cost"
     time_unit: str | None
+    currency: str | None
     as_of: str | None
     rows_used: int
     rows_unused: dict[str, int]

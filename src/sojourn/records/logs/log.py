@@ -38,6 +38,7 @@ class Log:
     time_unit: str | None = None
     units: int | None = None
     as_of: str | None = None
+    currency: str | None = None
 
     def __len__(self) -> int:
         return len(self.state)

@@ -18,7 +18,7 @@ from sojourn.records.suggestion import WrongForm, as_a_model, has_chances
 from sojourn.records.timeline import AsOf, Timeline, read_timeline
 from sojourn.sheets.header import key_of
 from sojourn.sheets.headings import refuse_lookalikes
-from sojourn.sheets.measures import settle_time_unit
+from sojourn.sheets.measures import currency_of, settle_time_unit
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.sheet import Sheet
@@ -104,6 +104,7 @@ def read_log(
         ends.time_unit,
         ends.units,
         ends.as_of,
+        currency_of(sheet),
     )
     kept = np.ones(len(sheet), bool)
     for reason, dropped in unused.items():

@@ -136,6 +136,7 @@ class Fit:
             "units": log.units,
             "as_of": log.as_of,
             "time_unit": log.time_unit,
+            "currency": log.currency,
             "changes": changes if self.verdict == "change" else [],
             "evidence": evidence,
             "thresholds": self.thresholds,

@@ -52,6 +52,7 @@ def _cost_curve(fit: SavedFit, curve: CostCurve) -> Figure:
     figure, axes = panel(
         f"The {fit.objective} of each threshold", _threshold(fit), _amount(fit), caption
     )
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
     scale = period_of(fit).scale
     scores = floats(curve.score) * scale
     axes.plot(curve.threshold, scores, color=ADVICE)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from sojourn.report.records.phrases import (
     Period,
     Saving,
     discounting,
-    how_to_get_years,
     listed,
+    on_years,
     rounded,
     row_facts,
     sentence,
@@ -34,7 +35,9 @@ def fit_summary(fit: SavedFit, most_rows: int) -> Summary:
 
 
 def period_of(fit: SavedFit) -> Period:
-    return Period.of(fit.time_unit) if fit.criterion == "average" else Period(1, "")
+    if fit.criterion == "average":
+        return Period.of(fit.time_unit, fit.currency)
+    return Period(1, "", fit.currency)
 
 
 def action_words(action: Action) -> str:
@@ -99,16 +102,16 @@ def _stakes(fit: SavedFit) -> Iterator[str]:
             yield f"The best threshold probably lies between {ends[0]} and {ends[1]}."
     if guesses := [row for row in fit.rows if row.evidence == "none"]:
         kind = "band" if all(row.is_band for row in guesses) else "state"
-        where = f"{counted(len(guesses), kind)}, marked below"
+        where = f"{counted(len(guesses), kind)}, whose evidence below is 'none'"
         yield f"In {where}, the advice is a guess: it was seldom or never tried there."
-    yield from how_to_get_years(fit.time_unit) if fit.criterion == "average" else []
+    yield from on_years(fit.time_unit) if fit.criterion == "average" else []
 
 
 def _worth(fit: SavedFit, period: Period) -> str:
     if fit.score is None:
         return f"Its {fit.objective} has no finite total."
     kind = fit.objective if fit.criterion == "average" else f"{fit.criterion} {fit.objective}"
-    amount = period.amount(fit.score).rstrip()
+    amount = period.amount(fit.score)
     amount += " for each unit" * (fit.criterion == "average" and (fit.units or 1) > 1)
     amount += f" from the state '{fit.start}'" * (fit.gain is None)
     said = f"The advice has a {kind} of {with_interval(amount, fit.interval, period.scale)}"
@@ -120,7 +123,8 @@ def _worth(fit: SavedFit, period: Period) -> str:
 
 def _facts(fit: SavedFit) -> Iterator[Fact]:
     units = f", {counted(fit.units, 'unit')}" if fit.units else ""
-    yield "Records", fit.problem + units + (f", up to {fit.as_of}" if fit.as_of else "")
+    until = f", up to {fit.as_of}" if fit.as_of else ""
+    yield "Records", PurePath(fit.problem).name + units + until
     each = per(fit.time_unit) if fit.time_unit else Period.of(None).words
     if fit.criterion != "average":
         yield (
@@ -146,7 +150,8 @@ def _facts(fit: SavedFit) -> Iterator[Fact]:
     if any(row.evidence in ("clear", "weak") for row in fit.evidence):
         yield (
             "Clear or weak",
-            "clear where 95% of resampled copies of the log give the same advice",
+            "clear where 95% of resampled copies of the log give the same advice"
+            + ", which for a threshold also rests on the bands around" * bool(fit.ranges),
         )
 
 

@@ -78,15 +78,23 @@ class Period:
 
     scale: float
     words: str
+    currency: str | None = None
 
     @classmethod
-    def of(cls, unit: str | None) -> Self:
+    def of(cls, unit: str | None, currency: str | None = None) -> Self:
         if unit in SECONDS_IN:
-            return cls(SECONDS_IN["year"] / SECONDS_IN[unit], "a year")
-        return cls(1, per(unit) if unit else "per unit of time")
+            return cls(SECONDS_IN["year"] / SECONDS_IN[unit], "a year", currency)
+        return cls(1, per(unit) if unit else "per unit of time", currency)
 
     def amount(self, rate: float) -> str:
-        return f"{rounded(rate * self.scale)} {self.words}"
+        return f"{money(rate * self.scale, self.currency)} {self.words}".rstrip()
+
+
+def money(amount: float, currency: str | None) -> str:
+    """As in `-$1,200` or `1,200 CHF`."""
+    if currency and currency.isalpha():
+        return f"{rounded(amount)} {currency}"
+    return f"{'-' * (amount < 0)}{currency or ''}{rounded(abs(amount))}"
 
 
 def with_interval(amount: str, interval: Interval, scale: float = 1) -> str:
@@ -115,7 +123,7 @@ class Saving:
         each = " for each unit" if words and units != 1 else ""
         whole = self._times(fleet, f" over {fleet:,} units" if fleet > 1 else each)
         if self.size < 0:
-            loss = f"{rounded(-self.size * self.period.scale)} {words}".rstrip() + each
+            loss = self.period.amount(-self.size) + each
             return [f"No saving is shown: that may be worse than {against} by about {loss}."]
         share = f", or {rounded(100 * self.size / abs(self.baseline), 2)}%" if self.baseline else ""
         said = [f"That {verb} {whole}{share}, against {against}."]
@@ -127,7 +135,7 @@ class Saving:
 
     def _times(self, count: int, whose: str) -> str:
         scale = self.period.scale * count
-        amount = f"about {rounded(self.size * scale)} {self.period.words}".rstrip() + whose
+        amount = f"about {self.period.amount(self.size * count)}{whose}"
         return with_interval(amount, self.interval, scale)
 
 
@@ -135,7 +143,9 @@ def titled(subject: str, problem: str) -> str:
     return subject if problem == FRAME else f"{subject}: {PurePath(problem).name}"
 
 
-def how_to_get_years(unit: str | None) -> list[str]:
+def on_years(unit: str | None) -> list[str]:
+    if unit == "hour":  # running hours may be far fewer
+        return [f"A year here is {SECONDS_IN['year'] / SECONDS_IN[unit]:,.0f} hours."]
     hint = "The records do not name their unit of time. Give --time-unit, such as day, for yearly figures."
     return [] if unit else [hint]
 

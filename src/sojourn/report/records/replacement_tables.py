@@ -4,7 +4,15 @@ import math
 from collections.abc import Mapping
 
 from sojourn.records.lives.result import Advice, Due, Replacement
-from sojourn.report.records.phrases import Period, in_unit, interval_of, ranged, rounded, whole_age
+from sojourn.report.records.phrases import (
+    Period,
+    in_unit,
+    interval_of,
+    money,
+    ranged,
+    rounded,
+    whole_age,
+)
 from sojourn.report.words import Table
 
 DUE, GROUPS = "due.csv", "groups.csv"
@@ -18,8 +26,10 @@ def law(name: str, parameters: Mapping[str, float]) -> str:
     return f"{title} ({values})" if 0 < len(parameters) <= 3 else title
 
 
-def costs(advice: Advice) -> str:
-    planned, failure = rounded(advice.planned_cost), rounded(advice.failure_cost)
+def costs(result: Replacement) -> str:
+    planned, failure = (
+        money(c, result.currency) for c in (result.planned_cost, result.failure_cost)
+    )
     return f"{planned} for a planned replacement, {failure} for a failure"
 
 

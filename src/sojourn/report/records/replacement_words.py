@@ -10,10 +10,10 @@ from sojourn.report.records.phrases import (
     Saving,
     at_age,
     discounting,
-    how_to_get_years,
     interval_of,
     lasting,
     listed,
+    on_years,
     rounded,
     row_facts,
     sentence,
@@ -67,11 +67,12 @@ def _decision_by_group(result: Replacement) -> str:
         ("keep to the logged practice for {}", named("keep the logged practice")),
         ("there are too few failures to advise on {}", named("too few failures")),
     ]
-    return "; ".join(clause.format(names) for clause, names in clauses if names)
+    said = "; ".join(clause.format(names) for clause, names in clauses if names)
+    return f"by {result.by}: {said}"
 
 
 def _stakes(result: Replacement) -> Iterator[str]:
-    period, unit = Period.of(result.time_unit), result.time_unit
+    period, unit = Period.of(result.time_unit, result.currency), result.time_unit
     if result.saving and result.logged_gain:
         interval = interval_of(result.saving_interval)
         saving = Saving(result.saving, interval, result.logged_gain, period)
@@ -94,7 +95,7 @@ def _stakes(result: Replacement) -> Iterator[str]:
     yield from _due_now(result.due_count)
     if result.age is not None and result.age > result.oldest:
         yield f"That age is an extrapolation: the records end {at_age(result.oldest, unit)}."
-    yield from how_to_get_years(unit)
+    yield from on_years(unit)
 
 
 def _baseline(advice: Advice) -> str:
@@ -127,7 +128,7 @@ def _stakes_by_group(result: Replacement) -> Iterator[str]:
     yield from _due_now(sum(advice.due_count for advice in groups))
     if beyond := [f"'{n}'" for n, a in result.groups.items() if a.age and a.age > a.oldest]:
         yield f"For {listed(beyond)} the age is beyond any in the records, and so an extrapolation."
-    yield from how_to_get_years(result.time_unit)
+    yield from on_years(result.time_unit)
 
 
 def _saving_of_fleet(result: Replacement, units: int) -> Saving:
@@ -139,11 +140,13 @@ def _saving_of_fleet(result: Replacement, units: int) -> Saving:
             size, baseline = size + share * advice.saving, baseline + share * advice.logged_gain
             below = math.hypot(below, share * (advice.saving - low))
             above = math.hypot(above, share * (high - advice.saving))
-    return Saving(size, (size - below, size + above), baseline, Period.of(result.time_unit))
+    return Saving(
+        size, (size - below, size + above), baseline, Period.of(result.time_unit, result.currency)
+    )
 
 
 def _facts(result: Replacement) -> Iterator[Fact]:
-    unit, period = result.time_unit, Period.of(result.time_unit)
+    unit, period = result.time_unit, Period.of(result.time_unit, result.currency)
     units = f", {counted(result.units, 'unit')} in service" if result.units else ""
     yield "Records", result.problem + units + (f", up to {result.as_of}" if result.as_of else "")
     lives = f"{result.failures:,} ended in failure and {result.censored:,} did not"

@@ -77,6 +77,7 @@ class SavedFit(BaseModel):
     rows_used: int
     rows_unused: dict[str, int]
     notes: list[str]
+    currency: str | None = None
     units: int | None = None
     as_of: str | None = None
     unfinished: int = 0
