@@ -1,7 +1,7 @@
 """Readings in bands, each of which becomes one state.
 
 Bands are narrow, so that the units in one are alike, and they part where an action was first taken.
- An action that renews a unit leads to the same place from any reading, so its stays are pooled
+An action that renews a unit leads to the same place from any reading, so its stays are pooled
 across bands, except where its cost or time is shown to differ. A band in which it was not taken then
 borrows that pool, if it was taken at a less worn reading and units were still running in this band.
 """
@@ -33,6 +33,8 @@ class Bands:
     high: Floats
     direction: float
     """1 if readings rise with wear, and -1 if they fall."""
+    running: int
+    """The action that lets a unit run on."""
     format: str
     labels: list[str]
     """The states of the log as it was read."""
@@ -104,6 +106,7 @@ def banded(log: Log, readings: Readings) -> tuple[Log, Bands]:
         low,
         high,
         direction,
+        running,
         readings.format,
         log.states,
         state_of,
@@ -151,13 +154,16 @@ def _splits(log: Log, stays: Ints, reading: Floats) -> list[float]:
 
 
 def _worn_end(log: Log, running: Ints, wear: Floats) -> float:
-    """The last band stands for all wear beyond the log, so it begins early enough to hold some ends."""
+    """The last band stands for all wear beyond the log, so it begins early enough to hold some
+    failures, and some stays that go on."""
     fails = running[log.finished[running] & np.isnan(wear[log.target[running]])]
     before, after = wear[log.state], np.nan_to_num(wear[log.target], nan=-np.inf)
     returns = np.flatnonzero(log.finished & (after < before))
+    goes_on = running[log.finished[running] & (after >= before)[running]]
+    latest = before[goes_on].max() if len(goes_on) else np.inf
     for stays, count in ((fails, min(_FAILURES_AT_THE_END, 1 + len(fails) // 3)), (returns, 1)):
         if len(stays):
-            return float(np.sort(before[stays])[-count])
+            return float(min(np.sort(before[stays])[-count], latest))
     return np.inf
 
 

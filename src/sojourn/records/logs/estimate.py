@@ -1,7 +1,6 @@
 """The model that a log adds up to, and the worth of any policy in it."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -16,8 +15,10 @@ from sojourn.records.logs.bands import Bands
 from sojourn.records.logs.edges import late_starts, with_first_jobs_priced
 from sojourn.records.logs.futures import Chart
 from sojourn.records.logs.log import Log, numbered, sums
-from sojourn.records.logs.outcomes import Outcomes
+from sojourn.records.logs.outcomes import Examples, Outcomes
 from sojourn.records.logs.survival import Survival
+from sojourn.records.logs.tails import RANKS
+from sojourn.records.logs.wear import WornEnd
 
 LOOSE = 1e-6
 """The tolerance for all but the answer itself."""
@@ -41,8 +42,6 @@ class Estimate:
         self.log = with_first_jobs_priced(log)
         self.survival = Survival(self.log, ~late_starts(log), criterion.rate)
         self.outcomes = Outcomes(self.survival, criterion.rate)
-        self.examples = self.outcomes.examples()
-        self.pool_rows = self.outcomes.rows(self.examples)
 
         state, action, pool = borrowed[:, np.isin(borrowed[2], pools)]
         keys = (
@@ -55,14 +54,26 @@ class Estimate:
         self.count = np.bincount(self.stay_row, minlength=len(pairs))
         self.pool_count = np.bincount(log.pool)[self.row_pool]
 
+        self.weight = np.ones(len(log))
+        self.unwatched = self._unwatched(self.outcomes.rows(self.outcomes.examples(self.weight)))
+        self.worn_end = WornEnd.of(self.log, bands, self.unwatched) if bands else None
+        self.examples = self.examples_under(self.weight)
+        self.pool_rows = self.outcomes.rows(self.examples)
+
+    def examples_under(self, weight: Floats, ranks: Ints | int = RANKS) -> Examples:
+        """With a weight for each stay, and for each pool the rank of its draw beyond the data."""
+        if end := self.worn_end:
+            rank = np.broadcast_to(ranks, self.outcomes.pools)[self.log.pool[end.failing[0]]]
+            weight = end.hastened(weight, self.log.duration, int(rank))
+        return self.outcomes.examples(weight, ranks)
+
     def rows_of(self, log: Log, stays: Bools) -> Bools:
         """The rows of these stays."""
         actions = len(log.actions)
         pairs = log.state[stays].astype(np.int64) * actions + log.action[stays]
         return np.isin(self.row_state * actions + self.row_action, pairs)
 
-    @cached_property
-    def unwatched(self) -> float:
+    def _unwatched(self, pool_rows: Rows) -> float:
         """Of the time that the logged practice will spend in the most worn band, the share yet to come.
 
         It is near 1 in a young fleet, whose log does not show what becomes of worn units.
@@ -70,7 +81,8 @@ class Estimate:
         if not self.bands or self.criterion.name == "total":
             return 0.0
         log, last = self.log, self.bands.most_worn
-        logged = self.solution(self.logged_mix(self.count > 0))
+        model = self.following(pool_rows, self.logged_mix(self.count > 0))
+        logged = solve_posed(model, self.criterion, LOOSE)
         so_far = log.duration[log.state == last].sum() / log.duration.sum()
         return 1 - so_far / max(logged.time_shares.iloc[last], so_far) if so_far else 0.0
 

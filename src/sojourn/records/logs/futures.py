@@ -19,6 +19,8 @@ from sojourn.records.logs.log import UNFINISHED, Log, listed, sums
 
 _LASTING_STAYS, _LASTING_SHARE = 30, 0.02
 _RUINOUS_STAYS, _RUINOUS_RATIO = 3, 3.0
+_RUINOUS_TIME = 3.0
+"""Times the longest finished stay."""
 _EDGE_ENTRIES = 5
 """A state that this many stays led to, and that has no stay of its own, is no accident of the edge."""
 
@@ -106,7 +108,9 @@ def _recurrent(log: Log, criterion: Criterion) -> tuple[Log, Bools, float]:
     closed = sums(source, leaving, size) == 0
     entered = np.bincount(group[log.target[leaving]], minlength=size) > 0
     well_seen = (stays >= _LASTING_STAYS) & (time >= _LASTING_SHARE * log.duration.sum())
-    ruinous = (stays >= _RUINOUS_STAYS) & (rates > _RUINOUS_RATIO * abs(rates[main]))
+    stuck = (stays >= _RUINOUS_STAYS) | (time > _RUINOUS_TIME * log.duration[log.finished].max())
+    # A reward is a negative cost, and to lose most of it is a ruin too.
+    ruinous = stuck & (rates > max(_RUINOUS_RATIO * rates[main], rates[main] / _RUINOUS_RATIO))
     ruin = closed & entered & (rates > rates[main]) & (well_seen | ruinous)
     # In the long run, any other class is an end in disguise.
     lasting = ruin | ((ends >= _LASTING_STAYS) & (criterion.name != "average"))

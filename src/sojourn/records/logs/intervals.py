@@ -2,8 +2,7 @@
 
 Both are valued in Bayesian bootstrap copies of the log (Rubin, 1981), each with its own draw of the
 tails. Each action is also shifted at random by about half of R / (n + 1), for the outcomes that the
-log lacks. In a young fleet, the hazard in the most worn band of readings may yet rise. The
-intervals are quantiles over the copies.
+log lacks. The intervals are quantiles over the copies.
 
 A policy that was chosen on the log looks better there than it is. So the choice is repeated in some of
 the copies, and the optimism is by how much more a copy flatters its own choice than the advice. Where
@@ -26,8 +25,6 @@ from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.tails import RANKS
 
 _CHOICES = 50
-_WEAR_BEYOND = 0.5, 0.6
-"""The mean and deviation of the logarithm by which the hazard rises beyond the last reading seen."""
 _ENDS = 0.02, 0.98
 """A little wider than 95%, since few copies and the bootstrap itself both understate the ends."""
 
@@ -50,15 +47,12 @@ def intervals(
     unseen = np.zeros(outcomes.pools)
     unseen[estimate.row_pool] = doubt_under(estimate, estimate.solution(policy)).unseen
     cost, logged = estimate.cost_of(policy), estimate.cost_of(estimate.logged_mix(practice))
-    log, last = estimate.log, estimate.bands.most_worn if estimate.bands else -1
-    wearing_out = estimate.unwatched * ((log.state == last) & log.finished & (log.target != last))
     costs, savings, flattery, choices = [], [], [], []
     # Each rank of a tail comes once, so that the ends of the interval hardly move with the seed.
     ranks = rng.permuted(np.tile(np.arange(RANKS, dtype=np.int16), (outcomes.pools, 1)), axis=1)
     for copy in range(RANKS):
-        weight = rng.standard_exponential(len(log))
-        hastened = weight * np.exp(wearing_out * rng.normal(*_WEAR_BEYOND))
-        rows = outcomes.rows(outcomes.examples(hastened, ranks[:, copy]))
+        weight = rng.standard_exponential(len(estimate.log))
+        rows = outcomes.rows(estimate.examples_under(weight, ranks[:, copy]))
         shocked = _shifted(rows, unseen / 2 * rng.standard_normal(outcomes.pools))
         advice = policy if chooser else estimate.logged_mix(policy > 0, weight)
         mix = estimate.logged_mix(practice, weight)

@@ -8,7 +8,7 @@ from sojourn.arrays import Bools
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.log import FEWEST_STAYS, listed, sums
 from sojourn.records.logs.recommend import Advice
-from sojourn.records.logs.support import MOSTLY_UNWATCHED
+from sojourn.records.logs.wear import MOSTLY_UNWATCHED
 
 _MANY = 0.25
 

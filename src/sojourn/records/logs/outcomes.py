@@ -51,10 +51,9 @@ class Outcomes:
     def pools(self) -> int:
         return len(self.survival.first) - 1
 
-    def examples(self, weight: Floats | None = None, ranks: Ints | int = RANKS) -> Examples:
+    def examples(self, weight: Floats, ranks: Ints | int = RANKS) -> Examples:
         """With a weight for each stay, and for each pool the rank of its tail's draw."""
         log = self.survival.log
-        weight = np.ones(len(log)) if weight is None else weight
         chance = self.survival.chances(weight)
         in_tail = sums(log.pool[self._tail_stays], chance[self._tail_stays], self.pools)
         rank = np.broadcast_to(ranks, self.pools)[self._cause_pool]
@@ -77,9 +76,9 @@ class Outcomes:
         first = offsets(np.bincount(self._cell_pool))
         return Rows(first, self._cell_target.astype(np.int32), chance, stays)
 
-    def table(self) -> pd.DataFrame:
+    def table(self, chance: Floats) -> pd.DataFrame:
         """A row for each pool, target and distinct duration. A tail's durations are its steps'."""
-        chance, seen, amounts = self.examples().chance, len(self.seen), self.amounts
+        seen, amounts = len(self.seen), self.amounts
         frame = pd.DataFrame(
             {
                 "pool": self.pool,

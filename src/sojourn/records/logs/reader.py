@@ -150,9 +150,8 @@ def _ends_of_events(
     following = np.where((following >= 0) & later[following], _LAST, following)
     following[later] = _LATER
     followed, last = following >= 0, following == _LAST
-    duration = (
-        np.where(followed, ticks[following], timeline.end) - ticks
-    ) / timeline.ticks_per_unit
+    duration = _elapsed(ticks, np.where(followed, ticks[following], timeline.end))
+    duration = duration / timeline.ticks_per_unit
     target = np.where(followed, state[following], UNFINISHED)
 
     closing = last & (action < 0)
@@ -170,6 +169,13 @@ def _ends_of_events(
     return _Ends(
         target, duration, first, unused, notes, timeline.time_unit, units, timeline.end_text
     )
+
+
+def _elapsed(begin: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Without the noise of subtraction, so that stays of one fixed length are equal."""
+    if begin.dtype.kind != "f" or not (latest := np.abs(end).max()):
+        return end - begin
+    return np.round(end - begin, 13 - int(np.ceil(np.log10(latest))))
 
 
 def _passed_over(sheet: Sheet) -> list[str]:

@@ -19,6 +19,12 @@ from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.sheet import Sheet
 
 _WITH_A_NUMBER = re.compile(r"(\D*?)((?:(?<!\w)[-+])?\.?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?)(\D*)")
+_PLAIN = r"\d+(?:\.\d+)?"
+_RANGE = re.compile(
+    rf"\D*(?P<low>{_PLAIN})[a-zA-Z]* ?(?:[-–]|to|\.\.|, ) ?(?P<high>{_PLAIN})(?P<after>\D*)"
+)
+_FROM = re.compile(rf"\D*?(?=[>≥]|over|[\d.]+\D*\+)\D*(?P<low>{_PLAIN})\D*")
+_BELOW = re.compile(rf"\D*(?:[<≤]|under)\D*{_PLAIN}\D*")
 _FEWEST_READINGS, _FEWEST_AGES = 10, 4
 _FOLLOWS_IF_WHOLE, _FOLLOWS = 0.7, 0.3
 """The least rank correlation between one reading and the next. Whole numbers are more often codes."""
@@ -48,7 +54,7 @@ def readings_of(sheet: Sheet, log: Log, wanted: bool | None) -> Readings | None:
 
 def _numbers_in(sheet: Sheet, states: list[str]) -> Readings:
     """Of the labels that have the commonest words around their number."""
-    matches = [_WITH_A_NUMBER.fullmatch(state[:100]) for state in states]
+    matches = [_WITH_A_NUMBER.fullmatch(state[:100]) for state in _lower_ends(states)]
     words = Counter(match.group(1, 3) for match in matches if match).most_common(1)
     around = words[0][0] if words else ("", "")
     numbers = NumberReader(sheet, sheet.columns.values())
@@ -60,6 +66,22 @@ def _numbers_in(sheet: Sheet, states: list[str]) -> Readings:
             return math.nan
 
     return Readings(np.array(list(map(size, matches))), "{}".join(around))
+
+
+def _lower_ends(states: list[str]) -> list[str]:
+    """`20-40 days` as `20 days`, if such ranges do not overlap. An open one starts where they stop."""
+    ranges = {state: found for state in states if (found := _RANGE.fullmatch(state[:100]))}
+    ends = np.array(sorted((float(each["low"]), float(each["high"])) for each in ranges.values()))
+    if len(ranges) < _FEWEST_AGES - 1 or (np.diff(ends.ravel()) < 0).any():
+        return states
+    written = next(iter(ranges.values()))["after"].rstrip(")]")
+
+    def lower_end(state: str) -> str:
+        if found := ranges.get(state) or _FROM.fullmatch(state[:100]):
+            return found["low"] + written
+        return f"0{written}" if _BELOW.fullmatch(state[:100]) else state
+
+    return list(map(lower_end, states))
 
 
 def _is_a_scale(log: Log, sizes: Floats) -> bool:

@@ -85,7 +85,7 @@ class Fit:
             "action": actions[estimate.row_action[rows]],
             "pool": estimate.row_pool[rows],
         }
-        table = pd.DataFrame(pairs).merge(estimate.outcomes.table())
+        table = pd.DataFrame(pairs).merge(estimate.outcomes.table(estimate.examples.chance))
         paid = {
             name: self.solution.model.sign * table[cost] + 0.0
             for name, cost in zip(AMOUNTS[log.objective], AMOUNTS["cost"], strict=True)

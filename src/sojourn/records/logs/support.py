@@ -6,9 +6,9 @@ from sojourn.arrays import Bools
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.futures import Chart, reaching
 from sojourn.records.logs.log import FEWEST_STAYS, sums
+from sojourn.records.logs.wear import MOSTLY_UNWATCHED
 
 _RARE = 0.02
-MOSTLY_UNWATCHED = 0.6
 _LONGEST_DESCENT = 100
 
 
@@ -23,14 +23,14 @@ def within_sight(estimate: Estimate, allowed: Bools) -> Bools:
     """Without the actions that would seem to hold off wear only because the log does not show its end.
 
     Such is one that never left its band of readings, or that runs on in the most worn band
-    of a young fleet.
+    of a young fleet that shows no trend.
     """
     if not estimate.bands:
         return allowed
     log, state, pool = estimate.log, estimate.row_state, estimate.row_pool
     leaving = sums(log.pool, log.finished & (log.target != log.state))[pool]
     blind = (leaving == 0) & (state < len(estimate.bands.low))
-    if estimate.unwatched > MOSTLY_UNWATCHED:
+    if estimate.unwatched > MOSTLY_UNWATCHED and not estimate.worn_end:
         blind |= (state == estimate.bands.most_worn) & (
             sums(log.pool, log.target == log.state)[pool] > 0
         )

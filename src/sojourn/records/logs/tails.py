@@ -8,6 +8,8 @@ stays watched from c to u, the shape k and the rate λ of H(t) = λ tᵏ have th
 c is 0, or the first quartile or median of the ends if those before it follow another law, as early
 failures do. No law need hold beyond the data, so each draw bends: its hazard at τ by exp(ε / 2), and its
 shape after that to k exp(ε). ε reaches a lognormal tail on one side, and a Gompertz one on the other.
+A falling hazard dies away with the weak units, so k below 1 becomes √k, and in one such draw in five
+wear sets in.
 
 Where first stays began before the log, the fleet was already running. Its mean stay is then near the
 total time over the number of ends (Little's law), and the draws are weighted by how well they agree.
@@ -27,8 +29,10 @@ _BEND = 0.4
 _SHAPES = np.exp(np.arange(-12, 31) / 10)
 _SHAPE_PRIOR = softmax(-(((np.log(_SHAPES) - 0.3) / 0.7) ** 2) / 2) + (_SHAPES == 1)
 """Half of it is on a constant hazard."""
+_WEAR_SETS_IN, _SHAPES_OF_WEAR = 0.2, (2.0, 6.0)
 _ANOTHER_LAW = 3.0
 """The gain in log-likelihood that two more parameters reach by chance one time in twenty."""
+_APART = 1 + 1e-6
 _STEPS = 1 + np.r_[0, np.geomspace(1e-3, 1e3, 96)]
 """Multiples of τ."""
 _MOST_CAUSES, _ENDS_FOR_A_CAUSE, _ENDS_FOR_A_CUT = 3, 3, 30
@@ -84,7 +88,7 @@ def fitted_tail(
     draws = 10 * (RANKS if turnover else min(RANKS, len(duration)))
     bend = np.exp(_BEND * rng.standard_normal(draws))
     spans = [_span(duration[ends] / start, duration[whole] / start) for ends in causes]
-    hazards = [_hazards(span, bend, rng) for span in spans]
+    hazards = [_hazards(span, bend, rng) * np.sqrt(bend)[:, None] for span in spans]
     chances = _competing(np.stack(hazards, axis=1))
 
     times = start * _middles()
@@ -106,6 +110,19 @@ def fitted_tail(
     elif not len(causes[0]):
         causes = [np.flatnonzero(target >= 0) if (target >= 0).any() else np.arange(len(target))]
     return Tail(start, causes, middling, np.stack([chance, drawn @ discounted / chance], axis=1))
+
+
+def lives_left(ages: Floats, time: Floats, failures: Ints, start: float) -> Floats:
+    """The mean life beyond the age `start`, from the time run and the failures at some ages.
+
+    There are `RANKS` draws from the shortest to the longest, and last the middling one.
+    """
+    rng, ages = np.random.default_rng(0), ages / start
+    exposure = _SHAPES * (ages ** (_SHAPES[:, None] - 1) @ time) / start
+    bend = np.exp(_BEND * rng.standard_normal(10 * RANKS))
+    hazards = _hazards(_Span(np.repeat(ages, failures), exposure), bend, rng)
+    lives = _competing(hazards[:, None])[:, 0] @ (_middles() - 1) * start
+    return np.quantile(lives, np.r_[(np.arange(RANKS) + 0.5) / RANKS, 0.5])
 
 
 def _middles() -> Floats:
@@ -146,7 +163,7 @@ def _span(ends: Floats, durations: Floats) -> _Span:
 
     low, span = 0.0, between(0, np.inf)
     for cut in np.quantile(ends, [0.25, 0.5]) if len(ends) >= _ENDS_FOR_A_CUT else ():
-        if not (low < cut < ends[-1]):
+        if not (low * _APART < cut < ends[-1] / _APART):
             break
         early, late = between(low, cut), between(cut, np.inf)
         apart = early.log_likelihood().max() + late.log_likelihood().max()
@@ -165,8 +182,12 @@ def _hazards(span: _Span, bend: Floats, rng: np.random.Generator) -> Floats:
         span.exposure,
     )
     drawn = rng.choice(len(_SHAPES), len(bend), p=softmax(log_likelihood + np.log(_SHAPE_PRIOR)))
-    at_start = _SHAPES[drawn] * rng.gamma(count, 1 / exposure[drawn]) * np.sqrt(bend)
-    shape = np.minimum(_SHAPES[drawn] * bend, _SHAPES[-1])[:, None]
+    at_start = _SHAPES[drawn] * rng.gamma(count, 1 / exposure[drawn])
+    seen = _SHAPES[drawn]
+    shape = np.maximum(seen, np.sqrt(seen)) * bend
+    sets_in = (seen < 1) & (rng.random(len(bend)) < _WEAR_SETS_IN)
+    shape = np.where(sets_in, rng.uniform(*_SHAPES_OF_WEAR, len(bend)), shape)
+    shape = np.minimum(shape, _SHAPES[-1])[:, None]
     return at_start[:, None] / shape * np.diff(_STEPS**shape)
 
 

@@ -1,0 +1,74 @@
+"""What becomes of units beyond the most worn readings of a young fleet.
+
+The last band stands for all greater wear, but the log has only its beginning, where failures are
+rarest. So each band is given an age, the running time that a unit takes to reach it, and the failures
+of the older bands are fitted as a tail is. The mean life m that is left on entering the last band then
+sets the weight f of its failures, against the stays that go on there:
+
+    (time of the others + f × time of the failures) / (f × failures) = m
+
+In a fleet that has long been running, the last band is watched as it really is, and f fades to 1.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sojourn.arrays import Floats, Ints
+from sojourn.records.logs.bands import Bands
+from sojourn.records.logs.log import Log, sums
+from sojourn.records.logs.tails import lives_left
+
+MOSTLY_UNWATCHED = 0.6
+_OLDER = 0.25
+"""Of the last band's age. Younger bands have early failures, which say nothing of wear."""
+_WEIGHTS = 0.5, 100.0
+
+
+@dataclass(frozen=True)
+class WornEnd:
+    failing: Ints
+    going_on: Ints
+    """The last band's running stays that did not end in a failure."""
+    lives_left: Floats
+    """Draws from the shortest to the longest, and last the middling one."""
+    unwatched: float
+    """Of the time that the logged practice will spend in the last band, the share yet to come."""
+
+    @classmethod
+    def of(cls, log: Log, bands: Bands, unwatched: float) -> Self | None:
+        """None if the log has no trend to go by."""
+        count = len(bands.low)
+        rank = np.r_[
+            np.arange(count)[:: int(bands.direction)], np.full(len(log.states) - count, -1)
+        ]
+        running = np.flatnonzero((log.action == bands.running) & (log.state < count))
+        before, after = rank[log.state[running]], rank[log.target[running]]
+        finished, last = log.finished[running], before == count - 1
+        # A failure is a named state, or a fall to the readings of a new unit.
+        failed = finished & (3 * after < before)
+        moved = finished & ~failed
+        left, reached = (np.bincount(each[moved], minlength=count) for each in (before, after))
+        passes = (left - reached).cumsum()
+        time = sums(before, log.duration[running], count)
+        if count < 3 or not (failed & last).any() or passes[-2] <= 0 or not time[:-1].any():
+            return None
+        widths = time / np.maximum(np.r_[passes[:-1], passes[-2]], 1)
+        ages = widths.cumsum() - widths / 2
+        entry = widths[:-1].sum()
+        older = (ages >= _OLDER * entry) & (time > 0)
+        failures = np.bincount(before[failed], minlength=count)
+        lives = lives_left(ages[older], time[older], failures[older], entry)
+        return cls(running[last & failed], running[last & ~failed], lives, unwatched)
+
+    def hastened(self, weight: Floats, duration: Floats, rank: int) -> Floats:
+        """The stays' weights, with those of the last failures times f."""
+        failing, going_on = weight[self.failing], weight[self.going_on]
+        spare = self.lives_left[rank] * failing.sum() - failing @ duration[self.failing]
+        factor = going_on @ duration[self.going_on] / spare if spare > 0 else np.inf
+        hastened = weight.copy()
+        hastened[self.failing] *= np.clip(factor, *_WEIGHTS) ** min(
+            self.unwatched / MOSTLY_UNWATCHED, 1
+        )
+        return hastened
