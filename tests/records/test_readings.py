@@ -47,6 +47,33 @@ def test_readings_as_people_write_them(spelling):
     assert sojourn.fit(respelt(log, spelling)).thresholds == sojourn.fit(log).thresholds
 
 
+@pytest.mark.parametrize("spelling", ["{}-{}", "{}k to {}k", "age {}–{} days", "[{}, {})"])
+def test_ages_written_as_ranges(spelling):
+    log = inspected("ages")[1]
+    ranges = respelt(log, lambda age: spelling.format(age, age + 4))
+    assert sojourn.fit(ranges).thresholds == sojourn.fit(log).thresholds
+
+
+def test_pairs_of_numbers_are_no_ranges():
+    log = respelt(inspected("ages")[1], lambda age: f"{age // 20}-{age % 20}")
+    assert sojourn.fit(log).thresholds is None
+
+
+def test_wear_goes_on_beyond_the_ages_of_a_young_fleet():
+    lives = 112 * np.random.default_rng(0).weibull(3, 3000)
+    rows = [
+        (unit, age, age, "run", 0)
+        for unit, life in enumerate(lives)
+        for age in range(0, min(int(life) + 1, 70), 10)
+    ]
+    for unit in np.flatnonzero(lives < 70):
+        rows += [(unit, lives[unit], "failed", "replace", 600), (unit, lives[unit], 0, "run", 0)]
+        rows += [(unit, lives[unit], None, None, None)]
+    log = pd.DataFrame(rows, columns=["unit", "time", "state", "action", "cost"])
+    fit = sojourn.fit(log.sort_values("time", kind="stable"), as_of=70)
+    assert fit.gain == pytest.approx(600 / lives.mean(), rel=0.15)
+
+
 def test_readings_that_fall_with_wear():
     log = inspected("readings")[1]
     falling = sojourn.fit(respelt(log, lambda reading: round(10 - reading, 2)))

@@ -94,6 +94,29 @@ def test_first_stays_may_have_begun_earlier(begin, end):
     assert any("begun before" in note for note in fit.solution.notes) == bool(begin)
 
 
+def test_an_amount_that_grows_with_its_stay_goes_on_through_the_tail():
+    lives = np.random.default_rng(0).exponential(100, 500)
+    log = censored(lives, 60, cost=3 * np.minimum(lives, 60))
+    assert sojourn.fit(log).gain == pytest.approx(3)
+
+
+def test_early_failures_do_not_rule_out_later_wear():
+    rng = np.random.default_rng(0)
+    lives = np.where(rng.random(1000) < 0.15, rng.exponential(5, 1000), 130 * rng.weibull(4, 1000))
+    low, high = sojourn.fit(censored(lives, 50)).interval
+    assert low < 1 / lives.mean() < high
+
+
+@pytest.mark.parametrize("end", [100, 600])
+def test_stays_of_a_fixed_length_that_began_before_the_log(end):
+    rng = np.random.default_rng(0)
+    lives = np.minimum(110 * rng.weibull(3, (300, 50)), 40)
+    times = lives.cumsum(axis=1) - rng.uniform(600, 900, (300, 1))
+    rows = [(unit, t) for unit, own in enumerate(times) for t in [0, *own[(own > 0) & (own < end)]]]
+    log = pd.DataFrame(rows, columns=["unit", "time"]).assign(state="up", action="run", cost=1)
+    assert sojourn.fit(log, as_of=end).gain == pytest.approx(1 / lives.mean(), rel=0.01)
+
+
 def test_an_earlier_end_leaves_out_the_later_rows():
     log = renewals(np.random.default_rng(0), 50, 0, 500)
     whole, cut = sojourn.fit(log, as_of=300), sojourn.fit(log[log["time"] <= 300], as_of=300)
@@ -135,6 +158,20 @@ def test_a_state_in_which_units_stay_at_a_cost_is_for_ever():
         pytest.approx(100),
     )
     assert sojourn.fit(log[log["unit"] % 2 == 0], as_of=60).gain == pytest.approx(100)
+
+
+@pytest.mark.parametrize("wrecks", [1, 4])
+def test_to_lose_a_reward_for_good_is_a_ruin(wrecks):
+    rows = []
+    for unit in range(20):
+        action, reward = ("push", 12) if unit < 15 else ("spare", 10)
+        days = 50 if unit < wrecks else 100
+        rows += [(unit, day, "sound", action, reward) for day in range(days)]
+        rows += [(unit, days, "wrecked", "idle", 0)] * (unit < wrecks)
+    fit = sojourn.fit(
+        pd.DataFrame(rows, columns=["unit", "time", "state", "action", "reward_rate"])
+    )
+    assert (fit.policy["sound"], fit.gain) == ("spare", pytest.approx(10))
 
 
 def test_what_a_last_row_cost_is_charged_even_where_no_way_on_is_shown():

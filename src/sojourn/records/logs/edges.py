@@ -75,11 +75,14 @@ def late_starts(log: Log) -> Bools:
     duration, finished = log.duration, log.finished
     for stays in _pools_with(log, log.first):
         first, ended = log.first[stays], finished[stays]
-        if first.all() or not ended.any() or _is_regular(duration[stays[ended]]):
+        if first.all() or not ended.any():
             continue
         difference = abs(_log_rank(duration[stays], ended, first))
         unpaid = ((log.stays.cost[stays] == 0) == first).all()
         shown = difference > (_SHOWN_IF_UNPAID if unpaid else _SHOWN)
+        if _is_regular(duration[stays[ended]]):  # then it is no sign of the fleet's age
+            late[stays[first]] = hinted[stays[first]] = shown
+            continue
         dispensable = (ended & ~first).sum() >= max((ended & first).sum(), _ENOUGH_TO_JUDGE)
         hinted[stays[first]] = difference > _HINTED
         late[stays[first]] = shown or (dispensable and difference > _HINTED)

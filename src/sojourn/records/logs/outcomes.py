@@ -12,6 +12,7 @@ import pandas as pd
 from sojourn.arrays import Floats, Ints, offsets
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
+from sojourn.records.logs.accrual import with_accruals_as_rates
 from sojourn.records.logs.log import Log, sums
 from sojourn.records.logs.survival import Survival
 from sojourn.records.logs.tails import RANKS
@@ -41,7 +42,8 @@ class Outcomes:
         self._tail_stays = np.flatnonzero(survival.in_tail)
 
         stay = np.r_[self.seen, self._stand_ins]
-        self.pool, self.state, self.amounts = log.pool[stay], log.state[stay], log.stays[stay]
+        self.pool, self.state = log.pool[stay], log.state[stay]
+        self.amounts = with_accruals_as_rates(log.stays[stay], self.pool, self._cause)
         self.target = np.where(log.finished[stay], log.target[stay], _likely_targets(log)[stay])
         keys = self.pool.astype(np.int64) * len(log.states) + self.target
         cells, self._cell = np.unique(keys, return_inverse=True)
