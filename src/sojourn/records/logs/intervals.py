@@ -16,15 +16,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats
+from sojourn.arrays import Bools, Floats, Ints
 from sojourn.errors import SojournError
 from sojourn.model.rows import Rows
 from sojourn.records.logs.choice import Chooser
 from sojourn.records.logs.doubt import doubt_under
 from sojourn.records.logs.estimate import Estimate
+from sojourn.records.logs.log import numbered
 from sojourn.records.logs.tails import RANKS
 
 _CHOICES = 50
+_SHARED = 0.6
+"""The correlation between the tails of one state's actions, whose laws tend to bend alike."""
 _ENDS = 0.02, 0.98
 """A little wider than 95%, since few copies and the bootstrap itself both understate the ends."""
 
@@ -48,8 +51,7 @@ def intervals(
     unseen[estimate.row_pool] = doubt_under(estimate, estimate.solution(policy)).unseen
     cost, logged = estimate.cost_of(policy), estimate.cost_of(estimate.logged_mix(practice))
     costs, savings, flattery, choices = [], [], [], []
-    # Each rank of a tail comes once, so that the ends of the interval hardly move with the seed.
-    ranks = rng.permuted(np.tile(np.arange(RANKS, dtype=np.int16), (outcomes.pools, 1)), axis=1)
+    ranks = _ranks(estimate, rng)
     for copy in range(RANKS):
         weight = rng.standard_exponential(len(estimate.log))
         rows = outcomes.rows(estimate.examples_under(weight, ranks[:, copy]))
@@ -71,6 +73,14 @@ def intervals(
         logged - cost - _allowance(optimism, savings) / 2,
         choices,
     )
+
+
+def _ranks(estimate: Estimate, rng: np.random.Generator) -> Ints:
+    """By pool and copy. Each rank comes once, so that an interval hardly moves with the seed."""
+    state = numbered(estimate.log.state[estimate.survival.first[:-1]])
+    shared = rng.standard_normal((state.max() + 1, RANKS), np.float32)[state]
+    own = rng.standard_normal(shared.shape, np.float32)
+    return (_SHARED**0.5 * shared + (1 - _SHARED) ** 0.5 * own).argsort().argsort()
 
 
 def _allowance(optimism: float, copies: list[float]) -> float:
