@@ -177,6 +177,47 @@ def test_a_stray_date_is_refused(time, words):
         orders(frame)
 
 
+def advised(frame, **keywords):
+    return sojourn.replacement(frame, **{"failure": "CM", "planned": "PM"} | keywords)
+
+
+def test_cancelled_orders_renew_nothing():
+    frame = export().assign(Status="CLOSE")
+    cancelled = frame[::9].assign(time="2022-05-05 10:00", type="PM", cost=0, Status="CAN")
+    result = advised(pd.concat([frame, cancelled]))
+    assert result.age == advised(frame).age and not result.warnings
+    assert result.rows_unused == {"cancelled, by its status": len(cancelled)}
+
+
+@pytest.mark.parametrize(
+    "changes", [{"Currency": ["USD", "JPY"] * 522}, {"cost": ["$5", "¥700"] * 522}]
+)
+def test_several_currencies_are_refused(changes):
+    with pytest.raises(sojourn.InputError, match="Convert"):
+        advised(export().assign(**changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "keywords", "words"),
+    [
+        ({}, {"as_of": "2027-01-01"}, "leave out --as-of"),
+        ({}, {"failure": "PM", "planned": "CM"}, "which types are named"),
+        ({}, {"discount_rate": 0.08}, "8%/year"),
+        ({"Site": ["north", "south"] * 522}, {}, '--by "Site"'),
+        ({"unit": range(1044)}, {}, "No unit has more than one job"),
+        ({"cost": [1e7] + [800] * 1043}, {}, "One job, at 10,000,000"),
+    ],
+)
+def test_likely_slips_are_questioned(changes, keywords, words):
+    assert words in advised(export().assign(**changes), **keywords).warnings[0]
+
+
+def test_a_failure_listed_twice_counts_twice_where_lives_are_as_short_as_the_times_are_coarse():
+    days = np.floor(np.random.default_rng(0).exponential(10, (20, 30)).cumsum(axis=1)).astype(int)
+    frame = pd.DataFrame({"unit": np.arange(20).repeat(30), "time": days.ravel(), "type": "CM"})
+    assert orders(frame).lives.failures == 20 * 29
+
+
 def test_a_failure_on_the_day_of_a_job_is_its_own_where_early_failures_are_common():
     def short_lives(days):
         rows = [f"u{k},0,PM | u{k},100,PM | u{k},{100 + day},CM" for k, day in enumerate(days)]

@@ -212,6 +212,18 @@ def test_dates_are_not_offered_as_durations():
         read_log(saved(frame))
 
 
+def test_a_round_of_readings_is_not_one_units():
+    frame = pd.DataFrame({"time": sorted(list(range(10)) * 5), "Fan": list("abcde") * 10})
+    with pytest.raises(sojourn.InputError, match="'Fan' seems to tell units apart"):
+        sojourn.fit(frame.assign(state="up", action="run", cost=1))
+
+
+def test_mostly_empty_actions_are_named():
+    frame = pd.DataFrame({"time": range(9), "action": [None, None, "swap"] * 3})
+    with pytest.raises(sojourn.InputError, match="row 2: the action is empty"):
+        sojourn.fit(frame.assign(state="up", cost=1))
+
+
 def test_a_frame_gives_the_answer_of_its_file():
     assert sojourn.fit(events()).interval == sojourn.fit(saved(events())).interval
 

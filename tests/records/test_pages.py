@@ -88,6 +88,13 @@ def test_the_words_of_a_replacement(changes, phrases):
     assert [phrase for phrase in phrases if phrase not in words] == []
 
 
+def test_a_warning_is_said_once_for_the_groups_that_share_it():
+    groups = {name: replace(PUMPS, warnings=["Mind."] * (name != "B")) for name in "ABC"}
+    result = replace(PUMPS, groups=groups, by="Make")
+    assert replacement_summary(result, 10).warnings == ["A and C: Mind."]
+    assert "A and C: Mind." in result.report().read_text()
+
+
 def test_the_savings_of_groups_add_up_and_their_errors_add_in_squares():
     groups = {
         "A": replace(PUMPS, units=3, age=100.0),

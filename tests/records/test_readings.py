@@ -54,6 +54,11 @@ def test_ages_written_as_ranges(spelling):
     assert sojourn.fit(ranges).thresholds == sojourn.fit(log).thresholds
 
 
+def test_the_unit_of_a_reading_may_be_in_its_heading():
+    log = inspected("readings")[1].rename(columns={"state": "state (mm/s)"})
+    assert sojourn.fit(log).to_dict()["reading_format"] == "{} mm/s"
+
+
 def test_pairs_of_numbers_are_no_ranges():
     log = respelt(inspected("ages")[1], lambda age: f"{age // 20}-{age % 20}")
     assert sojourn.fit(log).thresholds is None

@@ -75,6 +75,8 @@ def print_summary(summary: Summary, saved: Path | None) -> None:
     out.print(printable(summary.answer), style="bold", end="\n\n")
     if summary.stakes:
         out.print(*map(printable, summary.stakes), sep="\n", end="\n\n")
+    for warning in summary.warnings:
+        out.print(printable(f"Check first. {warning}"), style="yellow", end="\n\n")
     for table in summary.decisions:
         _print_captioned(table, saved)
     facts.add_column(style="bold", no_wrap=True)

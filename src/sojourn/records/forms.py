@@ -16,6 +16,7 @@ from sojourn.sheets.sheet import Sheet
 __all__ = ["LIVES", "LOG", "WORK_ORDERS", "Form", "read_records"]
 
 _ADDED_UP = ("duration", "cost", "end_cost", "reward", "end_reward")
+_CURRENCY = ("currency", "currencycode", "curr", "ccy", "währung")
 
 
 def read_records(
@@ -36,6 +37,7 @@ def read_records(
         sheet.refuse_maybe_comments()
         refuse_absent_headings(sheet, reading, form.names)
         _refuse_merged_amounts(sheet)
+        _refuse_several_currencies(sheet)
         for heading in also:
             sheet = _with_heading(sheet, heading)
         labels = [(name,) for name in ("action", "unit", "type", *also)]
@@ -61,6 +63,18 @@ def _refuse_merged_amounts(sheet: Sheet) -> None:
             raise InputError(
                 f"{sheet.source}, row {sheet.merged[name]}: {name} is merged with the cell above, so "
                 "it may be each row's or their total. Give each row its own."
+            )
+
+
+def _refuse_several_currencies(sheet: Sheet) -> None:
+    if not any("cost" in name or "reward" in name for name in sheet.columns):
+        return
+    for column in sheet.others:
+        says = key_of(column.heading) in _CURRENCY and not column.heading.startswith("#")
+        if says and len(named := sorted({text.upper() for text in column.texts if text})) > 1:
+            raise InputError(
+                f"{sheet.source}: {column.heading!r} has both {named[0]} and {named[1]}. Convert "
+                "the amounts to one currency, and then start that heading with #."
             )
 
 

@@ -53,6 +53,8 @@ class Summary(NamedTuple):
     """What following the answer is worth. A page with stakes has its figures before its facts."""
     decisions: Sequence[Table] = ()
     """The part of the answer that no sentence can hold."""
+    warnings: Sequence[str] = ()
+    """What to check before acting. They follow the stakes."""
 
 
 def text(value: Any, digits: int = 7) -> str:

@@ -25,7 +25,7 @@ _TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ", "$€£¥�
 _NO_CENTS = re.compile(r"(?<=\d)([.,])[-–—]{1,2}(?!\d)")
 _CODES = "EUR", "USD", "GBP", "CHF", "SEK", "NOK", "DKK"
 _CODE = re.compile(rf"^({'|'.join(_CODES)})|({'|'.join(_CODES)})$")
-_SIGNS = {"€": "EUR", "$": "USD", "£": "GBP"}
+_SIGNS = {"€": "EUR", "$": "USD", "£": "GBP", "¥": "JPY", "₹": "INR"}
 
 
 def currencies(text: str) -> set[str]:
@@ -34,7 +34,7 @@ def currencies(text: str) -> set[str]:
 
 def currency_as_written(words: set[str]) -> str | None:
     """A sign is kept as it is, since $ may be any dollar."""
-    return next((name for name in (*_CODES, *_SIGNS, "¥", "₹") if name in words), None)
+    return next((name for name in (*_CODES, *_SIGNS) if name in words), None)
 
 
 def _with_cents(text: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sojourn.arrays import Floats
-from sojourn.records.lives.cautions import cautions
+from sojourn.records.lives.cautions import cautions, warnings
 from sojourn.records.lives.costs import Costs
 from sojourn.records.lives.curves import cost_curve, survival_curve
 from sojourn.records.lives.decision import Choice, Decision
@@ -81,6 +81,7 @@ def _answered(facts: Advice, choice: Choice, lives: Lives, rate: float) -> Advic
         low, high = _interval(choice.logged_gains, logged_gain)
         gain, interval = logged_gain, [min(low, interval[0]), max(high, interval[1])]
         saving, savings = 0.0, 0 * savings
+    saving_interval = _interval(savings, saving)
     fits = sorted(choice.lifetime.fits, key=lambda fit: fit.aic)
     return replace(
         facts,
@@ -97,11 +98,12 @@ def _answered(facts: Advice, choice: Choice, lives: Lives, rate: float) -> Advic
         run_to_failure_gain=choice.model.gain(math.inf),
         logged_gain=logged_gain,
         saving=saving,
-        saving_interval=_interval(savings, saving),
+        saving_interval=saving_interval,
         laws=[LawFit(f.law.name, f.law.parameters(), f.log_likelihood, f.aic) for f in fits],
         survival=survival_curve(lives, law),
         cost_curve=cost_curve(choice, decision.age),
-        notes=cautions(choice, lives, decision.age, rate),
+        notes=cautions(choice, lives, decision.age),
+        warnings=warnings(choice, lives, decision.age, saving_interval[0], rate),
     )
 
 

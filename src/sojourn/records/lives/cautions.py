@@ -1,4 +1,4 @@
-"""Notes on where the advice leans on more than the records show."""
+"""Notes and warnings on where the advice leans on more than the records show."""
 
 import math
 
@@ -14,17 +14,35 @@ _FEW_FAILURES = 20
 _MUCH_UNSEEN = 0.1
 
 
-def cautions(choice: Choice, lives: Lives, age: float, rate: float) -> list[str]:
+def warnings(
+    choice: Choice, lives: Lives, age: float, least_saving: float, rate: float
+) -> list[str]:
+    """What could turn the advice round."""
+    found, planned, failure = [], choice.costs.planned, choice.costs.failure
+    if planned.mean >= failure.mean and failure.bills:
+        found.append(
+            "The bills for failures are no higher than those for planned work. If a failure costs more "
+            "than its work order, give --failure-cost. Check also which types are named as which."
+        )
+    if (left := math.exp(-rate * lives.typical_failure_age)) < 0.01:
+        found.append(
+            f"The discount leaves only {left:.2g} of a cost one typical life away. A bare rate is per "
+            "unit of time; write a yearly one as 8%/year."
+        )
+    if math.isinf(age) and math.isfinite(choice.practice.usual_age) and least_saving < 0:
+        found.append(
+            "The planned replacements hide what would happen at later ages. Do not end them at once: "
+            "lengthen their age in steps, and run this again at each."
+        )
+    return found
+
+
+def cautions(choice: Choice, lives: Lives, age: float) -> list[str]:
     notes = [
         *_on_the_law(choice),
         *_on_old_ages(choice, lives, age),
         *_on_young_ages(choice, lives),
     ]
-    if (left := math.exp(-rate * lives.typical_failure_age)) < 0.01:
-        notes.append(
-            f"The discount leaves only {left:.2g} of a cost one typical life away. A bare rate is per "
-            "unit of time; write a yearly one as 8%/year."
-        )
     if (
         math.isfinite(age)
         and (step := coarse_step(lives.age[lives.failed])) > 0.05 * lives.typical_failure_age
@@ -66,15 +84,6 @@ def _on_old_ages(choice: Choice, lives: Lives, age: float) -> list[str]:
     elif math.isfinite(age) and (reached := int(np.sum(lives.age >= age))) < 10:
         notes.append(
             f"The advised age is at the edge of the data: only {counted(reached, 'unit')} reached it."
-        )
-    if (
-        math.isinf(age)
-        and math.isfinite(choice.practice.usual_age)
-        and not choice.lifetime.wears_out
-    ):
-        notes.append(
-            "The planned replacements hide what would happen at later ages. Lengthen their age in "
-            "steps, running this again at each, before ending them."
         )
     unseen = math.exp(-float(choice.lifetime.law.cumulative_hazard(np.array(lives.oldest))))
     if unseen > _MUCH_UNSEEN:

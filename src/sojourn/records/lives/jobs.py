@@ -82,6 +82,21 @@ class Jobs:
         return Bills(self.cost[priced], self.group[priced])
 
 
+def without_quick_failures(orders: Orders, repeats: Bools) -> Bools:
+    """Where times are coarse and lives short, a failure that is listed twice did happen twice."""
+    doubtful = repeats & (orders.role == Role.FAILURE)
+    if not doubtful.any():
+        return repeats
+    rest = orders[~repeats & (orders.role != Role.OTHER)]
+    rest = rest[np.lexsort((rest.ticks, rest.unit))]
+    step = np.diff(np.unique(orders.ticks)).min(initial=np.inf)
+    gaps = np.diff(rest.ticks)[(np.diff(rest.unit) == 0) & (rest.role[1:] == Role.FAILURE)]
+    soon_after = np.sum((gaps > 0) & (gaps <= _DAYS_AFTER * step))
+    return (
+        repeats & ~doubtful if soon_after >= max(3 * doubtful.sum(), 2 * _DAYS_AFTER) else repeats
+    )
+
+
 def _joined(orders: Orders, day: float) -> tuple[Bools, float]:
     """Whether each order's job goes on in the next order, and the shortest life that can then be seen.
 

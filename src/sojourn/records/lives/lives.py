@@ -102,3 +102,4 @@ class Records:
     rows_used: int
     rows_unused: Counter[str]
     notes: list[str]
+    warnings: list[str]

@@ -9,9 +9,10 @@ import numpy as np
 
 from sojourn.arrays import Bools, Floats
 from sojourn.errors import InputError
+from sojourn.records.lives import slips
 from sojourn.records.lives.groups import group_orders
 from sojourn.records.lives.histories import Histories
-from sojourn.records.lives.jobs import Jobs, Orders
+from sojourn.records.lives.jobs import Jobs, Orders, without_quick_failures
 from sojourn.records.lives.lives import Ending, Records
 from sojourn.records.lives.strays import refuse_stray_times
 from sojourn.records.lives.words import counted
@@ -24,6 +25,10 @@ from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
 from sojourn.units import SECONDS_IN
 
+_CANCELLED = re.compile(
+    r"^can$|\b(cancell?ed|cancel|cncl|void(ed)?|rejected|deleted)\b", re.IGNORECASE
+)
+
 
 def read_orders(
     sheet: Sheet,
@@ -34,11 +39,15 @@ def read_orders(
     as_of: AsOf | None,
 ) -> Records:
     unused = Counter({"commented out with #": len(sheet.commented_out)})
-    incomplete = sheet["unit"].blank() | sheet["time"].blank()
-    if incomplete.all():
-        raise InputError(f"{sheet.source} has no row with both a unit and a time.")
+    cancelled = _cancelled(sheet)
+    incomplete = (sheet["unit"].blank() | sheet["time"].blank()) & ~cancelled
+    if (incomplete | cancelled).all():
+        raise InputError(
+            f"{sheet.source} has no row with both a unit and a time, and not cancelled."
+        )
     unused["without its unit or time"] = int(incomplete.sum())
-    sheet = _taking(sheet, ~incomplete)
+    unused["cancelled, by its status"] = int(cancelled.sum())
+    sheet = _taking(sheet, ~(incomplete | cancelled))
     role, notes = read_roles(sheet, types)
     numbers = NumberReader(sheet, [sheet["cost"]] if "cost" in sheet else [])
     timeline = read_timeline(sheet, numbers, reading, day_first, as_of)
@@ -58,7 +67,7 @@ def read_orders(
     used, seen = np.ones(len(sheet), bool), timeline.ticks <= timeline.end
     for reason, rows in {
         "after the end of observation": ~seen,
-        "an exact repeat of another row": _repeats(sheet),
+        "an exact repeat of another row": without_quick_failures(orders, _repeats(sheet)),
         "of a type that does not renew the unit": role == Role.OTHER,
     }.items():
         unused[reason] = int((rows & used).sum())
@@ -93,6 +102,11 @@ def read_orders(
             *histories.notes,
             *_notes_on(jobs, int(used.sum())),
         ],
+        warnings=[
+            *slips.on_the_end(sheet, timeline),
+            *slips.on_shared_names(sheet, orders.unit, used),
+            *slips.on_jobs(jobs),
+        ],
     )
 
 
@@ -104,6 +118,14 @@ def _taking(sheet: Sheet, rows: Bools) -> Sheet:
         leftmost=sheet.leftmost.taking(rows),
         row_numbers=sheet.row_numbers[rows],
     )
+
+
+def _cancelled(sheet: Sheet) -> Bools:
+    cancelled = np.zeros(len(sheet), bool)
+    for column in sheet.others:
+        if "status" in key_of(column.heading) and not column.heading.startswith("#"):
+            cancelled |= np.array([bool(_CANCELLED.search(t)) for t in column.texts])[column.codes]
+    return cancelled
 
 
 def _costs(sheet: Sheet, numbers: NumberReader, needed: Bools) -> Floats:

@@ -112,8 +112,9 @@ def replacement(
     settings = asdict(reading) | {role.name.lower(): each for role, each in types.items()}
     settings |= {"planned_cost": planned_cost, "failure_cost": failure_cost, "law": law, "by": by}
     settings |= {"as_of": as_of, "day_first": day_first, "seed": seed}
+    whole = replace(whole, notes=whole.notes + read.notes, warnings=read.warnings + whole.warnings)
     return Replacement(
-        **vars(replace(whole, notes=whole.notes + read.notes)),
+        **vars(whole),
         problem=PurePath(read.source).name,
         criterion=criterion.name,
         discount_rate=criterion.rate,

@@ -90,6 +90,8 @@ class Advice:
     """The units at or past `age`, oldest first. A very long list is cut short."""
     due_count: int = 0
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """What to check before acting on the advice."""
 
     def to_dict(self) -> dict[str, JsonValue]:
         """What `--json` prints."""

@@ -39,7 +39,8 @@ def _rounding(lives: Lives, step: float) -> Literal["nearest", "up", "down"]:
     failed = lives.age[lives.failed]
     lasted = np.sum(lives.age > lives.oldest - step / 2)
     just_short = np.sum(failed > lives.oldest - 1.5 * step)
-    if failed.max() < lives.oldest - step / 2 and lasted >= just_short >= _MANY:
+    piled = 2 * lasted > np.sum(lives.age > lives.oldest - 1.5 * step)
+    if failed.max() < lives.oldest - step / 2 and piled and lasted >= just_short >= _MANY:
         return "down"
     first, second = np.histogram(failed, step * np.array([0.5, 1.5, 2.5]))[0]
     if lives.age.min() > step / 2 and first >= max(second / 2, _MANY):

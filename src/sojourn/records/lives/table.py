@@ -77,6 +77,7 @@ def read_table(sheet: Sheet, reading: Reading, by: str | None) -> Records:
         rows_used=int(used.sum()),
         rows_unused=+Counter(unused),
         notes=[*sheet.notes, *ignored],
+        warnings=[],
     )
 
 

@@ -21,7 +21,7 @@ from sojourn.sheets.headings import refuse_lookalikes
 from sojourn.sheets.measures import currency_of, settle_time_unit
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reading import AS_IT_IS, Reading
-from sojourn.sheets.sheet import Sheet
+from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import SpanReader
 from sojourn.sheets.stamps import with_whole_times
 
@@ -30,6 +30,7 @@ _LIKE_A_UNIT = re.compile(
     r"unit|machine|asset|vehicle|equipment|serial|device|(?<!pa)id$"
     r"|^(bus|pump|engine|motor|truck|turbine|line|tag|server|item|component)(no|nr|number|name)?$"
 )
+_MANY_AT_ONCE = 4
 _LAST, _REPEAT, _LATER = -1, -2, -3
 """In place of the row that follows."""
 
@@ -141,7 +142,7 @@ def _ends_of_transitions(
 def _ends_of_events(
     sheet: Sheet, timeline: Timeline, states: list[str], state: Ints, action: Ints
 ) -> _Ends:
-    ticks, unit = timeline.ticks, _units(sheet)
+    ticks, unit = timeline.ticks, _units(sheet, timeline.ticks)
     following = _following(sheet, unit, ticks)
     if "next_state" in sheet:
         stated = codes_of(sheet["next_state"], states)
@@ -154,6 +155,11 @@ def _ends_of_events(
     duration = duration / timeline.ticks_per_unit
     target = np.where(followed, state[following], UNFINISHED)
 
+    if (unsaid := followed & (action < 0) & (state >= 0)).mean() > 0.5:
+        raise InputError(
+            f"{sheet.where(unsaid.argmax())}: the action is empty, as in most rows. If that means "
+            "that nothing was done, write an action such as run there."
+        )
     closing = last & (action < 0)
     cut_short = followed & closing[following] & ((target == state) | (target < 0))
     duration[followed & (target < 0) & ~cut_short] = np.nan
@@ -235,14 +241,24 @@ def _following(sheet: Sheet, unit: Ints, ticks: np.ndarray) -> Ints:
     return following
 
 
-def _units(sheet: Sheet) -> Ints:
+def _units(sheet: Sheet, ticks: np.ndarray) -> Ints:
     if "unit" in sheet:
         return codes_of(sheet.labels("unit"), sorted_labels([sheet["unit"]], sheet.source))
     for column in sheet.others:
-        named = _LIKE_A_UNIT.search(key_of(column.heading)) and not column.heading.startswith("#")
-        if named and 1 < len(column.texts) < len(sheet):
+        if column.heading.startswith("#") or not 1 < len(column.texts) < len(sheet):
+            continue
+        if _LIKE_A_UNIT.search(key_of(column.heading)) or _parts_ties(column, ticks):
             raise InputError(
                 f"{sheet.source}: the column {column.heading!r} seems to tell units apart. Name it with "
                 "--column unit=HEADING, or start its heading with # to ignore it."
             )
     return np.zeros(len(sheet), np.int32)
+
+
+def _parts_ties(column: Column, ticks: np.ndarray) -> bool:
+    """Whether many rows share each time, and the column tells them apart, as with a round of readings."""
+    if len(column.texts) > len(ticks) / _MANY_AT_ONCE:
+        return False
+    times, moment = np.unique(ticks, return_inverse=True)
+    pairs = np.unique(moment * np.int64(len(column.texts)) + column.codes)
+    return len(ticks) >= _MANY_AT_ONCE * len(times) and len(pairs) > 0.9 * len(ticks)

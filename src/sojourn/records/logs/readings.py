@@ -25,6 +25,7 @@ _RANGE = re.compile(
 )
 _FROM = re.compile(rf"\D*?(?=[>≥]|over|[\d.]+\D*\+)\D*(?P<low>{_PLAIN})\D*")
 _BELOW = re.compile(rf"\D*(?:[<≤]|under)\D*{_PLAIN}\D*")
+_UNIT_IN_A_HEADING = re.compile(r"[(\[]([^\d()\[\]{}]{1,8})[)\]]\s*$")
 _FEWEST_READINGS, _FEWEST_AGES = 10, 4
 _FOLLOWS_IF_WHOLE, _FOLLOWS = 0.7, 0.3
 """The least rank correlation between one reading and the next. Whole numbers are more often codes."""
@@ -65,7 +66,9 @@ def _numbers_in(sheet: Sheet, states: list[str]) -> Readings:
         except InputError:
             return math.nan
 
-    return Readings(np.array(list(map(size, matches))), "{}".join(around))
+    unit = _UNIT_IN_A_HEADING.search(sheet["state"].heading)
+    written = f"{{}} {unit[1]}" if unit and not any(around) else "{}".join(around)
+    return Readings(np.array(list(map(size, matches))), written)
 
 
 def _lower_ends(states: list[str]) -> list[str]:

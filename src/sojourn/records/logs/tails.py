@@ -122,7 +122,7 @@ def lives_left(ages: Floats, time: Floats, failures: Ints, start: float) -> Floa
     bend = np.exp(_BEND * rng.standard_normal(10 * RANKS))
     hazards = _hazards(_Span(np.repeat(ages, failures), exposure), bend, rng)
     lives = _competing(hazards[:, None])[:, 0] @ (_middles() - 1) * start
-    return np.quantile(lives, np.r_[(np.arange(RANKS) + 0.5) / RANKS, 0.5])
+    return np.quantile(lives, np.append((np.arange(RANKS) + 0.5) / RANKS, 0.5))
 
 
 def _middles() -> Floats:

@@ -1,7 +1,7 @@
 """What `replacement` found: when to replace, what that saves, and how sure it is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sojourn.records.lives.result import Advice, Replacement
 from sojourn.report.records import replacement_tables as tables
@@ -35,6 +35,7 @@ def replacement_summary(result: Replacement, most_rows: int) -> Summary:
         [table for table in tables.evidence(result, most_rows) if table.rows],
         stakes=list(stakes),
         decisions=[tables.by_group(result, most_rows)] if result.groups else [],
+        warnings=_by_whom(result, lambda advice: advice.warnings)[:_MOST_NOTES],
     )
 
 
@@ -145,6 +146,20 @@ def _saving_of_fleet(result: Replacement, units: int) -> Saving:
     )
 
 
+def _by_whom(result: Replacement, remarks: Callable[[Advice], list[str]]) -> list[str]:
+    """Each remark once: those on all the units, and then others with the groups that they concern."""
+    whose: dict[str, list[str]] = {}
+    for name, advice in result.groups.items():
+        for remark in remarks(advice):
+            if remark not in remarks(result):
+                whose.setdefault(remark, []).append(name)
+    named = {
+        remark: listed(names) if len(names) <= _MOST_NAMED else counted(len(names), "group")
+        for remark, names in whose.items()
+    }
+    return [*remarks(result), *(f"{names}: {remark}" for remark, names in named.items())]
+
+
 def _facts(result: Replacement) -> Iterator[Fact]:
     unit, period = result.time_unit, Period.of(result.time_unit, result.currency)
     units = f", {counted(result.units, 'unit')} in service" if result.units else ""
@@ -171,9 +186,7 @@ def _facts(result: Replacement) -> Iterator[Fact]:
     if result.value is not None and not result.groups:
         value = with_interval(rounded(result.value), interval_of(result.value_interval))
         yield "Present cost", f"{value}, for a new unit and all that follow it"
-    notes = list(result.notes)
-    for name, advice in result.groups.items():
-        notes += [f"{name}: {note}" for note in advice.notes if note not in result.notes]
+    notes = _by_whom(result, lambda advice: advice.notes)
     yield from row_facts(result.rows_used, result.rows_unused, notes[:_MOST_NOTES])
     if len(notes) > _MOST_NOTES:
         yield "Note", f"--json has {counted(len(notes) - _MOST_NOTES, 'more note')}."

@@ -128,7 +128,10 @@ class SavedFit(BaseModel):
         if row.low is None or row.high is None:
             return row.state
         low, high = self.reading(row.low), self.reading(row.high)
-        return low if low == high else f"{low} to {high}"
+        if low == high:
+            return low
+        _, spaced, unit = (self.reading_format or "").partition("{} ")
+        return f"{low.removesuffix(f' {unit}') if spaced else low} to {high}"
 
 
 class _Earlier(BaseModel):
