@@ -10,7 +10,7 @@ from scipy import integrate, optimize, stats
 import sojourn
 from sojourn.records.lives.exposure import Exposure, finest_exposure
 from sojourn.records.lives.kaplan_meier import KaplanMeier
-from sojourn.records.lives.laws import Weibull
+from sojourn.records.lives.laws import LogLogistic, Weibull
 from sojourn.records.lives.likelihood import fit_law
 from sojourn.records.lives.lives import Ending, Lives
 from sojourn.records.lives.wear import rises_late, rises_overall
@@ -70,6 +70,21 @@ def test_each_law_maximises_the_likelihood_with_late_entry(name):
     assert fit.log_likelihood == pytest.approx(likelihood(found), rel=1e-9)
     for step in 1e-4 * np.r_[np.eye(len(found)), -np.eye(len(found))]:
         assert likelihood(found * (1 + step)) < likelihood(found)
+
+
+def test_the_log_logistic_fit_agrees_with_scipy():
+    frame = table(stats.fisk(3, scale=40), 500)
+    data = stats.CensoredData.right_censored(frame["age"], ~frame["failed"])
+    shape, _, scale = stats.fisk.fit(data, floc=0)
+    fitted = fit_law(LogLogistic, finest_exposure(lives_of(frame)), 30.0).law
+    assert fitted.parameters() == pytest.approx({"shape": shape, "scale": scale}, rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_old_units_that_last_do_not_hide_strong_wear(seed):
+    law, rng = stats.weibull_min(1.5, 30, 70), np.random.default_rng(seed)
+    life, end = law.rvs(2000, rng), rng.uniform(0, 75, 2000)
+    assert advise(pd.DataFrame({"age": np.minimum(life, end), "failed": life <= end})).age < 45
 
 
 def test_the_fit_and_kaplan_meier_agree_with_scipy():

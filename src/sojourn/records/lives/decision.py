@@ -22,6 +22,7 @@ _SURE_AGAINST_AN_AGE = 0.975
 """An age that is already the best can seem too early or too late, so each error gets half of 5%."""
 _SURE_AGAINST_FAILURE = 0.85
 """Lower, because wear-out has been shown first."""
+_SURE_WITHOUT_WEAR = 0.6
 _LEAST_SAVING = 1e-3
 """Below this share of the cost of running to failure, a best age is as good as none."""
 _WORTH_A_CHANGE = 5e-3
@@ -79,7 +80,7 @@ class Choice:
         usual = self.practice.usual_age
         if self.lifetime.misfit and not self.law_was_named and math.isfinite(usual):
             chance = np.mean(self.renewals.gains_at(math.inf) < self.logged_gains)
-            if chance < _SURE_AGAINST_FAILURE:
+            if chance < _SURE_WITHOUT_WEAR:
                 return self._keep(usual)
         return _run_to_failure("The records do not show that older units fail more often.")
 

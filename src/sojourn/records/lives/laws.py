@@ -161,6 +161,30 @@ class Gompertz(Law):
         return {"hazard": hazard, "growth": float(self.form / self.typical_age)}
 
 
+class LogLogistic(Law):
+    """H = log(1 + (t/scale)^shape), and `form` is log shape. It is never used but for the doubt.
+
+    Its hazard rises like the others' and then falls, so that replacing early may not pay.
+    """
+
+    name = "log-logistic"
+    forms = (0.1, 5.0)
+
+    def _log_odds(self, age: Floats) -> Floats:
+        typical = np.log(np.expm1(np.exp(self.level)))
+        return typical + np.exp(self.form) * _log(age / self.typical_age)
+
+    def cumulative_hazard(self, age: Floats) -> Floats:
+        return np.logaddexp(0, self._log_odds(age))
+
+    def log_hazard(self, age: Floats) -> Floats:
+        return special.log_expit(self._log_odds(age)) + self.form - _log(age)
+
+    def parameters(self) -> dict[str, float]:
+        shape, odds = float(np.exp(self.form)), float(self._log_odds(np.array(self.typical_age)))
+        return {"shape": shape, "scale": self.typical_age * float(np.exp(-odds / shape))}
+
+
 LAWS: tuple[type[Law], ...] = (Exponential, Weibull, Gamma, Lognormal, Gompertz)
 """In order of preference, where they fit alike."""
 

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from sojourn.arrays import Floats
 from sojourn.records.lives.exposure import Exposure, band_edges, finest_exposure
-from sojourn.records.lives.laws import LAWS, Exponential, Law, LifeLaw
+from sojourn.records.lives.laws import LAWS, Exponential, Law, LifeLaw, LogLogistic
 from sojourn.records.lives.likelihood import FittedLaw, fit_law
 from sojourn.records.lives.lives import Lives
 from sojourn.records.lives.rounding import spread_out, with_time_watched
@@ -53,7 +53,7 @@ def estimate_lifetime(lives: Lives, named: type[Law] | None, rng: np.random.Gene
 
     # A misfit too slight to detect can still matter, so the spline always gives half of the copies.
     from_laws = 0 if misfit and not named else COPIES // 2
-    plausible = [chosen] if named else fits
+    plausible = [chosen] if named else [*fits, fit_law(LogLogistic, finest, typical)]
     counts = rng.multinomial(from_laws, softmax([-fit.aic / 2 for fit in plausible]))
     copies = [
         fit.copies(count, rng).cumulative_hazard(ages)

@@ -27,8 +27,9 @@ _DEVIATION_OF = {"level": 30.0, "slope": 10.0, "trend": 1.0, "first band": 3.0}
 _TAIL_SLOPES = (-0.5, 30.0)
 """Of log h against log t. At -1 some lives would never end."""
 _SURPRISE = 0.8
-"""By about how much that slope may rise beyond the data, where wear may yet set in."""
+"""Beyond the data wear may yet set in. One copy in six raises that slope by this much or more."""
 _LAST_FEW = 10
+_STEEPEST_SAG = 0.3
 _LARGEST_LOG = 100.0
 
 
@@ -87,7 +88,7 @@ class FittedSpline:
         # Given its shape, a hazard's level has a gamma law, which is drawn exactly.
         failures = rng.gamma(self._exposure.failures.sum(), size=count)
         log_hazard += np.log(failures / (np.exp(log_hazard) @ self._expected))[:, None]
-        surprise = _SURPRISE * np.maximum(rng.standard_normal(count), 0)
+        surprise = _SURPRISE * np.maximum(rng.standard_normal(count), 0) ** 2
         return self._cumulative(log_hazard, surprise)
 
     def _draw(self, fit: _Candidate, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -128,6 +129,7 @@ class FittedSpline:
         """Beyond the data, the hazard goes on as a power of age: the last one seen, plus `surprise`."""
         log_age = np.log((self._ages[1:] + self._ages[:-1]) / 2)
         last = log_hazard.shape[1] - 1
+        log_hazard = self._held_up(log_hazard, log_age[: last + 1])
         earlier = min(int(log_age.searchsorted(log_age[last] - 0.3)), last - 1)
         seen = (log_hazard[:, last] - log_hazard[:, earlier]) / (log_age[last] - log_age[earlier])
         lasting = np.where(seen < 0, seen / 2, seen)  # a fall dies away with the weak units
@@ -137,6 +139,14 @@ class FittedSpline:
         hazard = np.exp(np.minimum(np.hstack([log_hazard, tail]), _LARGEST_LOG))
         rises = self._mean_hazard * hazard * np.diff(self._ages)
         return np.pad(rises.cumsum(axis=1), ((0, 0), (1, 0)))
+
+    def _held_up(self, log_hazard: Floats, log_age: Floats) -> Floats:
+        """Among the last few failures, a steep fall is the curve's own bend and not the records'."""
+        from_the_end = self._exposure.failures[::-1].cumsum().searchsorted(_LAST_FEW)
+        if (thin := len(log_age) - 1 - from_the_end) <= 0:
+            return log_hazard
+        least = log_hazard[:, thin, None] - _STEEPEST_SAG * (log_age[thin:] - log_age[thin])
+        return np.hstack([log_hazard[:, :thin], np.maximum(log_hazard[:, thin:], least)])
 
     def _least_final_log_hazard(self) -> float:
         """A third of the mean since the last few failures, or a lull would make lives everlasting."""
