@@ -100,6 +100,11 @@ def test_an_amount_that_grows_with_its_stay_goes_on_through_the_tail():
     assert sojourn.fit(log).gain == pytest.approx(3)
 
 
+def test_whole_days_over_a_short_watch():
+    lives = np.round(np.random.default_rng(0).exponential(10, 20_000))
+    assert sojourn.fit(censored(lives, 7)).gain == pytest.approx(0.1, rel=0.08)
+
+
 def test_early_failures_do_not_rule_out_later_wear():
     rng = np.random.default_rng(0)
     lives = np.where(rng.random(1000) < 0.15, rng.exponential(5, 1000), 130 * rng.weibull(4, 1000))

@@ -16,6 +16,7 @@ import numpy as np
 from sojourn.arrays import Bools, Floats, offsets
 from sojourn.records.logs.log import Log
 from sojourn.records.logs.tails import Tail, Turnover, fitted_tail
+from sojourn.records.steps import coarse_step
 
 _FEWEST_AT_RISK = 10
 _HEAVY = 1.5
@@ -66,6 +67,8 @@ class Survival:
         past = (duration > start) | ((duration == start) & ~finished)
         if not (past & whole).any():
             return
+        if step := coarse_step(duration[finished]):
+            duration, start = _between_steps(duration, finished, step), start + step / 2
         turnover = None
         if not whole.all() and finished.any():
             before = finished & ~past
@@ -90,6 +93,16 @@ class Survival:
             [tail.start, *tail.step_ends[:steps].tolist()],
             [float(surviving[-1]), *beyond[:steps].tolist()],
         )
+
+
+def _between_steps(duration: Floats, finished: Bools, step: float) -> Floats:
+    """With whole days, ends on day 5 spread from 4½ to 5½, and a stay that outlasted it reaches 5½."""
+    ends = duration[finished]
+    first, last = ends.searchsorted(ends), ends.searchsorted(ends, "right")
+    share = (np.arange(len(ends)) - first + 0.5) / (last - first)
+    earliest, spread = np.maximum(ends - step / 2, 0), duration + step / 2
+    spread[finished] = np.sort(earliest + share * (ends + step / 2 - earliest))
+    return spread
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import softmax, xlogy
 
 from sojourn.arrays import Bools, Floats, Ints
 from sojourn.model.durations import Durations
@@ -36,8 +36,9 @@ _APART = 1 + 1e-6
 _STEPS = 1 + np.r_[0, np.geomspace(1e-3, 1e3, 96)]
 """Multiples of τ."""
 _MOST_CAUSES, _ENDS_FOR_A_CAUSE, _ENDS_FOR_A_CUT = 3, 3, 30
-_DRIFT = 0.12
+_DRIFT = 0.08
 """How far, as a logarithm, a fleet that is not quite steady may miss Little's law."""
+_FREEDOM = 8
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ class _Span(NamedTuple):
         """By shape, at the best rate for `extra` more ends."""
         count, logs = len(self.ends), np.log(self.ends).sum()
         rate = (count + extra) / self.exposure
-        return count * (np.log(_SHAPES) - 1) + (_SHAPES - 1) * logs + (count + extra) * np.log(rate)
+        return count * (np.log(_SHAPES) - 1) + (_SHAPES - 1) * logs + xlogy(count + extra, rate)
 
 
 def _span(ends: Floats, durations: Floats) -> _Span:
@@ -203,4 +204,5 @@ def _agreement(rest: Floats, turnover: Turnover) -> Floats:
     """The likelihood of each mean time beyond τ, by Little's law with a Student error."""
     mean = turnover.mean_so_far + turnover.share * rest
     miss = np.log(mean * turnover.ends / turnover.time)
-    return (1 + miss**2 / (4 * (1 / turnover.ends + _DRIFT**2))) ** -2.5
+    variance = 1 / turnover.ends + _DRIFT**2
+    return (1 + miss**2 / (_FREEDOM * variance)) ** -((_FREEDOM + 1) / 2)
