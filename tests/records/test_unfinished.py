@@ -94,10 +94,12 @@ def test_first_stays_may_have_begun_earlier(begin, end):
     assert any("begun before" in note for note in fit.solution.notes) == bool(begin)
 
 
-def test_an_amount_that_grows_with_its_stay_goes_on_through_the_tail():
+@pytest.mark.parametrize("fee", [0, -500])
+def test_an_amount_that_grows_with_its_stay_goes_on_through_the_tail(fee):
     lives = np.random.default_rng(0).exponential(100, 500)
-    log = censored(lives, 60, cost=3 * np.minimum(lives, 60))
-    assert sojourn.fit(log).gain == pytest.approx(3)
+    jobs = sojourn.fit(censored(lives, 60)).gain
+    log = censored(lives, 60, cost=fee + 3 * np.minimum(lives, 60))
+    assert sojourn.fit(log).gain == pytest.approx(3 + fee * jobs)
 
 
 def test_whole_days_over_a_short_watch():
@@ -177,6 +179,25 @@ def test_to_lose_a_reward_for_good_is_a_ruin(wrecks):
         pd.DataFrame(rows, columns=["unit", "time", "state", "action", "reward_rate"])
     )
     assert (fit.policy["sound"], fit.gain) == ("spare", pytest.approx(10))
+
+
+@pytest.mark.parametrize("days", [1, 4])
+def test_one_repair_that_is_under_way_at_the_end_is_no_ruin(days):
+    log = pd.DataFrame(
+        [(unit, day) for unit in range(10) for day in range(365)], columns=["unit", "time"]
+    )
+    runs = log["unit"] < 4
+    log = log.assign(state="up", action=np.where(runs, "run", "care"), cost=np.where(runs, 1, 2))
+    log.loc[365 - days : 364, ["state", "action", "cost"]] = "repair", "wait", 10
+    fit = sojourn.fit(log)
+    assert fit.policy["up"] == "run" and fit.gain < 1.1
+
+
+def test_a_cost_on_a_closing_row_is_not_lost_in_silence():
+    log = renewals(np.random.default_rng(0), 5, 0, 300)
+    closing = pd.DataFrame({"unit": range(5), "time": 300, "cost": 200})
+    notes = sojourn.fit(pd.concat([log, closing]).sort_values("time")).solution.notes
+    assert "rows without an action is not counted" in notes[0]
 
 
 def test_what_a_last_row_cost_is_charged_even_where_no_way_on_is_shown():

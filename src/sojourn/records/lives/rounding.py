@@ -4,7 +4,6 @@ from typing import Literal
 
 import numpy as np
 
-from sojourn.arrays import Floats
 from sojourn.records.lives.lives import Lives
 from sojourn.records.steps import coarse_step
 

@@ -125,7 +125,10 @@ def _renews(log: Log, stays: Ints, wear: Floats) -> bool:
     before, after = wear[log.state[stays]], wear[log.target[stays]]
     little = min(np.nanquantile(wear[log.state], 0.5), np.quantile(before, 0.2))
     follows = rank_correlation(before, np.nan_to_num(after, nan=np.inf))
-    return (after >= little).mean() <= 0.1 and abs(follows) < max(0.3, 2 / np.sqrt(len(stays)))
+    # Noise scatters even a new unit's readings, so it is enough that most are among the lowest.
+    among_lowest = np.median(after) <= np.nanquantile(wear[log.state], 0.25) < np.median(before)
+    is_new = among_lowest or (after >= little).mean() <= 0.1
+    return is_new and abs(follows) < max(0.3, 2 / np.sqrt(len(stays)))
 
 
 def _splits(log: Log, stays: Ints, reading: Floats) -> list[float]:

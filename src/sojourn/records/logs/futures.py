@@ -18,9 +18,9 @@ from sojourn.errors import InputError
 from sojourn.records.logs.log import UNFINISHED, Log, listed, sums
 
 _LASTING_STAYS, _LASTING_SHARE = 30, 0.02
-_RUINOUS_STAYS, _RUINOUS_RATIO = 3, 3.0
-_RUINOUS_TIME = 3.0
-"""Times the longest finished stay."""
+_RUINOUS_ENTRIES, _RUINOUS_RATIO = 3, 3.0
+_RUINOUS_SHARE = 0.1
+"""Of the time for which a unit is watched. A shorter stay may be a repair that is still under way."""
 _EDGE_ENTRIES = 5
 """A state that this many stays led to, and that has no stay of its own, is no accident of the edge."""
 
@@ -52,9 +52,12 @@ def charted(log: Log, terminal: Bools, criterion: Criterion) -> Chart:
         anchors |= recurrent
     known = reaching(log, log.finished, anchors)
     if not known[log.state].any():
+        left_out = (
+            f" Left out: {count:,}, each {why}." for why, count in log.unused.most_common(1)
+        )
         raise InputError(
             f"{log.source} never returns to a state, and reaches no terminal one. If the process ends, "
-            "name its last states with --terminal."
+            f"name its last states with --terminal.{''.join(left_out)}"
         )
     entries = np.bincount(log.target[log.finished], minlength=len(known))
     moves_on = sums(log.state, log.finished & (log.target != log.state), len(known)) > 0
@@ -106,12 +109,15 @@ def _recurrent(log: Log, criterion: Criterion) -> tuple[Log, Bools, float]:
     running = np.where(ends[source] > 0, log.paid, log.stays.cost_rate * log.duration)
     rates, main = total(running) / np.where(time > 0, time, np.inf), int(ends.argmax())
     closed = sums(source, leaving, size) == 0
-    entered = np.bincount(group[log.target[leaving]], minlength=size) > 0
+    entries = np.bincount(group[log.target[leaving]], minlength=size)
     well_seen = (stays >= _LASTING_STAYS) & (time >= _LASTING_SHARE * log.duration.sum())
-    stuck = (stays >= _RUINOUS_STAYS) | (time > _RUINOUS_TIME * log.duration[log.finished].max())
+    watch = log.duration.sum() / log.units if log.units else np.inf
+    stuck = (
+        (entries >= _RUINOUS_ENTRIES) | (stays >= _LASTING_STAYS) | (time >= _RUINOUS_SHARE * watch)
+    )
     # A reward is a negative cost, and to lose most of it is a ruin too.
     ruinous = stuck & (rates > max(_RUINOUS_RATIO * rates[main], rates[main] / _RUINOUS_RATIO))
-    ruin = closed & entered & (rates > rates[main]) & (well_seen | ruinous)
+    ruin = closed & (entries > 0) & (rates > rates[main]) & (well_seen | ruinous)
     # In the long run, any other class is an end in disguise.
     lasting = ruin | ((ends >= _LASTING_STAYS) & (criterion.name != "average"))
     lasting[main] = ends[main] > 0

@@ -12,7 +12,7 @@ import pandas as pd
 from sojourn.arrays import Floats, Ints, offsets
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
-from sojourn.records.logs.accrual import with_accruals_as_rates
+from sojourn.records.logs.accrual import Accrual
 from sojourn.records.logs.log import Log, sums
 from sojourn.records.logs.survival import Survival
 from sojourn.records.logs.tails import RANKS
@@ -32,6 +32,7 @@ class Outcomes:
         log, self.survival, self.rate = survival.log, survival, rate
         self.seen = np.flatnonzero(log.finished & survival.whole & ~survival.in_tail)
         self._seen_time = log.stays.durations[self.seen].discount(rate)[1]
+        self._seen_cost = log.stays[self.seen].amount(1 - rate * self._seen_time, self._seen_time)
         tails = survival.tails.items()
         causes = [survival.first[pool] + cause for pool, tail in tails for cause in tail.causes]
         self._stand_ins = np.concatenate([self.seen[:0], *causes])
@@ -43,7 +44,7 @@ class Outcomes:
 
         stay = np.r_[self.seen, self._stand_ins]
         self.pool, self.state = log.pool[stay], log.state[stay]
-        self.amounts = with_accruals_as_rates(log.stays[stay], self.pool, self._cause)
+        self._accrual = Accrual(log.stays[self._stand_ins], log.pool[self._stand_ins], self._cause)
         self.target = np.where(log.finished[stay], log.target[stay], _likely_targets(log)[stay])
         keys = self.pool.astype(np.int64) * len(log.states) + self.target
         cells, self._cell = np.unique(keys, return_inverse=True)
@@ -62,9 +63,13 @@ class Outcomes:
         cause_chance, cause_time = self._ranked[rank, :, np.arange(len(rank))].T
         share = weight[self._stand_ins] / sums(self._cause, weight[self._stand_ins])[self._cause]
         beyond = share * (in_tail[self._cause_pool] * cause_chance)[self._cause]
-        time = np.r_[self._seen_time, cause_time[self._cause]]
-        cost = self.amounts.amount(1 - self.rate * time, time)
-        return Examples(np.r_[chance[self.seen], beyond], time, cost)
+        time = cause_time[self._cause]
+        cost = self._accrual.cost(time, weight[self._stand_ins], self.rate)
+        return Examples(
+            np.r_[chance[self.seen], beyond],
+            np.r_[self._seen_time, time],
+            np.r_[self._seen_cost, cost],
+        )
 
     def rows(self, examples: Examples) -> Rows:
         """A row for each pool."""
@@ -80,18 +85,18 @@ class Outcomes:
 
     def table(self, chance: Floats) -> pd.DataFrame:
         """A row for each pool, target and distinct duration. A tail's durations are its steps'."""
-        seen, amounts = len(self.seen), self.amounts
+        seen, own, lent = len(self.seen), self.survival.log.stays[self.seen], self._accrual.stays
         frame = pd.DataFrame(
             {
                 "pool": self.pool,
                 "target": self.target,
                 "probability": chance,
-                "cost": chance * amounts.cost,
-                "cost_rate": chance * amounts.cost_rate,
-                "end_cost": chance * amounts.end_cost,
+                "cost": chance * np.r_[own.cost, lent.cost],
+                "cost_rate": chance * np.r_[own.cost_rate, lent.cost_rate],
+                "end_cost": chance * np.r_[own.end_cost, lent.end_cost],
             }
         )
-        parts = [frame[:seen].assign(duration=amounts.durations.a[:seen], stays=1)]
+        parts = [frame[:seen].assign(duration=own.durations.a, stays=1)]
         weighted = ["probability", "cost", "cost_rate", "end_cost"]
         if tails := self.survival.tails.values():
             steps = pd.concat(

@@ -41,6 +41,7 @@ class _Ends(NamedTuple):
     target: Ints
     duration: Floats
     first: Bools
+    closing: Bools
     unused: dict[str, Bools]
     notes: list[str]
     time_unit: str | None
@@ -89,6 +90,11 @@ def read_log(
     unused = ends.unused | {"without its state, action, next state or duration": incomplete}
     used = ~np.any(list(unused.values()), axis=0)
     costs = read_costs(sheet, numbers, objective, needed=used & (ends.target != UNFINISHED))
+    if np.any([each[ends.closing] for each in costs]):
+        notes.append(
+            f"The {objective} on rows without an action is not counted. To count it, move it to the row "
+            f"before, as end_{objective}."
+        )
     log = Log(
         sheet.source,
         objective,
@@ -136,7 +142,8 @@ def _ends_of_transitions(
         duration = _durations(sheet, numbers, unit)
     else:
         duration = np.where(target == UNFINISHED, np.nan, 1.0)
-    return _Ends(target, duration, np.zeros(len(sheet), bool), {}, [], unit)
+    none = np.zeros(len(sheet), bool)
+    return _Ends(target, duration, none, none, {}, [], unit)
 
 
 def _ends_of_events(
@@ -173,7 +180,15 @@ def _ends_of_events(
     first[following[followed]] = False
     units, notes = len(np.unique(unit[~later])), _passed_over(sheet)
     return _Ends(
-        target, duration, first, unused, notes, timeline.time_unit, units, timeline.end_text
+        target,
+        duration,
+        first,
+        closing,
+        unused,
+        notes,
+        timeline.time_unit,
+        units,
+        timeline.end_text,
     )
 
 
@@ -261,4 +276,4 @@ def _parts_ties(column: Column, ticks: np.ndarray) -> bool:
         return False
     times, moment = np.unique(ticks, return_inverse=True)
     pairs = np.unique(moment * np.int64(len(column.texts)) + column.codes)
-    return len(ticks) >= _MANY_AT_ONCE * len(times) and len(pairs) > 0.9 * len(ticks)
+    return len(ticks) >= _MANY_AT_ONCE * len(times) and len(pairs) > 0.98 * len(ticks)

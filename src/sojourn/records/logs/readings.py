@@ -23,8 +23,10 @@ _PLAIN = r"\d+(?:\.\d+)?"
 _RANGE = re.compile(
     rf"\D*(?P<low>{_PLAIN})[a-zA-Z]* ?(?:[-–]|to|\.\.|, ) ?(?P<high>{_PLAIN})(?P<after>\D*)"
 )
-_FROM = re.compile(rf"\D*?(?=[>≥]|over|[\d.]+\D*\+)\D*(?P<low>{_PLAIN})\D*")
-_BELOW = re.compile(rf"\D*(?:[<≤]|under)\D*{_PLAIN}\D*")
+_FROM = re.compile(
+    rf"\D*?(?=[>≥]|\b(?:over|above)\b|[\d.]+\D*(?:\+|more|over))\D*(?P<low>{_PLAIN})\D*"
+)
+_BELOW = re.compile(rf"\D*(?:[<≤]|\b(?:under|below)\b)\D*{_PLAIN}\D*")
 _UNIT_IN_A_HEADING = re.compile(r"[(\[]([^\d()\[\]{}]{1,8})[)\]]\s*$")
 _FEWEST_READINGS, _FEWEST_AGES = 10, 4
 _FOLLOWS_IF_WHOLE, _FOLLOWS = 0.7, 0.3

@@ -49,8 +49,8 @@ def _judged(chart: Chart) -> tuple[Bools, Bools]:
     count, most = np.bincount(pair)[pair] * moving, np.zeros(size, np.int64)
     np.maximum.at(most, log.state, count)
     usual = count == most[log.state]
-    # A stay or two at the edge of the log say nothing against the usual action.
-    allowance = usual * np.clip(_RARE * count, count > 1, None)
+    # A stay or two at the edge of the log say nothing against a usual or common action.
+    allowance = (usual | (_RARE * count >= 1)) * np.clip(_RARE * count, count > 1, None)
     allowance[sums(pair, chart.stranded)[pair] > 0] = 0
     for _ in range(_LONGEST_DESCENT):
         risky = sums(pair, lost)[pair] > allowance

@@ -15,7 +15,7 @@ from typing import Self
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.arrays import Bools, Floats, Ints
 from sojourn.records.logs.bands import Bands
 from sojourn.records.logs.log import Log, sums
 from sojourn.records.logs.tails import lives_left
@@ -23,6 +23,7 @@ from sojourn.records.logs.tails import lives_left
 MOSTLY_UNWATCHED = 0.6
 _OLDER = 0.25
 """Of the last band's age. Younger bands have early failures, which say nothing of wear."""
+_BEYOND_NOISE = 2.5
 _WEIGHTS = 0.5, 100.0
 
 
@@ -46,8 +47,7 @@ class WornEnd:
         running = np.flatnonzero((log.action == bands.running) & (log.state < count))
         before, after = rank[log.state[running]], rank[log.target[running]]
         finished, last = log.finished[running], before == count - 1
-        # A failure is a named state, or a fall to the readings of a new unit.
-        failed = finished & (3 * after < before)
+        failed = finished & ((after < 0) | _falls_to_new(log, running, bands, 3 * after < before))
         moved = finished & ~failed
         left, reached = (np.bincount(each[moved], minlength=count) for each in (before, after))
         passes = (left - reached).cumsum()
@@ -72,3 +72,12 @@ class WornEnd:
             self.unwatched / MOSTLY_UNWATCHED, 1
         )
         return hastened
+
+
+def _falls_to_new(log: Log, running: Ints, bands: Bands, far_down: Bools) -> Bools:
+    """A failure may be logged as a fall to a new unit's reading, by more than noise could make."""
+    level = np.r_[(bands.low + bands.high) / 2, np.full(len(log.states) + 1, np.nan)]
+    steps = np.abs(level[log.target[running]] - level[log.state[running]])
+    if not (others := ~far_down & np.isfinite(steps)).any():
+        return far_down
+    return far_down & (steps > _BEYOND_NOISE * np.quantile(steps[others], 0.9))
