@@ -59,6 +59,14 @@ def test_the_unit_of_a_reading_may_be_in_its_heading():
     assert sojourn.fit(log).to_dict()["reading_format"] == "{} mm/s"
 
 
+def test_noisy_readings_still_give_a_threshold_and_are_noted():
+    log = inspected("readings")[1]
+    rng = np.random.default_rng(0)
+    fit = sojourn.fit(respelt(log, lambda reading: round(reading + rng.normal(0, 0.8), 1)))
+    assert fit.thresholds == pytest.approx(sojourn.fit(log).thresholds, abs=1)
+    assert any("noise" in note for note in fit.solution.notes)
+
+
 def test_pairs_of_numbers_are_no_ranges():
     log = respelt(inspected("ages")[1], lambda age: f"{age // 20}-{age % 20}")
     assert sojourn.fit(log).thresholds is None

@@ -102,6 +102,15 @@ def test_an_amount_that_grows_with_its_stay_goes_on_through_the_tail(fee):
     assert sojourn.fit(log).gain == pytest.approx(3 + fee * jobs)
 
 
+def test_a_few_noisy_amounts_show_that_they_grow():
+    rng = np.random.default_rng(0)
+    lives = rng.exponential(200, 40)
+    low, high = sojourn.fit(
+        censored(lives, 60, cost=np.minimum(lives, 60) * rng.gamma(3, 1, 40))
+    ).interval
+    assert 1 < low < 3 < high
+
+
 def test_whole_days_over_a_short_watch():
     lives = np.round(np.random.default_rng(0).exponential(10, 20_000))
     assert sojourn.fit(censored(lives, 7)).gain == pytest.approx(0.1, rel=0.08)

@@ -10,7 +10,7 @@ from sojourn.records.logs.log import FEWEST_STAYS, listed, sums
 from sojourn.records.logs.recommend import Advice
 from sojourn.records.logs.wear import MOSTLY_UNWATCHED
 
-_MANY = 0.25
+_MANY, _NOISY = 0.25, 0.15
 
 
 def notes_on(estimate: Estimate, practice: Bools, advice: Advice) -> tuple[str, ...]:
@@ -37,7 +37,8 @@ def notes_on(estimate: Estimate, practice: Bools, advice: Advice) -> tuple[str, 
         for note, pools in cases.items()
         if pools.any()
     )
-    return *log.notes, *by_pool, *_on_a_young_fleet(estimate), *_on_the_promising(estimate, advice)
+    on_readings = *_on_a_young_fleet(estimate), *_on_noise(estimate)
+    return *log.notes, *by_pool, *on_readings, *_on_the_promising(estimate, advice)
 
 
 def _on_a_young_fleet(estimate: Estimate) -> Iterator[str]:
@@ -46,6 +47,20 @@ def _on_a_young_fleet(estimate: Estimate) -> Iterator[str]:
             "The fleet is young: the records do not show what becomes of units past "
             f"{estimate.log.states[estimate.bands.most_worn]!r}. Letting them run on may cost more "
             "than the figures say."
+        )
+
+
+def _on_noise(estimate: Estimate) -> Iterator[str]:
+    if not (bands := estimate.bands):
+        return
+    log, count = estimate.log, len(bands.low)
+    steps = (
+        log.finished & (log.action == bands.running) & (log.state < count) & (log.target < count)
+    )
+    if steps.any() and np.mean(bands.direction * (log.target - log.state)[steps] < 0) > _NOISY:
+        yield (
+            "Readings often go back without any work. If that is noise, wear seems slower than it is, "
+            "and in a young fleet the costs are too low. Smooth each unit's readings first."
         )
 
 

@@ -44,7 +44,7 @@ class Outcomes:
 
         stay = np.r_[self.seen, self._stand_ins]
         self.pool, self.state = log.pool[stay], log.state[stay]
-        self._accrual = Accrual(log.stays[self._stand_ins], log.pool[self._stand_ins], self._cause)
+        self._accrual = Accrual(log, self._stand_ins, self._cause)
         self.target = np.where(log.finished[stay], log.target[stay], _likely_targets(log)[stay])
         keys = self.pool.astype(np.int64) * len(log.states) + self.target
         cells, self._cell = np.unique(keys, return_inverse=True)
@@ -64,7 +64,7 @@ class Outcomes:
         share = weight[self._stand_ins] / sums(self._cause, weight[self._stand_ins])[self._cause]
         beyond = share * (in_tail[self._cause_pool] * cause_chance)[self._cause]
         time = cause_time[self._cause]
-        cost = self._accrual.cost(time, weight[self._stand_ins], self.rate)
+        cost = self._accrual.cost(time, weight, self.rate)
         return Examples(
             np.r_[chance[self.seen], beyond],
             np.r_[self._seen_time, time],
