@@ -10,6 +10,7 @@ actions are in truth equal, that finds little more than half of it, which matter
 noise. The worse end therefore moves by twice the optimism, less half a standard deviation.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -51,10 +52,9 @@ def intervals(
     unseen[estimate.row_pool] = doubt_under(estimate, estimate.solution(policy)).unseen
     cost, logged = estimate.cost_of(policy), estimate.cost_of(estimate.logged_mix(practice))
     costs, savings, flattery, choices = [], [], [], []
-    ranks = _ranks(estimate, rng)
-    for copy in range(RANKS):
+    for copy, ranks in enumerate(_ranks(estimate, rng)):
         weight = rng.standard_exponential(len(estimate.log))
-        rows = outcomes.rows(estimate.examples_under(weight, ranks[:, copy]))
+        rows = outcomes.rows(estimate.examples_under(weight, ranks))
         shocked = _shifted(rows, unseen / 2 * rng.standard_normal(outcomes.pools))
         advice = policy if chooser else estimate.logged_mix(policy > 0, weight)
         mix = estimate.logged_mix(practice, weight)
@@ -75,12 +75,17 @@ def intervals(
     )
 
 
-def _ranks(estimate: Estimate, rng: np.random.Generator) -> Ints:
-    """By pool and copy. Each rank comes once, so that an interval hardly moves with the seed."""
-    state = numbered(estimate.log.state[estimate.survival.first[:-1]])
-    shared = rng.standard_normal((state.max() + 1, RANKS), np.float32)[state]
-    own = rng.standard_normal(shared.shape, np.float32)
-    return (_SHARED**0.5 * shared + (1 - _SHARED) ** 0.5 * own).argsort().argsort()
+def _ranks(estimate: Estimate, rng: np.random.Generator) -> Iterator[Ints]:
+    """By pool, for each copy. Each rank comes once, so that an interval hardly moves with the seed."""
+    log, survival, end = estimate.log, estimate.survival, estimate.worn_end
+    drawn = np.array([*survival.tails, *([log.pool[end.failing[0]]] if end else [])], int)
+    state = numbered(log.state[survival.first[drawn]])
+    shared, own = rng.standard_normal((2, len(drawn), RANKS))
+    scores = _SHARED**0.5 * shared[state] + (1 - _SHARED) ** 0.5 * own
+    for drawn_ranks in scores.argsort().argsort().T:
+        ranks = np.full(estimate.outcomes.pools, RANKS)
+        ranks[drawn] = drawn_ranks
+        yield ranks
 
 
 def _allowance(optimism: float, copies: list[float]) -> float:
