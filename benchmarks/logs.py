@@ -74,7 +74,8 @@ def trial(rows, seed):
     true = sojourn.evaluate(model, policy).score
     return (
         fit.interval[0] <= true <= fit.interval[1],
-        model.sign * (true - logged) > 1e-9,
+        fit.verdict != "keep" and model.sign * (true - logged) > 1e-9,
+        fit.verdict == "keep",
         abs(true / best.gain - 1),
         abs(np.ptp(fit.interval) / true),
     )
@@ -83,8 +84,10 @@ def trial(rows, seed):
 if __name__ == "__main__":
     logs, rows = map(int, sys.argv[1:])
     with local_pool(None) as pool:
-        covered, worse, gap, width = np.array(list(pool.map(partial(trial, rows), range(logs)))).T
+        trials = np.array(list(pool.map(partial(trial, rows), range(logs))))
+    covered, worse, kept, gap, width = trials.T
     print(
-        f"covered {covered.mean():.1%}, worse than the logged practice {worse.mean():.1%}, median width "
-        f"{np.median(width):.1%}; gap to the optimum: median {np.median(gap):.2%}, worst {gap.max():.2%}"
+        f"covered {covered.mean():.1%}, worse than the logged practice {worse.mean():.1%}, "
+        f"kept {kept.mean():.1%}, median width {np.median(width):.1%}; "
+        f"gap to the optimum: median {np.median(gap):.2%}, worst {gap.max():.2%}"
     )

@@ -67,6 +67,12 @@ def test_noisy_readings_still_give_a_threshold_and_are_noted():
     assert any("noise" in note for note in fit.solution.notes)
 
 
+def test_a_job_at_a_new_reading_just_as_the_records_end():
+    log = inspected("readings")[1]
+    last = {"unit": -1, "time": log["time"].max(), "state": 4.001, "action": "look", "cost": 5}
+    assert sojourn.fit(pd.concat([log, pd.DataFrame([last])])).gain == sojourn.fit(log).gain
+
+
 def test_pairs_of_numbers_are_no_ranges():
     log = respelt(inspected("ages")[1], lambda age: f"{age // 20}-{age % 20}")
     assert sojourn.fit(log).thresholds is None

@@ -56,12 +56,12 @@ def fit(
     criterion = Criterion.choose(
         discount_rate, discount_factor, ends=bool(ends.any()), time_unit=log.time_unit
     )
-    log, bands = _without_ends(log, ends), None
+    log, bands = _without_just_begun(_without_ends(log, ends)), None
     if found := readings_of(sheet, log, readings):
         log, bands = banded(log, found._replace(sizes=np.where(ends, np.nan, found.sizes)))
         ends = sums(bands.state_of, ends) > 0
     del sheet
-    log = without_departed(log)
+    log = without_departed(_without_just_begun(log))
     if not (time := log.duration.sum()) and criterion.name != "total":
         raise InputError(f"{log.source}: no time passes in any stay. Give finer times.")
     sign = 1.0 if log.objective == "cost" else -1.0
@@ -116,7 +116,6 @@ def _terminal_states(log: Log, terminal: Hashable | Collection[Hashable]) -> Boo
 
 
 def _without_ends(log: Log, terminal: Bools) -> Log:
-    """Without the rows that begin no stay worth counting."""
     stays = log.stays
     priced = ~log.finished & np.any([stays.cost, stays.cost_rate, stays.end_cost], axis=0)
     for state in np.unique(log.state[priced & terminal[log.state]]):
@@ -124,7 +123,10 @@ def _without_ends(log: Log, terminal: Bools) -> Log:
             f"The {log.objective} on rows in the terminal state {log.states[state]!r} is not counted. "
             f"To count it, move it to the row before, as end_{log.objective}."
         )
-    log = log.without(terminal[log.state], "in a terminal state")
+    return log.without(terminal[log.state], "in a terminal state")
+
+
+def _without_just_begun(log: Log) -> Log:
     just_begun = ~log.finished & (log.duration == 0)
     just_begun &= sums(log.state, log.finished)[log.state] > 0  # or its cost would be lost
     return log.without(just_begun, "a unit's last row, whose stay began as the records ended")

@@ -64,6 +64,7 @@ class Survival:
         few = timed[-np.clip(len(timed) // 4, 1, _FEWEST_AT_RISK) :]
         heavy = few[chance[few] * len(timed) >= _HEAVY]
         start = float(duration[heavy[0] if len(heavy) else timed[-1]])
+        start = start or float(duration[whole & (duration > 0)].min(initial=np.inf))
         past = (duration > start) | ((duration == start) & ~finished)
         if not (past & whole).any():
             return
