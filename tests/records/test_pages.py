@@ -204,6 +204,16 @@ def test_the_suggested_command_keeps_the_flags_and_reaches_the_folder(command):
     assert "never overwritten" in command.refusal("replacement", EXPORT, "--out", "pumps")
 
 
+def test_the_tutorial_quotes_the_page():
+    column = {"unit": "Asset", "time": "Completed"}
+    result = sojourn.replacement(EXPORT, column=column, failure="CM", planned="PM")
+    summary, tutorial = (
+        replacement_summary(result, 10),
+        (ROOT / "docs" / "engineers.md").read_text(),
+    )
+    assert summary.answer in tutorial and summary.stakes[0].partition(" (")[0] in tutorial
+
+
 def test_a_page_needs_no_folder_and_is_the_same_as_the_folders():
     assert PUMPS.report() == Path("report.html") and len(list(Path().iterdir())) == 1
     assert sojourn.write_report(PUMPS.save("saved")).read_text() == Path("report.html").read_text()
