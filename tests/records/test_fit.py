@@ -73,9 +73,10 @@ def test_a_terminal_state_gives_the_total():
 
 
 def test_the_interval_covers_the_truth_and_more_data_finds_the_optimum():
-    covered, worse, _, _ = np.array([logs.trial(2000, seed) for seed in range(12)]).T
+    covered, worse, *_ = np.array([logs.trial(2000, seed) for seed in range(12)]).T
     assert covered.sum() >= 10 and worse.sum() <= 1
-    assert logs.trial(50_000, 5)[2] < 0.01
+    *_, gap, _ = logs.trial(50_000, 5)
+    assert gap < 0.01
 
 
 def test_the_luckiest_of_many_equal_actions_is_no_improvement():
