@@ -31,8 +31,8 @@ def warnings(
         )
     if math.isinf(age) and math.isfinite(choice.practice.usual_age) and least_saving < 0:
         found.append(
-            "The planned replacements hide what would happen at later ages. Do not end them at once: "
-            "lengthen their age in steps, and run this again at each."
+            "Planned replacements seem to hide what would happen at later ages. If so, do not end them "
+            "at once: lengthen their age in steps, and run this again at each."
         )
     return found
 

@@ -53,7 +53,9 @@ def estimate_lifetime(lives: Lives, named: type[Law] | None, rng: np.random.Gene
 
     # A misfit too slight to detect can still matter, so the spline always gives half of the copies.
     from_laws = 0 if misfit and not named else COPIES // 2
-    plausible = [chosen] if named else [*fits, fit_law(LogLogistic, finest, typical)]
+    plausible = [chosen] if named else fits
+    if wears_out and not named:
+        plausible = [*fits, fit_law(LogLogistic, finest, typical)]
     counts = rng.multinomial(from_laws, softmax([-fit.aic / 2 for fit in plausible]))
     copies = [
         fit.copies(count, rng).cumulative_hazard(ages)
