@@ -41,8 +41,9 @@ def estimate_lifetime(lives: Lives, named: type[Law] | None, rng: np.random.Gene
     finest = finest_exposure(with_time_watched(lives) if named else spread)
     fits = [fit_law(family, finest, typical) for family in LAWS]
     bands = Exposure.of(spread, band_edges(spread, 80, typical / 500))
-    only_late = not rises_overall(bands) and rises_late(bands)
-    wears_out = only_late or rises_overall(bands)
+    rises = rises_overall(bands)
+    only_late = not rises and rises_late(bands)
+    wears_out = rises or only_late
     chosen = fits[LAWS.index(named)] if named else _preferred(fits, wears_out)
 
     ages = np.r_[bands.edges, spread.oldest * _BEYOND_THE_DATA]

@@ -46,7 +46,9 @@ def doubt_under(estimate: Estimate, solution: Solution) -> Doubt:
     surprise = targets(examples) - mean[outcomes.pool]
     count = np.bincount(estimate.log.pool)
     variance = by_pool((examples.chance * surprise) ** 2) * count / np.maximum(count - 1, 1)
-    other_tails = (estimate.examples_under(estimate.weight, rank) for rank in _ONE_DEVIATION)
+    other_tails = (
+        estimate.examples_under(np.ones(len(estimate.log)), rank) for rank in _ONE_DEVIATION
+    )
     worse = np.max([by_pool(each.chance * targets(each)) for each in other_tails], axis=0) - mean
     # With very few stays there may have been no surprise yet, and then a cost's own size is the guide.
     worst = np.maximum(

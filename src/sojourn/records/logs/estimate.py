@@ -24,6 +24,12 @@ LOOSE = 1e-6
 """The tolerance for all but the answer itself."""
 
 
+def surcharged(rows: Rows, surcharge: Floats) -> Rows:
+    """With a further cost for each row."""
+    cost = rows.stays.cost + np.repeat(surcharge, np.diff(rows.first))
+    return replace(rows, stays=replace(rows.stays, cost=cost))
+
+
 class Estimate:
     """A row for each state and action that was seen, and for each that a band borrows.
 
@@ -54,10 +60,9 @@ class Estimate:
         self.count = np.bincount(self.stay_row, minlength=len(pairs))
         self.pool_count = np.bincount(log.pool)[self.row_pool]
 
-        self.weight = np.ones(len(log))
-        self.unwatched = self._unwatched(self.outcomes.rows(self.outcomes.examples(self.weight)))
+        self.unwatched = self._unwatched()
         self.worn_end = WornEnd.of(self.log, bands, self.unwatched) if bands else None
-        self.examples = self.examples_under(self.weight)
+        self.examples = self.examples_under(np.ones(len(log)))
         self.pool_rows = self.outcomes.rows(self.examples)
 
     def examples_under(self, weight: Floats, ranks: Ints | int = RANKS) -> Examples:
@@ -73,7 +78,7 @@ class Estimate:
         pairs = log.state[stays].astype(np.int64) * actions + log.action[stays]
         return np.isin(self.row_state * actions + self.row_action, pairs)
 
-    def _unwatched(self, pool_rows: Rows) -> float:
+    def _unwatched(self) -> float:
         """Of the time that the logged practice will spend in the most worn band, the share yet to come.
 
         It is near 1 in a young fleet, whose log does not show what becomes of worn units.
@@ -81,7 +86,8 @@ class Estimate:
         if not self.bands or self.criterion.name == "total":
             return 0.0
         log, last = self.log, self.bands.most_worn
-        model = self.following(pool_rows, self.logged_mix(self.count > 0))
+        as_seen = self.outcomes.rows(self.outcomes.examples(np.ones(len(log))))
+        model = self.following(as_seen, self.logged_mix(self.count > 0))
         logged = solve_posed(model, self.criterion, LOOSE)
         so_far = log.duration[log.state == last].sum() / log.duration.sum()
         return 1 - so_far / max(logged.time_shares.iloc[last], so_far) if so_far else 0.0
@@ -102,9 +108,7 @@ class Estimate:
 
     def choosing(self, pool_rows: Rows, among: Ints, surcharge: Floats) -> SMDP:
         """The model with a choice among these rows, and a further cost for each."""
-        rows = pool_rows.take(self.row_pool[among])
-        cost = rows.stays.cost + np.repeat(surcharge[among], np.diff(rows.first))
-        rows = replace(rows, stays=replace(rows.stays, cost=cost))
+        rows = surcharged(pool_rows.take(self.row_pool[among]), surcharge[among])
         return self._model(rows, self.row_state[among], self.row_action[among])
 
     def following(self, pool_rows: Rows, policy: Floats) -> SMDP:

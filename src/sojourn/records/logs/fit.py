@@ -60,8 +60,9 @@ def fit(
     if found := readings_of(sheet, log, readings):
         log, bands = banded(log, found._replace(sizes=np.where(ends, np.nan, found.sizes)))
         ends = sums(bands.state_of, ends) > 0
+        log = _without_just_begun(log)  # a band may have finished stays where its reading had none
     del sheet
-    log = without_departed(_without_just_begun(log))
+    log = without_departed(log)
     if not (time := log.duration.sum()) and criterion.name != "total":
         raise InputError(f"{log.source}: no time passes in any stay. Give finer times.")
     sign = 1.0 if log.objective == "cost" else -1.0

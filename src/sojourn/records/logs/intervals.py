@@ -12,7 +12,6 @@ noise. The worse end therefore moves by twice the optimism, less half a standard
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from sojourn.errors import SojournError
 from sojourn.model.rows import Rows
 from sojourn.records.logs.choice import Chooser
 from sojourn.records.logs.doubt import doubt_under
-from sojourn.records.logs.estimate import Estimate
+from sojourn.records.logs.estimate import Estimate, surcharged
 from sojourn.records.logs.log import numbered
 from sojourn.records.logs.tails import RANKS
 
@@ -55,7 +54,7 @@ def intervals(
     for copy, ranks in enumerate(_ranks(estimate, rng)):
         weight = rng.standard_exponential(len(estimate.log))
         rows = outcomes.rows(estimate.examples_under(weight, ranks))
-        shocked = _shifted(rows, unseen / 2 * rng.standard_normal(outcomes.pools))
+        shocked = surcharged(rows, unseen / 2 * rng.standard_normal(outcomes.pools))
         advice = policy if chooser else estimate.logged_mix(policy > 0, weight)
         mix = estimate.logged_mix(practice, weight)
         with suppress(SojournError):  # new weights can give a loop an endless total
@@ -90,11 +89,6 @@ def _ranks(estimate: Estimate, rng: np.random.Generator) -> Iterator[Ints]:
 
 def _allowance(optimism: float, copies: list[float]) -> float:
     return max(2 * optimism - float(np.std(copies or [0])) / 2, 0)
-
-
-def _shifted(rows: Rows, shift: Floats) -> Rows:
-    cost = rows.stays.cost + np.repeat(shift, np.diff(rows.first))
-    return replace(rows, stays=replace(rows.stays, cost=cost))
 
 
 def _flattery(estimate: Estimate, choice: Floats, advice: Floats, cost: float, copy: Rows) -> float:
