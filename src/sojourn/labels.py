@@ -20,6 +20,10 @@ def label(value: Hashable) -> str:
     return ",".join(f"({label(part)})" if isinstance(part, tuple) else str(part) for part in value)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def folded(text: str) -> str:
     """The same for spellings that differ only in case, width or a final point."""
     return normalize("NFKC", text).casefold().rstrip(".")

@@ -69,8 +69,8 @@ def _refuse_merged_amounts(sheet: Sheet) -> None:
 def _refuse_several_currencies(sheet: Sheet) -> None:
     if not any("cost" in name or "reward" in name for name in sheet.columns):
         return
-    for column in sheet.others:
-        says = key_of(column.heading) in _CURRENCY and not column.heading.startswith("#")
+    for column in sheet.unread:
+        says = key_of(column.heading) in _CURRENCY
         if says and len(named := sorted({text.upper() for text in column.texts if text})) > 1:
             raise InputError(
                 f"{sheet.source}: {column.heading!r} has both {named[0]} and {named[1]}. Convert "

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator, PercentFormatter
 
+from sojourn.labels import counted
 from sojourn.report.style import INK, MUTED, chart, colour, literal
-from sojourn.report.words import counted
 
 _POINTS = 100
 

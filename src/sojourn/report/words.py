@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sojourn.criterion import Criterion
-from sojourn.labels import mixture_text
+from sojourn.labels import counted, mixture_text
 from sojourn.units import per
 
 Saved = dict[str, Any]
@@ -70,10 +70,6 @@ def text(value: Any, digits: int = 7) -> str:
 def action_text(action: object) -> str:
     """Of an action as JSON has it."""
     return mixture_text(action) if isinstance(action, dict) else text(action)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def span(interval: Sequence[float | None] | None, digits: int = 4) -> str:

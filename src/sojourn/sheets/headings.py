@@ -50,7 +50,7 @@ def refuse_lookalikes(sheet: Sheet, names: Collection[str]) -> list[str]:
     """Refuse a column of numbers that may be meant as one of `names`; note the others ignored."""
     ignored = []
     timeless = "duration" in names and "duration" not in sheet and "rate" not in sheet
-    dated = [c for c in sheet.others if not c.heading.startswith("#") and holds_dates(c)]
+    dated = [column for column in sheet.unread if holds_dates(column)]
     for column in sheet.others:
         if timeless and _NUMBER_OF.fullmatch(column.heading) and _holds_quantities(column):
             raise InputError(

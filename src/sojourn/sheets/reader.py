@@ -19,7 +19,7 @@ from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.separated import separated
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.slips import refuse_cut_numbers
-from sojourn.sheets.source import FRAME, Header, Source
+from sojourn.sheets.source import Header, Source
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,10 +57,6 @@ def read_sheet(
     One `reading` may serve a model and its policy, so a heading that this file lacks is passed over.
     """
     return sheet_among(sources_of(table, reading), Wanted(required, optional, reading.column or {}))
-
-
-def name_of(table: Tabular) -> str:
-    return str(table) if isinstance(table, str | PathLike) else FRAME
 
 
 def sources_of(table: Tabular, reading: Reading) -> list[Source]:

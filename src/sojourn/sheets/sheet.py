@@ -88,6 +88,11 @@ class Sheet:
     def __getitem__(self, name: str) -> Column:
         return self.columns[name]
 
+    @property
+    def unread(self) -> list[Column]:
+        """The other columns, but for those that the user has switched off with #."""
+        return [column for column in self.others if not column.heading.startswith("#")]
+
     def where(self, place: int | np.integer) -> str:
         return f"{self.source}, row {self.row_numbers[place]}"
 

@@ -24,7 +24,7 @@ _OFFSET = re.compile(r"([-+]?)(\d\d?):?(\d\d)?")
 def with_whole_times(sheet: Sheet) -> Sheet:
     """With all that the row says of its moment in the `time` column."""
     time = sheet.labels("time")
-    others = [column for column in sheet.others if not column.heading.startswith("#")]
+    others = sheet.unread
     dates = [column for column in others if holds_dates(column)]
     dates = [column for column in dates if key_of(column.heading) == "date"] or dates
     clocks = [c for c in others if _FOR_CLOCKS.fullmatch(key_of(c.heading)) and _holds_clocks(c)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sojourn.arrays import Floats
+from sojourn.labels import counted
 from sojourn.records.lives.cautions import cautions, warnings
 from sojourn.records.lives.costs import Costs
 from sojourn.records.lives.curves import cost_curve, survival_curve
@@ -18,7 +19,6 @@ from sojourn.records.lives.practice import Practice
 from sojourn.records.lives.renewal import Renewals
 from sojourn.records.lives.result import Advice, LawFit
 from sojourn.records.lives.rounding import with_time_watched
-from sojourn.records.lives.words import counted
 
 FEWEST_FAILURES = 5
 FEWEST_FOR_A_NAMED_LAW = 3

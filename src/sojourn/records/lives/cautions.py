@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from sojourn.labels import counted
 from sojourn.records.lives.curves import first_age_watched
 from sojourn.records.lives.decision import FARTHEST, Choice
 from sojourn.records.lives.lives import Lives
-from sojourn.records.lives.words import age_text, counted, number_text
+from sojourn.records.lives.words import age_text, number_text
 from sojourn.records.steps import coarse_step
 
 _FEW_FAILURES = 20

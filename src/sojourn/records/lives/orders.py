@@ -9,13 +9,13 @@ import numpy as np
 
 from sojourn.arrays import Bools, Floats
 from sojourn.errors import InputError
+from sojourn.labels import counted
 from sojourn.records.lives import slips
 from sojourn.records.lives.groups import group_orders
 from sojourn.records.lives.histories import Histories
 from sojourn.records.lives.jobs import Jobs, Orders, without_quick_failures
 from sojourn.records.lives.lives import Ending, Records
 from sojourn.records.lives.strays import refuse_stray_times
-from sojourn.records.lives.words import counted
 from sojourn.records.lives.work_types import Role, Types, read_roles
 from sojourn.records.spelling import codes_of, sorted_labels
 from sojourn.records.timeline import AsOf, read_timeline
@@ -122,9 +122,9 @@ def _taking(sheet: Sheet, rows: Bools) -> Sheet:
 
 def _cancelled(sheet: Sheet) -> Bools:
     cancelled = np.zeros(len(sheet), bool)
-    for column in sheet.others:
-        if "status" in key_of(column.heading) and not column.heading.startswith("#"):
-            cancelled |= np.array([bool(_CANCELLED.search(t)) for t in column.texts])[column.codes]
+    for column in sheet.unread:
+        if "status" in key_of(column.heading):
+            cancelled |= column.where(_CANCELLED.search)
     return cancelled
 
 

@@ -35,8 +35,8 @@ def on_the_end(sheet: Sheet, timeline: Timeline) -> Iterator[str]:
 
 
 def on_shared_names(sheet: Sheet, unit: Ints, used: Bools) -> Iterator[str]:
-    for column in sheet.others:
-        if _PARTS_A_UNIT.fullmatch(key_of(column.heading)) and not column.heading.startswith("#"):
+    for column in sheet.unread:
+        if _PARTS_A_UNIT.fullmatch(key_of(column.heading)):
             stated = used & ~column.blank()
             pairs = np.unique(unit[stated] * np.int64(len(column.texts)) + column.codes[stated])
             if len(pairs) > 1.2 * len(np.unique(unit[stated])):

@@ -121,10 +121,10 @@ def _unwatched(lives: Lives, incomplete: Bools) -> Bools:
 def _ignored_numbers(sheet: Sheet) -> list[str]:
     """A note on them. To pass over late entry, or a count of like lives, would change the answer."""
     ignored = []
-    for column in sheet.others:
+    for column in sheet.unread:
         key, texts = key_of(column.heading), [text for text in column.texts[:1000] if text]
         numeric = texts and all(re.fullmatch(r"[\d.,]+", text) for text in texts)
-        if not numeric or column.heading.startswith("#"):
+        if not numeric:
             continue
         if "entry_age" not in sheet and _LIKE_AN_ENTRY.match(key):
             raise InputError(

@@ -12,7 +12,3 @@ def age_text(age: float, time_unit: str | None) -> str:
         return f"age {number}"
     countable = time_unit.isalpha() and len(time_unit) > 2 and not time_unit.endswith("s")
     return f"{number} {time_unit}{'s' if countable and number != '1' else ''}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -259,8 +259,8 @@ def _following(sheet: Sheet, unit: Ints, ticks: np.ndarray) -> Ints:
 def _units(sheet: Sheet, ticks: np.ndarray) -> Ints:
     if "unit" in sheet:
         return codes_of(sheet.labels("unit"), sorted_labels([sheet["unit"]], sheet.source))
-    for column in sheet.others:
-        if column.heading.startswith("#") or not 1 < len(column.texts) < len(sheet):
+    for column in sheet.unread:
+        if not 1 < len(column.texts) < len(sheet):
             continue
         if _LIKE_A_UNIT.search(key_of(column.heading)) or _parts_ties(column, ticks):
             raise InputError(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from sojourn.labels import counted
 from sojourn.report.records.phrases import (
     Period,
     Saving,
@@ -17,7 +18,7 @@ from sojourn.report.records.phrases import (
     with_interval,
 )
 from sojourn.report.records.saved_fit import Action, Evidence, Range, SavedFit
-from sojourn.report.words import Fact, Summary, Table, counted
+from sojourn.report.words import Fact, Summary, Table
 from sojourn.units import per
 
 _MOST_NAMED = 6

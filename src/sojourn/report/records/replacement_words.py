@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
+from sojourn.labels import counted
 from sojourn.records.lives.result import Advice, Replacement
 from sojourn.report.records import replacement_tables as tables
 from sojourn.report.records.phrases import (
@@ -21,7 +22,7 @@ from sojourn.report.records.phrases import (
     whole_age,
     with_interval,
 )
-from sojourn.report.words import Fact, Summary, counted
+from sojourn.report.words import Fact, Summary
 
 _MOST_NAMED, _MOST_NOTES = 4, 12
 
