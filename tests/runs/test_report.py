@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
+from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sojourn
@@ -16,6 +17,8 @@ import sojourn
 SAVED = Path(__file__).parents[1] / "saved"
 EXPORT = Path(__file__).parents[2] / "docs" / "work_orders.csv"
 FOLDERS = sorted(path for path in SAVED.glob("*/*") if path.is_dir())
+# Since 0.2.0, a policy's own draws in a simulation come from another seed.
+RESCORED = {"deep-option-critic": 58.1}
 HOSTILE = "<script>alert(1)</script>", "=1+1", "$x^$<img src=//127.0.0.1/a>" + "w" * 80
 HIDES_SOMETHING = """[...document.body.querySelectorAll('*')].some(
     each => ['auto', 'scroll', 'hidden'].includes(getComputedStyle(each).overflowY))"""
@@ -82,7 +85,12 @@ def test_every_saved_checkpoint_gives_the_saved_policy(folder):
     assert (
         resumed.metrics.equals(saved.metrics) and resumed.result["steps"] == saved.result["steps"]
     )
-    assert resumed.score == pytest.approx(saved.score, rel=0.05)
+    before, after = (load_file(run.path / "policy.safetensors") for run in (saved, resumed))
+    del before["json"], after["json"]
+    assert sorted(a.tobytes() for a in before.values()) == sorted(
+        a.tobytes() for a in after.values()
+    )
+    assert resumed.score == pytest.approx(RESCORED.get(folder.name, saved.score), rel=1e-12)
 
 
 def test_labels_stay_text(command, browser):
