@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import sojourn
 from sojourn.agents.catalogue import agent_named
-from sojourn.parallel import local_pool
+from sojourn.core.parallel import local_pool
 
 
 def trial(problem, steps, settings, pair):

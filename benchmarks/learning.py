@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 
 import queues
 import sojourn
-from sojourn.parallel import local_pool
+from sojourn.core.parallel import local_pool
 
 CASES = Path(__file__).parents[1] / "tests" / "cases" / "published"
 

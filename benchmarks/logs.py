@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import sojourn
-from sojourn.parallel import local_pool
+from sojourn.core.parallel import local_pool
 
 CASES = Path(__file__).parents[1] / "tests" / "cases" / "published"
 

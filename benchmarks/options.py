@@ -10,8 +10,8 @@ import numpy as np
 import sojourn
 from layouts import matches, rooms
 from reuse import reuse
+from sojourn.core.budget import Budget
 from sojourn.envs.problem import pose
-from sojourn.learning import Budget
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import score
 

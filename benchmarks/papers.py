@@ -8,9 +8,9 @@ import numpy as np
 
 import sojourn
 from sojourn.agents.catalogue import agent_named
+from sojourn.core.budget import Budget
+from sojourn.core.parallel import local_pool
 from sojourn.envs.problem import pose
-from sojourn.learning import Budget
-from sojourn.parallel import local_pool
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import optimum, score
 

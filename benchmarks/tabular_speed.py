@@ -6,8 +6,8 @@ import numpy as np
 
 import sojourn
 from rounds import in_turn, span
+from sojourn.core.budget import Budget
 from sojourn.envs.problem import pose
-from sojourn.learning import Budget
 from sojourn.runs.learners import plan
 
 

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import sojourn
+from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.envs.problem import pose
-from sojourn.learning import UNLIMITED, Budget
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import optimum, score
 

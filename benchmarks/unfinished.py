@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import stats
 
 import sojourn
-from sojourn.parallel import local_pool
+from sojourn.core.parallel import local_pool
 
 QUANTILES = (np.arange(20_000) + 0.5) / 20_000
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import sojourn
-from sojourn.parallel import local_pool
+from sojourn.core.parallel import local_pool
 from sojourn.report.style import INK, colour, save
 
 OUT = Path("runs", "actor-paper")

@@ -8,7 +8,7 @@ import argparse
 from pathlib import Path
 
 import sojourn
-from sojourn.parallel import workers_of
+from sojourn.core.parallel import workers_of
 
 
 def tables(trials):

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sojourn.errors import InputError as InputError
+    from sojourn.core.errors import InputError as InputError
 
 # Names load on first use, so that the command line starts at once.
 _EXPORTS = {
@@ -29,7 +29,7 @@ _EXPORTS = {
     "runs.reporting": ["write_report"],
     "runs.loading": ["load"],
     "runs.run": ["Run"],
-    "errors": ["InputError", "SojournError", "SolveError", "TrainingError"],
+    "core.errors": ["InputError", "SojournError", "SolveError", "TrainingError"],
     "exact.api": ["solve"],
     "exact.solution": ["Solution"],
     "model.actions": ["Box", "Interval"],

@@ -7,8 +7,8 @@ import pytest
 from scipy.special import logit
 
 import sojourn
+from sojourn.core.budget import Budget
 from sojourn.envs.problem import pose
-from sojourn.learning import Budget
 from sojourn.runs.learners import plan
 from toys import Counter
 

@@ -7,11 +7,12 @@ import torch
 from gymnasium import spaces
 
 import sojourn
-from sojourn import DQN, PPO, OptionCritic, extras
+from sojourn import DQN, PPO, OptionCritic
+from sojourn.core import extras
+from sojourn.core.storage import read_state
 from sojourn.envs.problem import pose
 from sojourn.envs.simulation import simulate
 from sojourn.runs import driver
-from sojourn.storage import read_state
 from toys import Echo, Endless, GoesWrong
 
 AGENTS = [

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import sojourn
-from sojourn.labels import natural_key
+from sojourn.core.labels import natural_key
 from sojourn.sheets.reader import read_sheet
 
 HEADER = "state,action,next_state,duration,cost,cost_rate,note\n"

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import sojourn
-from sojourn.learning import Budget
+from sojourn.core.budget import Budget
 from sojourn.options import race
 
 

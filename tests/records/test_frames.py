@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
 

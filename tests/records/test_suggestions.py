@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.records.forms import LIVES, LOG, WORK_ORDERS, read_records
 from sojourn.sheets.reading import AS_IT_IS, Reading
 

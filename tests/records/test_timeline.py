@@ -5,7 +5,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.records.timeline import read_timeline
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet

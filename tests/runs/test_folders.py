@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 
 import sojourn
-from sojourn.errors import Interrupted
-from sojourn.runs import comparing, formats
+from sojourn.core import formats
+from sojourn.core.errors import Interrupted
+from sojourn.runs import comparing
 from truth import CASES
 
 MAINTENANCE = CASES / "published" / "tijms_maintenance.csv"
@@ -154,10 +155,10 @@ def test_what_a_kill_leaves_is_cleared(full_disk, no_figures, monkeypatch, tmp_p
     Path("temp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
     monkeypatch.setattr(tempfile, "tempdir", None)
-    killed = "import os, sojourn.parallel as p\nwith p.scratch_folder(): os._exit(9)"
+    killed = "import os, sojourn.core.parallel as p\nwith p.scratch_folder(): os._exit(9)"
     assert subprocess.run([sys.executable, "-c", killed]).returncode == 9 and files_in("temp")
     put("out/.unfinished-comparison", "out/trials/.other-0.partial/other-0/run.json")
-    with sojourn.parallel.scratch_folder() as alive:
+    with sojourn.core.parallel.scratch_folder() as alive:
         compare()
         assert list(files_in(tmp_path / "temp")) == [alive] and not hidden_in("out")
 

@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 import sojourn
-from sojourn.runs import comparing, formats, learners
+from sojourn.core import formats
+from sojourn.runs import comparing, learners
 
 PROJECT = {
     "shop.py": """
@@ -197,9 +198,9 @@ def test_resume_keeps_a_listed_models_own_features(full_disk, stored):
     if stored:
         Path("ring.py").unlink()
     else:
-        model = sojourn.storage.read_state(Path("run/model.safetensors"))
+        model = sojourn.core.storage.read_state(Path("run/model.safetensors"))
         del model["features"]
-        sojourn.storage.write_state(Path("run/model.safetensors"), model)
+        sojourn.core.storage.write_state(Path("run/model.safetensors"), model)
         edit("run/run.json", '"sources"', '"unknown"')
     resumed = sojourn.resume("run")
     assert resumed.metrics.equals(whole.metrics) and resumed.score == whole.score

@@ -5,7 +5,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sojourn
-from sojourn.blas import one_blas_thread
+from sojourn.core.blas import one_blas_thread
 from sojourn.options import regions
 from sojourn.potentials.network import Network
 

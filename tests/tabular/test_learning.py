@@ -4,8 +4,8 @@ import pytest
 
 import sojourn
 from sojourn.agents.catalogue import agent_named
+from sojourn.core.budget import Budget
 from sojourn.envs.problem import pose
-from sojourn.learning import Budget
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import optimum, score
 from toys import Echo, Endless

@@ -7,7 +7,7 @@ from sojourn.agents.base import Agent
 from sojourn.agents.deep import DQN, PPO, ActorCritic
 from sojourn.agents.flat import QLearning, Sarsa
 from sojourn.agents.option_critic import OptionCritic
-from sojourn.errors import InputError, did_you_mean
+from sojourn.core.errors import InputError, did_you_mean
 
 AGENTS: dict[str, type[Agent]] = {
     **{

@@ -6,7 +6,7 @@ import typer
 
 from sojourn.cli import exact, listing, publishing, records, training
 from sojourn.cli.printing import safe_streams, tell
-from sojourn.errors import InputError, SojournError
+from sojourn.core.errors import InputError, SojournError
 
 app = typer.Typer(
     help="Decisions that take time: solve semi-Markov decision processes, and learn options.",

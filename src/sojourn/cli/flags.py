@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from sojourn.criterion import rate_per_unit
-from sojourn.errors import InputError
+from sojourn.core.criterion import rate_per_unit
+from sojourn.core.errors import InputError
 from sojourn.sheets.reading import AS_IT_IS, Reading
 
 Problem = Annotated[

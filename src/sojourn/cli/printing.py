@@ -15,8 +15,8 @@ from rich.console import Console
 from rich.table import Table as Grid
 from typer import Exit
 
-from sojourn.errors import Interrupted
-from sojourn.labels import printable
+from sojourn.core.errors import Interrupted
+from sojourn.core.labels import printable
 from sojourn.report.words import Summary, Table
 from sojourn.sheets.text import NotUnicodeWarning
 

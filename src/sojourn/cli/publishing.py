@@ -24,7 +24,7 @@ def compare(
     json: flags.Json = False,
 ) -> None:
     """Train problems × agents × settings × seeds at equal budgets, and compare them."""
-    from sojourn.parallel import workers_of
+    from sojourn.core.parallel import workers_of
     from sojourn.runs import comparing
 
     reading = asdict(flags.reading(encoding, column, time_unit))

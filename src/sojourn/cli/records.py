@@ -45,9 +45,9 @@ def fit(
 ) -> None:
     """Recommend the policy that an event log supports."""
     import sojourn
+    from sojourn.core.storage import plain
     from sojourn.report.records.fit_words import fit_summary
     from sojourn.report.records.saved_fit import SavedFit
-    from sojourn.storage import plain
 
     reading = flags.reading(encoding, column, time_unit)
     asked = flags.criterion(discount_rate, discount_factor, terminal, reading)
@@ -127,8 +127,8 @@ def replacement(
 @contextmanager
 def _reading_records(command: str, asked: Mapping[str, object], out: Path | None) -> Iterator[None]:
     """Refuses a used folder before the work, and keeps the user's flags in a suggested command."""
+    from sojourn.core.storage import refuse_if_used
     from sojourn.records.suggestion import WrongForm
-    from sojourn.storage import refuse_if_used
 
     notes_suffice()
     if out:

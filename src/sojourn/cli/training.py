@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from sojourn.cli import flags
 from sojourn.cli.printing import MOST_ROWS, deliver, quiet_stdout
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.report import words
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def _setting(pair: str) -> tuple[str, Any]:
 def _deliver(
     work: Callable[[Any], "Run"], jobs: int | None, cluster: str | None, json: bool
 ) -> None:
-    from sojourn.parallel import workers_of
+    from sojourn.core.parallel import workers_of
 
     with quiet_stdout(), workers_of(jobs, cluster) as workers:
         run = work(workers)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.deep.networks import Heads
 
 NO_OPTION = -1

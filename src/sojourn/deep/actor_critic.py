@@ -18,15 +18,15 @@ import torch
 from scipy.special import softmax
 from torch import Tensor, nn
 
-from sojourn.arrays import Floats, group_sums
+from sojourn.core.arrays import Floats, group_sums
+from sojourn.core.budget import Budget
+from sojourn.core.storage import Checkpoint, from_literal
 from sojourn.deep.acting import FORBIDDEN, choose_actions
 from sojourn.deep.learner import DeepLearner
 from sojourn.deep.networks import ActorAndCritic, weights_of
 from sojourn.deep.returns import advantages
 from sojourn.envs.lookahead import Listed, Unlisted, draw_outcomes
 from sojourn.envs.problem import Problem
-from sojourn.learning import Budget, State
-from sojourn.storage import from_literal
 
 _SHARPNESS = 10.0
 
@@ -155,15 +155,15 @@ class ActorCriticLearner(DeepLearner):
         discount = rows.weight[outcome] / ahead.rows.probability[outcome] * ~(ended | stray)
         return Seen(features, value, output, earned, rows.time[row_at], allowed, noise, discount)
 
-    def policy(self) -> State:
+    def policy(self) -> Checkpoint:
         return self.stored_policy("actor-network", epsilon=0.0) | {
             "weights": weights_of(self.network.actor)
         }
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         return super().export() | {"states": list(map(repr, self.states))}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         super().restore(state)
         self.states = list(
             map(partial(from_literal, otherwise=self.model.starts[0]), state["states"])

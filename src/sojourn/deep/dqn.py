@@ -15,13 +15,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sojourn.core.budget import Budget
+from sojourn.core.errors import InputError
+from sojourn.core.storage import Checkpoint
 from sojourn.deep.acting import FORBIDDEN, choose_actions
 from sojourn.deep.learner import DeepLearner
 from sojourn.deep.networks import QNetwork, load_weights, weights_of
 from sojourn.deep.replay import Replay, Transitions
 from sojourn.envs.problem import Problem
-from sojourn.errors import InputError
-from sojourn.learning import Budget, State
 
 _BYTES_AT_ONCE = 4_000_000
 _FINAL_EPSILON_ON_IMAGES = 0.01
@@ -104,7 +105,7 @@ class DQNLearner(DeepLearner):
         best = values.gather(1, preferences.argmax(1, keepdim=True))
         return self.tensor(drawn.reward[:, None]) + self.tensor(drawn.discount[:, None]) * best
 
-    def policy(self) -> State:
+    def policy(self) -> Checkpoint:
         # A little noise keeps a game from stalling, as Breakout does until the ball is served.
         noisy = self.network.trunk.kind == "image"
         return self.stored_policy("q-network", epsilon=_FINAL_EPSILON_ON_IMAGES * noisy)
@@ -112,7 +113,7 @@ class DQNLearner(DeepLearner):
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"epsilon": self.epsilon}
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         own = {
             "target": weights_of(self.target),
             "copied_at": self.copied_at,
@@ -120,7 +121,7 @@ class DQNLearner(DeepLearner):
         }
         return super().export() | own
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         super().restore(state)
         load_weights(self.target, state["target"])
         self.copied_at = state["copied_at"]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import psutil
 import torch
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 
 
 class NotEnoughMemory(InputError, MemoryError):

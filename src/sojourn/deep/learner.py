@@ -10,7 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sojourn.arrays import Floats
+from sojourn.agents.learner import Metrics
+from sojourn.core.arrays import Floats
+from sojourn.core.budget import Budget
+from sojourn.core.storage import Checkpoint
 from sojourn.deep.hardware import computing, device_named, has_bfloat16
 from sojourn.deep.networks import load_weights, weights_of
 from sojourn.deep.optimiser import Optimiser
@@ -18,7 +21,6 @@ from sojourn.envs.atari import Atari
 from sojourn.envs.batch import Step, batch_of
 from sojourn.envs.problem import Problem
 from sojourn.envs.world import STRETCH
-from sojourn.learning import Budget, Metrics, State
 
 COLUMNS = ("step", "episode", "return", "length", "time", "options_started")
 _SEEDING = threading.Lock()
@@ -128,7 +130,7 @@ class DeepLearner(ABC):
                 self.finished.append((self.steps, self.episodes, *self.running[:, copy]))
             self.running[:, copy] = 0
 
-    def stored_policy(self, kind: str, **settings: Any) -> State:
+    def stored_policy(self, kind: str, **settings: Any) -> Checkpoint:
         return settings | {
             "kind": kind,
             "observation_space": self.batch.encoder.space,
@@ -149,7 +151,7 @@ class DeepLearner(ABC):
             return result | {"protocol": game.protocol() | learning}
         return result
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         return {
             "weights": weights_of(self.network),
             "optimiser": self.optimiser.export(),
@@ -159,7 +161,7 @@ class DeepLearner(ABC):
             "running": self.running,
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         load_weights(self.network, state["weights"])
         self.optimiser.restore(state["optimiser"])
         (self.steps, self.episodes), self.rng.bit_generator.state = state["counts"], state["rng"]

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sojourn.core.errors import InputError
 from sojourn.deep.trunks import Trunk, initialise
 from sojourn.envs.encoding import Decoder, Encoder
-from sojourn.errors import InputError
 
 _FIRST_TERMINATION_LOGIT = -2.0
 _OWN_SHARE = 0.5

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from sojourn.errors import TrainingError
-from sojourn.learning import State
+from sojourn.core.errors import TrainingError
+from sojourn.core.storage import Checkpoint
 
 
 class Optimiser:
@@ -61,12 +61,12 @@ class Optimiser:
             )
         self._trouble.zero_()
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         return {
             name: [each.cpu().numpy() for each in tensors] for name, tensors in self.moments.items()
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         for name, tensors in self.moments.items():
             for tensor, array in zip(tensors, state[name], strict=True):
                 tensor.copy_(torch.tensor(array).reshape(tensor.shape))

@@ -14,6 +14,9 @@ import torch
 from scipy.special import expit
 from torch import Tensor
 
+from sojourn.core.budget import Budget
+from sojourn.core.errors import InputError
+from sojourn.core.storage import Checkpoint
 from sojourn.deep import returns
 from sojourn.deep.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.deep.hardware import require_memory
@@ -21,8 +24,6 @@ from sojourn.deep.learner import DeepLearner
 from sojourn.deep.losses import Samples, likelihood, option_critic_loss
 from sojourn.deep.networks import OptionNetwork, load_weights
 from sojourn.envs.problem import Problem
-from sojourn.errors import InputError
-from sojourn.learning import Budget, State
 
 _RECENT_STEPS = 100_000
 _DELIBERATION_SHARE = 0.05
@@ -53,7 +54,7 @@ class OptionCriticLearner(DeepLearner):
         agent: Any,
         seed: int,
         budget: Budget,
-        inherited: State | None = None,
+        inherited: Checkpoint | None = None,
     ) -> None:
         self.count = getattr(agent, "options", 1)
         super().__init__(problem, agent, seed, budget, partial(OptionNetwork, options=self.count))
@@ -74,7 +75,7 @@ class OptionCriticLearner(DeepLearner):
         # Fading counts of each option's steps, then of starts.
         self.recent = np.zeros(self.count + 1)
 
-    def _inherit(self, stored: State) -> None:
+    def _inherit(self, stored: Checkpoint) -> None:
         """Start from another run's network. Its values are then learnt again, on the new rewards."""
         # Earlier runs recorded less about their actions.
         actions = {key: self.batch.decoder.space.get(key) for key in stored["action_space"]}
@@ -210,7 +211,7 @@ class OptionCriticLearner(DeepLearner):
         """g, as the ratio of fading sums. Under a discount it only centres the values."""
         return self.earned[0] / (self.earned[1] or 1)
 
-    def policy(self) -> State:
+    def policy(self) -> Checkpoint:
         return self.stored_policy(
             "option-network",
             options=self.count,
@@ -229,14 +230,14 @@ class OptionCriticLearner(DeepLearner):
             "option_length": min(usage.sum() / max(starts, 1e-9), self.steps / self.batch.count),
         }
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         return super().export() | {
             "recent": self.recent,
             "earned": self.earned,
             "option": self.option,
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         super().restore(state)
         self.recent = state["recent"].copy()
         self.earned = state["earned"]

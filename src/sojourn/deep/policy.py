@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 import torch
 
+from sojourn.core.errors import InputError
+from sojourn.core.storage import Checkpoint
 from sojourn.deep.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.deep.hardware import computing
 from sojourn.deep.networks import OptionNetwork, QNetwork, load_weights
 from sojourn.envs.encoding import Decoder, Encoder
 from sojourn.envs.masks import checked_mask
-from sojourn.errors import InputError
-from sojourn.learning import State
 
 
 class NetworkPolicy:
     """`option` is the one in force, or 0 for an agent without options."""
 
-    def __init__(self, stored: State, network: Any = None) -> None:
+    def __init__(self, stored: Checkpoint, network: Any = None) -> None:
         if stored["own_network"] and network is None:
             raise InputError(
                 "This policy uses your own network, whose code a run does not store. "

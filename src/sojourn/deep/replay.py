@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.storage import Checkpoint
 from sojourn.deep.hardware import require_memory, total_memory
 from sojourn.envs.batch import Batch, Step
-from sojourn.learning import State
 
 
 class Transitions(NamedTuple):
@@ -115,13 +115,13 @@ class Replay:
         run = (slots[:, None] + np.arange(1 - self.stack, 1)) % self.length
         return self.columns["frame"][run, copies[:, None]].reshape(len(slots), -1)
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         filled = self.written.max()
         return {name: column[:filled] for name, column in self.columns.items()} | {
             "written": self.written
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         self.written[:] = state["written"]
         for name, column in self.columns.items():
             if len(state[name]) == self.length:  # a full ring is taken over, not held twice

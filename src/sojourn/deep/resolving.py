@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from sojourn.core.budget import Budget
+from sojourn.core.errors import InputError
+from sojourn.core.parallel import cores
 from sojourn.deep import presets
 from sojourn.envs.atari import Atari
 from sojourn.envs.encoding import Encoder
 from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import describe
-from sojourn.errors import InputError
-from sojourn.learning import Budget
-from sojourn.parallel import cores
 
 _ONE_STEP = {"rollout": 1, "epochs": 1, "trace_decay": 0.0}
 

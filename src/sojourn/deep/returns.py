@@ -12,7 +12,7 @@ the step's discounted time, and g the gain, which is 0 in an episodic problem.
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 
 
 def of_option(by_option: np.ndarray, option: Ints) -> np.ndarray:

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from sojourn.core.errors import InputError
 from sojourn.deep.presets import kind_of
 from sojourn.envs.encoding import Encoder
-from sojourn.errors import InputError
 
 _SPREADS = 10.0
 

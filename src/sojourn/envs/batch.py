@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats
+from sojourn.core.arrays import Bools, Floats
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.atari import Atari
 from sojourn.envs.copies import Copies
 from sojourn.envs.encoding import Decoder, Encoder, describe_actions
@@ -19,7 +20,6 @@ from sojourn.envs.model_env import ModelEnv
 from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import describe
 from sojourn.envs.world import checked_step
-from sojourn.learning import State
 
 
 class Step(NamedTuple):
@@ -61,11 +61,11 @@ class Batch(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def export(self) -> list[State] | None:
+    def export(self) -> list[Checkpoint] | None:
         """None where the environments' own state cannot be saved."""
         return None
 
-    def restore(self, states: list[State]) -> None:
+    def restore(self, states: list[Checkpoint]) -> None:
         raise NotImplementedError
 
     def random_actions(self, rng: np.random.Generator) -> np.ndarray:
@@ -94,11 +94,11 @@ class _EnvBatch(Batch):
         seeds = rng.integers(2**31, size=self.count).tolist()
         self._show([env.reset(seed=seed) for env, seed in zip(self.envs, seeds, strict=True)])
 
-    def export(self) -> list[State] | None:
+    def export(self) -> list[Checkpoint] | None:
         ours = isinstance(self.envs[0], GridEnv | ModelEnv)
         return [env.export() for env in self.envs] if ours else None
 
-    def restore(self, states: list[State]) -> None:
+    def restore(self, states: list[Checkpoint]) -> None:
         self._show([env.restore(state) for env, state in zip(self.envs, states, strict=True)])
 
     def _show(self, starts: list[tuple[Any, dict[str, Any]]]) -> None:

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label
 from sojourn.envs.masks import allows
 from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import Numbering, describe, describe_finite, is_finite
-from sojourn.errors import InputError
-from sojourn.labels import label
 from sojourn.model.policies import shares_of
 
 

@@ -12,8 +12,8 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
-from sojourn.arrays import offsets
-from sojourn.errors import InputError
+from sojourn.core.arrays import offsets
+from sojourn.core.errors import InputError
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP

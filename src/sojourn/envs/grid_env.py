@@ -6,9 +6,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.grid import MOVES, Cell, Grid
 from sojourn.envs.seeds import python_seed
-from sojourn.learning import State
 
 _COLOURS = {"#": (55, 65, 81), "floor": (249, 250, 251), "G": (22, 163, 74), "A": (220, 38, 38)}
 _PIXELS = 16
@@ -56,10 +56,10 @@ class GridEnv(gym.Env[int, int]):
         arrived = bool(self.model.terminal[self.state])
         return self.state, float(arrived), arrived, self.steps >= self.time_limit, {}
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         return {"place": [self.state, self.steps], "rng": self.np_random.bit_generator.state}
 
-    def restore(self, saved: State) -> tuple[int, dict[str, Any]]:
+    def restore(self, saved: Checkpoint) -> tuple[int, dict[str, Any]]:
         (self.state, self.steps), self.np_random.bit_generator.state = saved["place"], saved["rng"]
         return self.state, {}
 

@@ -24,9 +24,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.errors import InputError
 from sojourn.envs.player import LIFT_THE_LIMIT, STEPS, Player, Runs
-from sojourn.errors import InputError
 
 FEWEST_STEPS = 20_000
 MOST_STEPS = 16 * STEPS

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sojourn.arrays import Bools
+from sojourn.core.arrays import Bools
+from sojourn.core.errors import TrainingError
 from sojourn.envs.spaces import Numbering, Space, describe_finite
-from sojourn.errors import TrainingError
 
 
 def checked_mask(mask: Any, actions: Space) -> Bools:

@@ -9,11 +9,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from sojourn.arrays import Bools
+from sojourn.core.arrays import Bools
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label
+from sojourn.core.storage import Checkpoint, from_literal
 from sojourn.envs.seeds import python_seed
-from sojourn.errors import InputError
-from sojourn.labels import label
-from sojourn.learning import State
 from sojourn.model.actions import Actions, Box
 from sojourn.model.determinism import decisions_of
 from sojourn.model.durations import draw
@@ -22,7 +22,6 @@ from sojourn.model.outline import action_at, feature_table, features_of, outline
 from sojourn.model.policies import point_in
 from sojourn.model.rows import ROUNDING
 from sojourn.model.smdp import SMDP
-from sojourn.storage import from_literal
 
 Stay = tuple[Hashable, float, float, float, float]
 """The next state, the time, and the rewards at the start, per unit time and at the end."""
@@ -135,7 +134,7 @@ class ModelEnv(gym.Env[Any, Any]):
                 raise ActsAtRandom(_NO_ONE_ACTION) from None
         return decided
 
-    def layout(self) -> State:
+    def layout(self) -> Checkpoint:
         """What a policy's numbers stand for, so that it is not taken to another model by mistake."""
         listed = isinstance(self.model, SMDP)
         labels = [
@@ -179,11 +178,11 @@ class ModelEnv(gym.Env[Any, Any]):
         amounts = -stays.cost[k], -stays.cost_rate[k], -stays.end_cost[k]
         return model.states[rows.target[outcome]], draw(stays.durations.law(k), rng), *amounts
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         state = self.state if isinstance(self.model, Dynamics) else self.model.index[self.state]
         return {"state": repr(state), "rng": self.np_random.bit_generator.state}
 
-    def restore(self, saved: State) -> tuple[Any, dict[str, Any]]:
+    def restore(self, saved: Checkpoint) -> tuple[Any, dict[str, Any]]:
         self.np_random.bit_generator.state = saved["rng"]
         state = from_literal(saved["state"], self.starts[0])
         return self._arrive(state if isinstance(self.model, Dynamics) else self.model.states[state])

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label
 from sojourn.envs.world import EnvWorld
-from sojourn.errors import InputError
-from sojourn.labels import label
 from sojourn.model.smdp import SMDP
 
 NO_ACTION = -1

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 import gymnasium as gym
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.envs.problem import Problem
 from sojourn.envs.world import checked_step
 

@@ -10,13 +10,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from sojourn.criterion import Criterion
+from sojourn.core.criterion import Criterion
+from sojourn.core.errors import InputError, SojournError
 from sojourn.envs.copies import Copies
 from sojourn.envs.grid import Cell, Grid
 from sojourn.envs.grid_env import GridEnv
 from sojourn.envs.masks import random_action
 from sojourn.envs.model_env import ModelEnv
-from sojourn.errors import InputError, SojournError
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.outline import outline
 from sojourn.model.smdp import SMDP, Objective

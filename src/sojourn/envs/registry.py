@@ -7,10 +7,10 @@ from typing import Any
 
 import gymnasium as gym
 
+from sojourn.core.errors import InputError
+from sojourn.core.extras import require
 from sojourn.envs.atari import Atari
 from sojourn.envs.problem import EnvMaker
-from sojourn.errors import InputError
-from sojourn.extras import require
 
 
 def env_maker(env_id: str, hint: str = "") -> EnvMaker:

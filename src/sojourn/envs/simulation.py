@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.envs.episodes import episodes
 from sojourn.envs.long_run import FEWEST_STEPS, MOST_STEPS, long_runs
 from sojourn.envs.player import STEPS, Player, Policy, Runs

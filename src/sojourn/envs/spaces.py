@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sojourn.errors import InputError, TrainingError
+from sojourn.core.errors import InputError, TrainingError
 from sojourn.model.actions import Box
 
 Space = dict[str, Any]

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.labels import json_action, label
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.masks import checked_mask
 from sojourn.envs.option import NO_ACTION, Option
 from sojourn.envs.spaces import Numbering
 from sojourn.envs.world import EnvWorld
-from sojourn.labels import json_action, label
-from sojourn.learning import State
 from sojourn.model.smdp import SMDP
 
 
@@ -21,9 +21,9 @@ def stored_table(
     rows: Ints,
     termination: Floats | None = None,
     first_option: Ints | None = None,
-) -> State:
+) -> Checkpoint:
     """`rows[state, option]` is the row taken, or NO_ACTION. A flat policy has only the rows."""
-    stored: State = {
+    stored: Checkpoint = {
         "kind": "table",
         "choice": np.where(rows == NO_ACTION, NO_ACTION, rows - owner.first_row[:-1, None]),
     }
@@ -47,7 +47,7 @@ def stored_table(
 
 
 class _Table:
-    def __init__(self, stored: State) -> None:
+    def __init__(self, stored: Checkpoint) -> None:
         self.stored, self.choice, self.flat = stored, stored["choice"], stored["kind"] == "table"
         self.option = 0
         self._spaces = None
@@ -110,7 +110,7 @@ class TablePolicy(_Table, Mapping[Hashable, Any]):
 class OptionPolicy(_Table):
     """Follows an option until it ends, then starts the best. `option` is the one in force."""
 
-    def __init__(self, stored: State) -> None:
+    def __init__(self, stored: Checkpoint) -> None:
         super().__init__(stored)
         self.termination, self.first_option = stored["termination"], stored["first_option"]
         self._rng, self._started = np.random.default_rng(0), False

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Ints
+from sojourn.core.arrays import Ints
+from sojourn.core.budget import Budget
+from sojourn.core.jit import kernel
 from sojourn.envs.world import World, begin, move, run_in
-from sojourn.jit import kernel
-from sojourn.learning import Budget
 
 
 class Walk(NamedTuple):

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from sojourn.arrays import Bools, Floats, Ints, offsets
+from sojourn.core.arrays import Bools, Floats, Ints, offsets
+from sojourn.core.budget import UNLIMITED
+from sojourn.core.errors import InputError, TrainingError
 from sojourn.envs.masks import checked_mask
 from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import Numbering, describe, finite_actions, is_finite
-from sojourn.errors import InputError, TrainingError
-from sojourn.learning import UNLIMITED
 
 MAX_ROWS = 20_000_000
 STRETCH = 200

@@ -14,7 +14,7 @@ from scipy import ndimage
 from scipy.optimize import minimize
 from scipy.optimize.elementwise import find_minimum
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
 from sojourn.model.smdp import SMDP
 
 DIPS = 4

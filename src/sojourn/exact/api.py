@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.criterion import Criterion
-from sojourn.errors import InputError, SolveError
+from sojourn.core.criterion import Criterion
+from sojourn.core.errors import InputError, SolveError
+from sojourn.core.labels import label
 from sojourn.exact.decisions import Decisions, EndlessGain, Iterate
 from sojourn.exact.optimise import meets, optimise
 from sojourn.exact.posing import (
@@ -17,7 +18,6 @@ from sojourn.exact.posing import (
     well_posed,
 )
 from sojourn.exact.solution import Solution
-from sojourn.labels import label
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 from sojourn.sheets.reading import AS_IT_IS, Reading

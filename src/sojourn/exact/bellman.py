@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.jit import inline, kernel, lean_kernel, on_all_cores
 from sojourn.exact.decisions import EPSILON, STOP, Decisions
-from sojourn.jit import inline, kernel, lean_kernel, on_all_cores
 
 _GAIN_NOISE = 1e-13
 

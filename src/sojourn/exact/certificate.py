@@ -14,7 +14,7 @@ A loop whose cost is zero within rounding is taken to be free.
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints, group_sums
+from sojourn.core.arrays import Bools, Floats, Ints, group_sums
 from sojourn.exact.bellman import residuals
 from sojourn.exact.decisions import EPSILON, STOP, Decisions, EndlessGain, Iterate
 from sojourn.exact.evaluation import Evaluator

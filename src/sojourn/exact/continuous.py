@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.errors import InputError
 from sojourn.exact import ends
 from sojourn.exact.decisions import STOP, Certified, Decisions, EndlessGain, Iterate
 from sojourn.exact.ends import Points

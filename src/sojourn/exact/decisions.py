@@ -14,8 +14,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints, members, offsets, owners
-from sojourn.criterion import Criterion
+from sojourn.core.arrays import Bools, Floats, Ints, members, offsets, owners
+from sojourn.core.criterion import Criterion
 from sojourn.model.rows import Embedded
 from sojourn.model.smdp import SMDP
 

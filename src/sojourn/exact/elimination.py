@@ -7,9 +7,9 @@ leaves is a recurrent class: it gets a gain of its own, and its first state the 
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.jit import kernel
 from sojourn.exact.decisions import STOP, Decisions
-from sojourn.jit import kernel
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
 from sojourn.exact.bellman import policy_residuals
 from sojourn.exact.decisions import EPSILON, Decisions, EndlessGain, Iterate
 from sojourn.exact.elimination import evaluate_small

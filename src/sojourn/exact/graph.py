@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sojourn.arrays import Bools, Ints, group_sums, members, owners
+from sojourn.core.arrays import Bools, Ints, group_sums, members, owners
+from sojourn.core.jit import kernel
 from sojourn.exact.decisions import STOP, Decisions
-from sojourn.jit import kernel
 
 
 @kernel

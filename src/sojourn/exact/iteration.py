@@ -8,7 +8,7 @@ recur.
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
 from sojourn.exact.bellman import bar_worse_gains, first_sweep, improve_gains, sweep
 from sojourn.exact.decisions import STOP, Decisions, Iterate
 from sojourn.exact.evaluation import Evaluator

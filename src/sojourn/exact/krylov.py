@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sojourn.arrays import Floats, Ints
-from sojourn.jit import kernel
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.jit import kernel
 
 _vector_kernel = partial(kernel, fastmath={"reassoc", "contract"})
 

@@ -7,10 +7,10 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import LinearOperator, SuperLU, gmres, splu
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.jit import kernel
 from sojourn.exact.decisions import Decisions
 from sojourn.exact.krylov import Preconditioned, bicgstab, precondition
-from sojourn.jit import kernel
 
 _STALE_ITERATIONS = 25
 _FIRST_ITERATIONS = 60

@@ -6,10 +6,10 @@ that all states share is taken out. That part moves the gain, or all discounted 
 
 import numpy as np
 
-from sojourn.arrays import offsets
+from sojourn.core.arrays import offsets
+from sojourn.core.jit import on_all_cores
 from sojourn.exact.bellman import back_up, back_up_greedily
 from sojourn.exact.decisions import STOP, Decisions, Iterate
-from sojourn.jit import on_all_cores
 from sojourn.model.rows import Embedded
 
 _FEWEST_STATES = 1000

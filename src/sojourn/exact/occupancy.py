@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from sojourn.arrays import Floats, Ints, members, offsets, owners
+from sojourn.core.arrays import Floats, Ints, members, offsets, owners
 from sojourn.exact.decisions import STOP, Decisions
 from sojourn.exact.elimination import eliminate, stationary
 from sojourn.exact.linear import RecurrentSystem, System, block_of

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints, owners
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Floats, Ints, owners
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label
 from sojourn.exact.decisions import STOP, Decisions
 from sojourn.exact.graph import (
     end_components,
@@ -15,7 +16,6 @@ from sojourn.exact.graph import (
     toward_time,
 )
 from sojourn.exact.optimise import optimise
-from sojourn.labels import label
 from sojourn.model.smdp import SMDP
 
 

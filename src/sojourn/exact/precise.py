@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
-from sojourn.errors import SolveError
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.errors import SolveError
 from sojourn.exact.decisions import EPSILON, STOP, Certified, Decisions, EndlessGain, Iterate
 from sojourn.exact.graph import components, end_components, keep_time_passing
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints, group_sums, owners
+from sojourn.core.arrays import Bools, Floats, Ints, group_sums, owners
 from sojourn.exact.decisions import EPSILON, Iterate
 from sojourn.model.reach import FAILURES, LARGEST, is_excused
 from sojourn.model.rows import Embedded

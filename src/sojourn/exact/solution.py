@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints, group_sums
-from sojourn.criterion import Criterion
+from sojourn.core.arrays import Bools, Floats, Ints, group_sums
+from sojourn.core.criterion import Criterion
+from sojourn.core.labels import json_action, label
 from sojourn.exact.bellman import bar_worse_gains, residuals
 from sojourn.exact.decisions import STOP, Decisions, Iterate
-from sojourn.labels import json_action, label
 from sojourn.model.actions import Mixture
 from sojourn.model.smdp import SMDP
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints, offsets
+from sojourn.core.arrays import Floats, Ints, offsets
 from sojourn.exact.action_search import DIPS, Objective, Start, descend, dips_of_scan
 from sojourn.model.actions import Box, with_coordinate
 from sojourn.model.smdp import SMDP

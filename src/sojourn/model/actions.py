@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sojourn.arrays import Floats
-from sojourn.errors import InputError
-from sojourn.labels import mixture_text
+from sojourn.core.arrays import Floats
+from sojourn.core.errors import InputError
+from sojourn.core.labels import mixture_text
 
 MAX_DIMENSIONS_TO_SCAN = 6
 _POINTS_PER_SIDE = {1: 33, 2: 9, 3: 5}

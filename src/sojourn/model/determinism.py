@@ -15,8 +15,8 @@ from types import FrameType
 
 import numpy as np
 
-from sojourn.errors import InputError
-from sojourn.labels import label
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label
 
 _FEWEST_REPEATS = 2
 _FURTHER_CALLS, _FURTHER_SECONDS = 20_000, 0.25

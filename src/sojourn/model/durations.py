@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints
-from sojourn.errors import InputError
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.errors import InputError
 from sojourn.model.scipy_law import ScipyLaw
 
 

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from importlib import import_module
 from typing import Any
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.model.actions import Actions, Box
 from sojourn.model.smdp import MAX_STATES, SMDP
 

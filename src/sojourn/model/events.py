@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sojourn.arrays import Bools, Ints, group_sums, owners
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Ints, group_sums, owners
+from sojourn.core.errors import InputError
 from sojourn.model.durations import Family
 from sojourn.model.rows import Rows, Stays
 

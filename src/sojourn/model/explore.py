@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
-from sojourn.arrays import Ints, offsets, owners
-from sojourn.errors import InputError
-from sojourn.labels import label
+from sojourn.core.arrays import Ints, offsets, owners
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label
 from sojourn.model.actions import Box
 from sojourn.model.amounts import objective_of
 from sojourn.model.durations import Durations, Family, Law, as_law

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sojourn.arrays import Floats, Ints, offsets, owners
-from sojourn.errors import InputError, did_you_mean
+from sojourn.core.arrays import Floats, Ints, offsets, owners
+from sojourn.core.errors import InputError, did_you_mean
 from sojourn.model.amounts import AMOUNTS, objective_of
 from sojourn.model.durations import Durations, Law
 from sojourn.model.rows import Rows, Stays

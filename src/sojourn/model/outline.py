@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats
-from sojourn.errors import InputError
-from sojourn.labels import coordinates, label
+from sojourn.core.arrays import Bools, Floats
+from sojourn.core.errors import InputError
+from sojourn.core.labels import coordinates, label
 from sojourn.model.actions import Actions, Box
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.explore import rows_ahead

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.errors import InputError
-from sojourn.labels import label, plain_number
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label, plain_number
 from sojourn.model.actions import Box, Mixture
 from sojourn.model.determinism import decisions_of
 from sojourn.model.policy_table import read_policy

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
 from sojourn.sheets.reading import Reading

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 
 Curve = Callable[[Floats], Floats]
 

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.model.actions import Box, with_coordinate
 
 FARTHEST = 1e12

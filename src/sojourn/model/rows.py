@@ -18,8 +18,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints, group_sums, members, owners
-from sojourn.errors import InputError
+from sojourn.core.arrays import Floats, Ints, group_sums, members, owners
+from sojourn.core.errors import InputError
 from sojourn.model.durations import Durations
 
 ROUNDING = 1e-6

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.errors import InputError
+from sojourn.core.arrays import Floats
+from sojourn.core.errors import InputError
 from sojourn.model import quadrature
 
 MAX_LATTICE_POINTS = 10_000_000

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from sojourn.arrays import Bools, Ints, offsets, owners
-from sojourn.criterion import Criterion
-from sojourn.errors import InputError, did_you_mean
-from sojourn.labels import label, plain_number, printable
+from sojourn.core.arrays import Bools, Ints, offsets, owners
+from sojourn.core.criterion import Criterion
+from sojourn.core.errors import InputError, did_you_mean
+from sojourn.core.labels import label, plain_number, printable
 from sojourn.model.actions import Actions, Box
 from sojourn.model.rows import Rows
 from sojourn.sheets.reading import Reading

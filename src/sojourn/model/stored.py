@@ -1,7 +1,7 @@
 """A model as arrays and labels, so that a run folder can hold its own copy."""
 
-from sojourn.labels import label
-from sojourn.learning import State
+from sojourn.core.labels import label
+from sojourn.core.storage import Checkpoint
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP
@@ -17,7 +17,7 @@ def storable(model: SMDP) -> bool:
     return not model.boxes and not model.rows.stays.durations.scipy_laws
 
 
-def export_model(model: SMDP) -> State:
+def export_model(model: SMDP) -> Checkpoint:
     rows = model.rows
     parts = (model, _MODEL), (rows, _ROWS), (rows.stays, _STAYS), (rows.stays.durations, _DURATIONS)
     return {name: getattr(part, name) for part, names in parts for name in names} | {
@@ -27,8 +27,8 @@ def export_model(model: SMDP) -> State:
     }
 
 
-def restore_model(state: State) -> SMDP:
-    def pick(names: tuple[str, ...]) -> State:
+def restore_model(state: Checkpoint) -> SMDP:
+    def pick(names: tuple[str, ...]) -> Checkpoint:
         return {name: state[name] for name in names}
 
     rows = Rows(**pick(_ROWS), stays=Stays(Durations(**pick(_DURATIONS)), **pick(_STAYS)))

@@ -7,9 +7,9 @@ from os import PathLike
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints, group_sums, offsets, owners
-from sojourn.errors import InputError, did_you_mean
-from sojourn.labels import folded
+from sojourn.core.arrays import Floats, Ints, group_sums, offsets, owners
+from sojourn.core.errors import InputError, did_you_mean
+from sojourn.core.labels import folded
 from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import FAMILIES, Durations, Law, fixed
 from sojourn.model.events import from_rates

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sojourn.arrays import Floats, owners
-from sojourn.errors import InputError
+from sojourn.core.arrays import Floats, owners
+from sojourn.core.errors import InputError
 from sojourn.model.smdp import SMDP
 
 

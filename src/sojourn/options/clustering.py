@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster.vq import kmeans2
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.budget import UNLIMITED
 from sojourn.envs.batch import batch_of
 from sojourn.envs.problem import Problem
 from sojourn.envs.walks import Walk
-from sojourn.learning import UNLIMITED
 
 CLUSTERS = 128
 MOST_CLUSTERED = 200_000

@@ -17,11 +17,11 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
-from sojourn.arrays import Floats, Ints, offsets, owners
+from sojourn.core.arrays import Floats, Ints, offsets, owners
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label
 from sojourn.envs.option import NO_ACTION, Option, as_options, option_tables
-from sojourn.errors import InputError
 from sojourn.exact.api import checked_model
-from sojourn.labels import label
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP

@@ -12,10 +12,12 @@ from threading import Event
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.agents.learner import Learner, Metrics
+from sojourn.core.arrays import Floats
+from sojourn.core.budget import Budget
+from sojourn.core.parallel import Pool, Workers, cores
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.problem import Problem
-from sojourn.learning import Budget, Learner, Metrics, State
-from sojourn.parallel import Pool, Workers, cores
 
 _JUDGED_SHARE = 0.2
 _KEPT_EPISODES = 10_000
@@ -30,7 +32,7 @@ class Entrant:
     seed: int
     steps: int = 0
     progress: float = 0.0
-    state: State = field(default_factory=dict)
+    state: Checkpoint = field(default_factory=dict)
     recent: Floats = field(default_factory=lambda: np.zeros((0, 2)))
     """For its latest episodes, the worth and what that is divided by: 1, or the time."""
 
@@ -118,11 +120,11 @@ class Field:
         self.entrants[k], self.queue = entrant, self.queue[1:] + [k] * (entrant.progress < 1)
         return tagged(rows, entrant, others)
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         entrants = {str(k): vars(entrant) for k, entrant in enumerate(self.entrants)}
         return {"entrants": entrants, "budget": asdict(self.budget), "queue": self.queue}
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         self.entrants = [Entrant(**entrant) for entrant in state["entrants"].values()]
         self.budget, self.queue = Budget(**state["budget"]), state["queue"]
 

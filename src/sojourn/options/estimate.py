@@ -11,10 +11,10 @@ from contextlib import closing
 
 import numpy as np
 
+from sojourn.core.budget import Budget
 from sojourn.envs.problem import Problem
 from sojourn.envs.walks import Walk, random_walk
 from sojourn.envs.world import close, world_of
-from sojourn.learning import Budget
 from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
 
 _MOST_STEPS = 5_000_000

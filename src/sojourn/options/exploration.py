@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sojourn.arrays import Floats, Ints, owners
+from sojourn.core.arrays import Floats, Ints, owners
+from sojourn.core.jit import kernel
 from sojourn.envs.problem import Problem
 from sojourn.envs.world import World, begin, close, move, run_in, world_of
-from sojourn.jit import kernel
 from sojourn.tabular.rules import best_value, epsilon_greedy
 
 _CHUNK = 1_000_000

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from sojourn.arrays import Floats
-from sojourn.learning import UNLIMITED, Budget
+from sojourn.core.arrays import Floats
+from sojourn.core.budget import UNLIMITED, Budget
 
 FLAT = 1
 TOO_SHORT = "The steps were too few to tell whether options help: candidates finished no episode."

@@ -7,7 +7,7 @@ gets there soonest. To leave those regions, or to end the episode, counts as nev
 import numpy as np
 from scipy import sparse
 
-from sojourn.arrays import Ints, members
+from sojourn.core.arrays import Ints, members
 from sojourn.envs.option import Option, action_label
 from sojourn.exact.api import solve
 from sojourn.model.smdp import SMDP

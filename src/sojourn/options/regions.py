@@ -19,7 +19,7 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import eigsh
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 
 _PIECE = 12
 _DENSE = 200

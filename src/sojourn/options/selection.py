@@ -14,16 +14,18 @@ from typing import Any
 
 import numpy as np
 
+from sojourn.agents.learner import Learner, Metrics
 from sojourn.agents.option_critic import OptionCritic
+from sojourn.core.budget import UNLIMITED, Budget
+from sojourn.core.errors import InputError
+from sojourn.core.parallel import Workers
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.option import Option
 from sojourn.envs.problem import Problem
-from sojourn.errors import InputError
-from sojourn.learning import UNLIMITED, Budget, Learner, Metrics, State
 from sojourn.options import race
 from sojourn.options.entrants import Entrant, Field, tagged
 from sojourn.options.estimate import counts_to_sweep, visit_estimate
 from sojourn.options.subgoals import discover
-from sojourn.parallel import Workers
 
 _EXPLORATION_SHARE = {"tabular": 0.3, "deep": 0.1}
 
@@ -69,7 +71,7 @@ class OptionSearch:
         build(1, seed, budget).close()  # refuses now what would fail in a worker
         compiled = agent.form == "tabular" and problem.model is not None
         self.field = Field(problem, workers, compiled=compiled)
-        self.survey: State = {}
+        self.survey: Checkpoint = {}
         self.rounds: list[Budget] = []
         self.round = 0
         self.winner: Learner | None = None
@@ -107,7 +109,7 @@ class OptionSearch:
             self._crown(self._champion().state)
         return {}
 
-    def _explore(self) -> State:
+    def _explore(self) -> Checkpoint:
         agent, rng = self.agent, np.random.default_rng([self.seed, 2])
         most = int(self.budget.steps * _EXPLORATION_SHARE[str(agent.form)])
         deep = agent.form == "deep"
@@ -116,7 +118,7 @@ class OptionSearch:
             estimate, steps = visit_estimate(self.problem, allowance, rng, clustered=deep)
             swept = counts_to_sweep(estimate, self.cap)
             raced = race.counts_to_race(estimate - 1, self.cap)
-            survey: State = {"estimate": estimate, "steps": steps, "options": []}
+            survey: Checkpoint = {"estimate": estimate, "steps": steps, "options": []}
         else:
             found = discover(self.problem, rng, most, clustered=deep)
             swept, raced = list(range(1, self.cap + 1)), race.counts_to_race(found.count, self.cap)
@@ -125,7 +127,7 @@ class OptionSearch:
         counts = {"race": raced, "sweep": swept, None: [self.cap]}[agent.search]
         return survey | {"counts": counts}
 
-    def _adopt(self, survey: State) -> None:
+    def _adopt(self, survey: Checkpoint) -> None:
         self.survey, counts = survey, len(survey["counts"])
         left = Budget(self._less(survey["steps"]), self.budget.episodes)
         if self.agent.search == "sweep":
@@ -153,7 +155,7 @@ class OptionSearch:
         count = (race.best if self.agent.search == "sweep" else race.winner)(self._scores())
         return max((e for e in self.field.entrants if e.count == count), key=lambda e: e.score)
 
-    def _crown(self, state: State) -> None:
+    def _crown(self, state: Checkpoint) -> None:
         best = self._champion()
         spent = self.survey["steps"] + self.field.steps - best.steps
         budget = Budget(self._less(spent), self.budget.episodes)
@@ -163,7 +165,7 @@ class OptionSearch:
         if state:
             self.winner.restore(state)
 
-    def policy(self) -> State:
+    def policy(self) -> Checkpoint:
         assert self.winner
         kept = {
             key: self.survey[key] for key in ("subgoals", "regions", "points") if key in self.survey
@@ -196,7 +198,7 @@ class OptionSearch:
         verdict = race.verdict(finalists, champion.count) if judged >= 0.75 else race.TOO_SHORT
         return result | {"candidates": candidates, "verdict": verdict}
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         winner = self.winner.export() if self.winner else None
         return {
             "survey": self.survey,
@@ -205,7 +207,7 @@ class OptionSearch:
             "winner": winner,
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         self._adopt(state["survey"])
         self.round = state["round"]
         self.field.restore(state["field"])

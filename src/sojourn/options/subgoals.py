@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sojourn.arrays import Bools, Ints
+from sojourn.core.arrays import Bools, Ints
+from sojourn.core.labels import natural_key
 from sojourn.envs.option import Option, state_labels
 from sojourn.envs.problem import Problem
-from sojourn.labels import natural_key
 from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
 from sojourn.options.exploration import Explorer
 from sojourn.options.reaching import reaching

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sojourn.arrays import offsets, owners
+from sojourn.core.arrays import offsets, owners
 from sojourn.envs.table_policy import OptionPolicy
 from sojourn.model.rows import Rows
 from sojourn.model.smdp import SMDP

@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sojourn.arrays import Bools, Floats, Ints, group_sums, owners
-from sojourn.criterion import Criterion
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Floats, Ints, group_sums, owners
+from sojourn.core.criterion import Criterion
+from sojourn.core.errors import InputError
 from sojourn.exact.api import solve, solve_posed
 from sojourn.model.policies import following
 from sojourn.model.rows import Embedded

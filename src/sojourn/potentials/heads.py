@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 from scipy.special import softmax
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
 from sojourn.model.smdp import SMDP
 from sojourn.potentials.network import Loss
 

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from sojourn.agents.actor import Actor
-from sojourn.arrays import Floats, Ints, offsets
+from sojourn.core.arrays import Floats, Ints, offsets
 from sojourn.exact.action_search import minimise_actions
 from sojourn.model.smdp import SMDP
 from sojourn.potentials.chain import Clock

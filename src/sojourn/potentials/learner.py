@@ -16,13 +16,15 @@ from typing import Any
 import numpy as np
 
 from sojourn.agents.actor import Actor
-from sojourn.arrays import Floats, Ints
-from sojourn.blas import one_blas_thread
+from sojourn.agents.learner import Metrics
+from sojourn.core.arrays import Floats, Ints
+from sojourn.core.blas import one_blas_thread
+from sojourn.core.budget import UNLIMITED, Budget
+from sojourn.core.errors import InputError
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.problem import Problem
 from sojourn.envs.table_policy import NO_ACTION, stored_table
-from sojourn.errors import InputError
 from sojourn.exact.api import solve_posed
-from sojourn.learning import UNLIMITED, Budget, Metrics, State
 from sojourn.model.smdp import SMDP
 from sojourn.potentials.chain import Clock, Steps
 from sojourn.potentials.improvement import ActorNetwork, Lookahead
@@ -167,7 +169,7 @@ class ActorLearner:
         except InputError:  # a policy on the way may never end
             return np.nan
 
-    def policy(self) -> State:
+    def policy(self) -> Checkpoint:
         if self.model.boxes:
             return stored_table(replace(self.fixed, boxes=self.model.boxes), self.row_of[:, None])
         codes = np.full(len(self.row_of), NO_ACTION)
@@ -196,7 +198,7 @@ class ActorLearner:
         bound = ((mu + alpha) * delta + 2 * mu * epsilon) / alpha
         return {"evaluation_error": epsilon, "improvement_error": delta, "error_bound": bound}
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         return {
             "theta": self.actor.theta,
             "evaluated": self.evaluated,
@@ -205,7 +207,7 @@ class ActorLearner:
             "rng": self.rng.bit_generator.state,
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         self.actor.theta, self.evaluated = state["theta"], state["evaluated"]
         self.estimates, self.fixed = Estimates(**state["estimates"]), self.actor.restricted()
         self.steps, self.iteration, self.state, self.stopped = state["place"]

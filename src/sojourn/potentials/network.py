@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.labels import coordinates, label
+from sojourn.core.arrays import Floats
+from sojourn.core.labels import coordinates, label
 from sojourn.model.smdp import SMDP
 
 Loss = Callable[[Floats], tuple[float, Floats]]

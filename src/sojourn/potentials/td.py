@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
-from sojourn.jit import kernel
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.jit import kernel
 from sojourn.potentials.chain import Steps
 
 _SMALLEST_TRACE = 1e-6

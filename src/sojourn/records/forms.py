@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sojourn.errors import InputError, did_you_mean
+from sojourn.core.errors import InputError, did_you_mean
 from sojourn.records.guesses import sample_of
 from sojourn.records.layouts import LIVES, LOG, WORK_ORDERS, Form
 from sojourn.records.suggestion import WrongForm, suggest

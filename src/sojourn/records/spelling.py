@@ -4,9 +4,9 @@ from collections import Counter
 
 import numpy as np
 
-from sojourn.arrays import Ints
-from sojourn.errors import InputError
-from sojourn.labels import folded, natural_key
+from sojourn.core.arrays import Ints
+from sojourn.core.errors import InputError
+from sojourn.core.labels import folded, natural_key
 from sojourn.sheets.sheet import Column
 
 

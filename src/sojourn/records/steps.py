@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 
 _COARSE = 0.01  # of the mean age
 _FEWEST_AGES = 3

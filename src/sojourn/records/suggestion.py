@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.records.guesses import Sample, guessed, holds_work_types, renewing, sample_of
 from sojourn.records.layouts import LIVES, LOG, MODEL, WORK_ORDERS, Form
 from sojourn.sheets.header import Wanted, key_of

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.sheets.dates import is_dated, read_times, shown_order, without_zone
 from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader

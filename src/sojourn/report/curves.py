@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator, PercentFormatter
 
-from sojourn.labels import counted
+from sojourn.core.labels import counted
 from sojourn.report.style import INK, MUTED, chart, colour, literal
 
 _POINTS = 100

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from sojourn.labels import coordinates
+from sojourn.core.labels import coordinates
 from sojourn.report.maps import policy_map
 from sojourn.report.style import COLOURS, chart, colour, literal
 from sojourn.report.words import text

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sojourn.labels import printable
+from sojourn.core.labels import printable
 
 INK, MUTED, WALL = "#1f2937", "#9ca3af", "#4b5563"
 COLOURS = ("#2563eb", "#ea580c", "#16a34a", "#9333ea", "#db2777", "#0891b2", "#ca8a04", "#64748b")

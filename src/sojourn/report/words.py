@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sojourn.criterion import Criterion
-from sojourn.labels import counted, mixture_text
-from sojourn.units import per
+from sojourn.core.criterion import Criterion
+from sojourn.core.labels import counted, mixture_text
+from sojourn.core.units import per
 
 Saved = dict[str, Any]
 Fact = tuple[str, str]

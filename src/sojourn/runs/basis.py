@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.learning import State
-from sojourn.runs.formats import read_versioned, reading, write_versioned
+from sojourn.core.formats import read_versioned, reading, write_versioned
+from sojourn.core.storage import Checkpoint, read_state
 from sojourn.runs.run import MODEL, Run
 from sojourn.runs.sources import Digests, digest
-from sojourn.storage import read_state
 
 BASIS = "trial.json"
 RUN_AGAIN = " Delete that folder to have the trial run again."
@@ -68,7 +67,7 @@ def path_from(home: Path, file: str) -> str:
     return Path(file).relative_to(home).as_posix() if home in Path(file).parents else file
 
 
-def model_digest(model: State) -> str:
+def model_digest(model: Checkpoint) -> str:
     def of_array(array: np.ndarray) -> str:
         return hashlib.sha256(array.tobytes()).hexdigest()
 

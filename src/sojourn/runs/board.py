@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sojourn.extras import require
-from sojourn.learning import Metrics
+from sojourn.agents.learner import Metrics
+from sojourn.core.extras import require
+from sojourn.core.storage import replacing
 from sojourn.runs.run import Run
-from sojourn.storage import replacing
 
 FOLDER = "tensorboard"
 _MOST_POINTS = 1000

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
+from sojourn.core.formats import COMPARISON, RUN, TRIALS, read_versioned
+from sojourn.core.storage import LOCK, locked, make_folder, refuse_if_used, replacing, sweep
 from sojourn.report.figures import comparison_drawings
-from sojourn.runs.formats import COMPARISON, RUN, TRIALS, read_versioned
 from sojourn.runs.reporting import REPORT, is_report
 from sojourn.runs.sources import Digests
 from sojourn.runs.trials import Trial
-from sojourn.storage import LOCK, locked, make_folder, refuse_if_used, replacing, sweep
 
 FIGURES = "figures"
 _SUPERSEDED = "superseded"

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.blas import one_blas_thread
-from sojourn.criterion import Criterion
+from sojourn.core.blas import one_blas_thread
+from sojourn.core.budget import Budget
+from sojourn.core.criterion import Criterion
+from sojourn.core.formats import SUBGOALS, versions, write_versioned
+from sojourn.core.storage import filling, refuse_if_used
 from sojourn.envs.grid import Grid
 from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.envs.spaces import describe, is_finite
-from sojourn.learning import Budget
 from sojourn.options.subgoals import Subgoals, discover
 from sojourn.report.figures import subgoal_figures
 from sojourn.report.style import save_all
-from sojourn.runs.formats import SUBGOALS, versions, write_versioned
 from sojourn.runs.loading import as_subject, listed
 from sojourn.sheets.reading import Reading
-from sojourn.storage import filling, refuse_if_used
 
 
 @one_blas_thread()

@@ -14,13 +14,16 @@ from typing import Any
 from sojourn.agents.base import Agent
 from sojourn.agents.catalogue import agent_named
 from sojourn.agents.deep import Deep
-from sojourn.blas import one_blas_thread
-from sojourn.criterion import rate_per_unit
+from sojourn.agents.learner import Learner
+from sojourn.core.blas import one_blas_thread
+from sojourn.core.budget import Budget
+from sojourn.core.criterion import rate_per_unit
+from sojourn.core.errors import InputError, Interrupted, TrainingError
+from sojourn.core.extras import require
+from sojourn.core.parallel import Workers
+from sojourn.core.progress_bar import progress_bar
+from sojourn.core.storage import Checkpoint, locked, read_state, sweep, write_state
 from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
-from sojourn.errors import InputError, Interrupted, TrainingError
-from sojourn.extras import require
-from sojourn.learning import Budget, Learner, State
-from sojourn.parallel import Workers
 from sojourn.runs import board
 from sojourn.runs.finishing import finish
 from sojourn.runs.folder import (
@@ -35,12 +38,10 @@ from sojourn.runs.inheritance import inheritance
 from sojourn.runs.learners import own_network, plan, subject_for
 from sojourn.runs.loading import as_subject
 from sojourn.runs.metrics import MetricsFile
-from sojourn.runs.progress import progress_bar
 from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, Run
 from sojourn.runs.scoring import optimum
 from sojourn.runs.sources import watching
 from sojourn.sheets.reading import Reading
-from sojourn.storage import locked, read_state, sweep, write_state
 
 CHECKPOINT_SECONDS = 2.0
 _SAVING_SHARE = 0.02
@@ -196,7 +197,7 @@ def _drive(
 def _learn(run: Run, learner: Learner, show: bool) -> float:
     """Train to the end of the budget, and return the seconds spent over all sittings."""
     path = run.path / CHECKPOINT
-    saved: State = read_state(path) if path.exists() else {"metrics_length": 0, "seconds": 0.0}
+    saved: Checkpoint = read_state(path) if path.exists() else {"metrics_length": 0, "seconds": 0.0}
     if "learner" in saved:
         learner.restore(saved.pop("learner"))
     metrics = MetricsFile(run.path / METRICS, saved["metrics_length"])

@@ -12,18 +12,19 @@ import gymnasium as gym
 import numpy as np
 import pandas as pd
 
-from sojourn.criterion import rate_per_unit
+from sojourn.core.budget import Budget
+from sojourn.core.criterion import rate_per_unit
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.copies import Borrowed, reads
 from sojourn.envs.given_policy import GivenPolicy
 from sojourn.envs.model_env import ActsAtRandom, ModelEnv, OwnTerms
 from sojourn.envs.player import STEPS, Policy
 from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.envs.simulation import Estimate, simulate
-from sojourn.errors import InputError
 from sojourn.exact import api
 from sojourn.exact.solution import Solution
-from sojourn.labels import label
-from sojourn.learning import Budget, State
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.policy_table import policy_of_frame, read_policy
 from sojourn.model.smdp import SMDP
@@ -122,7 +123,7 @@ def _acting(problem: Problem, policy: Any, reading: Reading) -> tuple[Problem, P
     return problem, GivenPolicy(problem, policy)
 
 
-def _as_in_training(model: SMDP | Dynamics, stored: State) -> Callable[[], ModelEnv]:
+def _as_in_training(model: SMDP | Dynamics, stored: Checkpoint) -> Callable[[], ModelEnv]:
     """The environment whose observations and actions the policy knows."""
     layout = stored.get("layout", {"listed": isinstance(model, SMDP), "features": False})
     source = listed(model) if layout["listed"] else getattr(model, "dynamics", None) or model

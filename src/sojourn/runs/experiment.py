@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from sojourn.agents.base import Agent
 from sojourn.agents.catalogue import agent_named
-from sojourn.errors import InputError, did_you_mean
+from sojourn.core.errors import InputError, did_you_mean
 from sojourn.sheets.text import read_text
 
 MAX_TRIALS = 100_000

@@ -6,13 +6,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from sojourn.core.errors import InputError
+from sojourn.core.storage import replacing
 from sojourn.envs.atari import Atari
 from sojourn.envs.grid_env import GridEnv
-from sojourn.errors import InputError
 from sojourn.report.animation import Frame, with_trail, write_gif
 from sojourn.runs.folder import problem_of
 from sojourn.runs.run import GIF, Run
-from sojourn.storage import replacing
 
 MOST_FRAMES = 500
 

@@ -4,15 +4,15 @@ from typing import Any
 
 import pandas as pd
 
+from sojourn.agents.learner import Learner
+from sojourn.core.storage import plain, write_json, write_state
 from sojourn.envs.model_env import ModelEnv
 from sojourn.envs.problem import Problem
-from sojourn.learning import Learner
 from sojourn.report.figures import run_figures
 from sojourn.report.style import save_all
 from sojourn.runs.run import POLICY, RESULT, Run
 from sojourn.runs.scoring import score
 from sojourn.sheets.writer import write_csv
-from sojourn.storage import plain, write_json, write_state
 
 
 def finish(

@@ -3,15 +3,15 @@
 from os import PathLike
 from pathlib import Path
 
+from sojourn.core.formats import FIT, versions, write_versioned
+from sojourn.core.storage import filling, plain, refuse_if_used
 from sojourn.records.logs.result import Fit
 from sojourn.report.records.fit_figures import fit_figures
 from sojourn.report.records.saved_fit import SavedFit
 from sojourn.report.style import save_all
 from sojourn.report.words import Saved
-from sojourn.runs.formats import FIT, versions, write_versioned
 from sojourn.runs.reporting import write_unsaved_page
 from sojourn.sheets.writer import write_csv
-from sojourn.storage import filling, plain, refuse_if_used
 
 
 def save_fit(fit: Fit, folder: str | PathLike[str]) -> Path:

@@ -13,24 +13,11 @@ from typing import Any
 import numpy as np
 
 from sojourn.agents.catalogue import agent_named
-from sojourn.envs.atari import Atari
-from sojourn.envs.grid import Grid
-from sojourn.envs.problem import Problem, pose
-from sojourn.errors import InputError
-from sojourn.labels import label
-from sojourn.learning import UNLIMITED
-from sojourn.model.dynamics import Dynamics
-from sojourn.model.outline import feature_table
-from sojourn.model.smdp import SMDP
-from sojourn.model.stored import export_model, restore_model, storable
-from sojourn.runs import board
-from sojourn.runs.formats import RUN, read_versioned, versions, write_versioned
-from sojourn.runs.learners import Plan, subject_for
-from sojourn.runs.loading import as_subject, lasting_reference, listed
-from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, MODEL, POLICY, Manifest, Run
-from sojourn.runs.sources import Digests, changed
-from sojourn.sheets.reading import Reading
-from sojourn.storage import (
+from sojourn.core.budget import UNLIMITED
+from sojourn.core.errors import InputError
+from sojourn.core.formats import RUN, read_versioned, versions, write_versioned
+from sojourn.core.labels import label
+from sojourn.core.storage import (
     contents,
     filling,
     is_temporary,
@@ -42,6 +29,19 @@ from sojourn.storage import (
     sweep,
     write_state,
 )
+from sojourn.envs.atari import Atari
+from sojourn.envs.grid import Grid
+from sojourn.envs.problem import Problem, pose
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.outline import feature_table
+from sojourn.model.smdp import SMDP
+from sojourn.model.stored import export_model, restore_model, storable
+from sojourn.runs import board
+from sojourn.runs.learners import Plan, subject_for
+from sojourn.runs.loading import as_subject, lasting_reference, listed
+from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, MODEL, POLICY, Manifest, Run
+from sojourn.runs.sources import Digests, changed
+from sojourn.sheets.reading import Reading
 
 IN_USE = "is being trained by another process"
 _BEFORE_A_CHECKPOINT = RUN, MODEL, INHERITED, METRICS, board.FOLDER

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sojourn.arrays import Floats
-from sojourn.errors import InputError
+from sojourn.core.arrays import Floats
+from sojourn.core.errors import InputError
+from sojourn.core.formats import RUN, reading
 from sojourn.report.curves import training_values
 from sojourn.report.words import judged_by
 from sojourn.runs.basis import RUN_AGAIN
-from sojourn.runs.formats import RUN, reading
 from sojourn.runs.run import Run
 from sojourn.runs.statistics import interval, iqm, verdict
 from sojourn.runs.trials import Trial

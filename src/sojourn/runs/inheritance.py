@@ -5,14 +5,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from sojourn.core.errors import InputError
+from sojourn.core.formats import SUBGOALS, read_versioned
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.option import Option, as_options
-from sojourn.errors import InputError
-from sojourn.learning import State
-from sojourn.runs.formats import SUBGOALS, read_versioned
 from sojourn.runs.run import Run
 
 
-def inheritance(source: Any) -> State:
+def inheritance(source: Any) -> Checkpoint:
     """From a run, subgoals, the folder of either, or a list: `options` by label, or a network's weights."""
     if isinstance(source, str | PathLike):
         saved = Path(source, SUBGOALS)
@@ -26,7 +26,7 @@ def inheritance(source: Any) -> State:
     return {"options": [asdict(option.by_label()) for option in as_options(source)]}
 
 
-def options_of(inherited: State) -> list[Option]:
+def options_of(inherited: Checkpoint) -> list[Option]:
     if "options" not in inherited:
         raise InputError("These options are a network, and serve only the deep option-critic.")
     return [Option(**each) for each in inherited["options"]]

@@ -8,14 +8,16 @@ from sojourn.agents.actor import Actor
 from sojourn.agents.base import Agent
 from sojourn.agents.deep import OWN_NETWORK, Deep
 from sojourn.agents.flat import QLearning
+from sojourn.agents.learner import Learner
 from sojourn.agents.option_critic import OptionCritic
+from sojourn.core.budget import Budget
+from sojourn.core.errors import InputError
+from sojourn.core.extras import require
+from sojourn.core.parallel import Workers
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.problem import Problem
 from sojourn.envs.spaces import describe, is_finite
-from sojourn.errors import InputError
-from sojourn.extras import require
-from sojourn.learning import Budget, Learner, State
 from sojourn.options.selection import OptionSearch, search_defaults
-from sojourn.parallel import Workers
 from sojourn.potentials import learner as actor
 from sojourn.runs.inheritance import options_of
 from sojourn.runs.loading import attribute_named, listed
@@ -33,7 +35,7 @@ class Plan(NamedTuple):
     agent: Agent
     budget: Budget
     build: Callable[[int], Learner]
-    inherited: State | None
+    inherited: Checkpoint | None
 
 
 def plan(
@@ -41,7 +43,7 @@ def plan(
     agent: Agent,
     budget: Budget,
     workers: Workers = None,
-    inherited: State | None = None,
+    inherited: Checkpoint | None = None,
 ) -> Plan:
     kind: LearnerClass
     if inherited:
@@ -79,7 +81,7 @@ def _learner(
 
 
 def _reusing(
-    problem: Problem, agent: Agent, budget: Budget, inherited: State
+    problem: Problem, agent: Agent, budget: Budget, inherited: Checkpoint
 ) -> tuple[LearnerClass, Agent, Budget]:
     if not isinstance(agent, QLearning | OptionCritic):
         raise InputError(f"{agent.name} cannot take options. Use option-critic or q-learning.")

@@ -12,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 
-from sojourn.errors import InputError, SojournError, did_you_mean
+from sojourn.core.errors import InputError, SojournError, did_you_mean
 from sojourn.examples.catalogue import MAPS, MODELS
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP

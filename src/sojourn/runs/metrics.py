@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sojourn.errors import InputError
-from sojourn.learning import Metrics
+from sojourn.agents.learner import Metrics
+from sojourn.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd

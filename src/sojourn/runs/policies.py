@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from sojourn.core.extras import require
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.simulation import Policy
 from sojourn.envs.table_policy import OptionPolicy, TablePolicy
-from sojourn.extras import require
-from sojourn.learning import State
 
 
-def policy_of(stored: State, network: Any = None) -> Policy:
+def policy_of(stored: Checkpoint, network: Any = None) -> Policy:
     if stored["kind"] in ("table", "options"):
         return OptionPolicy(stored) if stored["kind"] == "options" else TablePolicy(stored)
     require("deep", "This policy")

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from sojourn.errors import InputError
+from sojourn.core import formats
+from sojourn.core.errors import InputError
+from sojourn.core.storage import replacing
 from sojourn.records.lives.result import Replacement
 from sojourn.report import figures, words
 from sojourn.report.page import page
@@ -14,9 +16,7 @@ from sojourn.report.records.fit_words import fit_summary
 from sojourn.report.records.replacement_figures import replacement_figures
 from sojourn.report.records.replacement_words import replacement_summary
 from sojourn.report.records.saved_fit import SavedFit
-from sojourn.runs import formats
 from sojourn.runs.run import GIF, Run
-from sojourn.storage import replacing
 
 REPORT = "report.html"
 _MOST_ROWS, _MOST_ROWS_TO_PRINT = 1000, 60

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
-from sojourn.criterion import Criterion
-from sojourn.errors import InputError
-from sojourn.learning import Budget, State
-from sojourn.runs.formats import RUN, read_versioned
+from sojourn.core.budget import Budget
+from sojourn.core.criterion import Criterion
+from sojourn.core.errors import InputError
+from sojourn.core.formats import RUN, read_versioned
+from sojourn.core.storage import Checkpoint, read_json, read_state
 from sojourn.sheets.reading import AS_IT_IS, Reading
-from sojourn.storage import read_json, read_state
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +111,7 @@ class Run:
         return policy_of(self.stored_policy, network)
 
     @cached_property
-    def stored_policy(self) -> State:
+    def stored_policy(self) -> Checkpoint:
         return read_state(self._final(POLICY))
 
     @property

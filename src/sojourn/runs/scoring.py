@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sojourn.criterion import Criterion
+from sojourn.core.budget import UNLIMITED
+from sojourn.core.criterion import Criterion
+from sojourn.core.errors import InputError
+from sojourn.core.labels import json_action, label
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.episodes import NeverEnds
 from sojourn.envs.grid import counting_steps
 from sojourn.envs.model_env import ActsAtRandom, ModelEnv
@@ -15,10 +19,7 @@ from sojourn.envs.player import STEPS, Policy
 from sojourn.envs.problem import Problem
 from sojourn.envs.simulation import simulate
 from sojourn.envs.table_policy import OptionPolicy, TablePolicy
-from sojourn.errors import InputError
 from sojourn.exact.api import solve_posed
-from sojourn.labels import json_action, label
-from sojourn.learning import UNLIMITED, State
 from sojourn.model.policies import following
 from sojourn.model.smdp import SMDP
 from sojourn.options.unrolled import unrolled
@@ -44,7 +45,7 @@ def optimum(problem: Problem) -> dict[str, float | None]:
 
 
 def score(
-    problem: Problem, stored: State, seed: int, steps: int = UNLIMITED, network: Any = None
+    problem: Problem, stored: Checkpoint, seed: int, steps: int = UNLIMITED, network: Any = None
 ) -> dict[str, Any]:
     """`steps` is how many went into training, which simulation outdoes a few times at most."""
     policy: Any = policy_of(stored, network)

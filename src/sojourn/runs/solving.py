@@ -4,15 +4,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
+from sojourn.core.formats import SOLUTION, versions, write_versioned
+from sojourn.core.labels import label
+from sojourn.core.storage import filling, plain, refuse_if_used
 from sojourn.exact.api import solve
 from sojourn.exact.solution import Solution
-from sojourn.labels import label
 from sojourn.model.smdp import SMDP
-from sojourn.runs.formats import SOLUTION, versions, write_versioned
 from sojourn.runs.loading import listed, load, load_beside
 from sojourn.sheets.reading import Reading
-from sojourn.storage import filling, plain, refuse_if_used
 
 _MOST_SHARES = 10_000
 

@@ -15,7 +15,7 @@ from typing import Any
 import gymnasium as gym
 import psutil
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.runs import loading
 from sojourn.runs.imports import Imports, imports_of, is_own
 from sojourn.runs.reads import recording, resolved

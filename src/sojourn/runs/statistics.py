@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 
 FEWEST_SEEDS = 5
 _RESAMPLES = 2000

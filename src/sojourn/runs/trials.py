@@ -15,12 +15,12 @@ from threadpoolctl import threadpool_limits
 
 from sojourn.agents.base import Agent
 from sojourn.agents.deep import Deep
+from sojourn.core.budget import Budget
+from sojourn.core.errors import InputError, SojournError, TrainingError
+from sojourn.core.parallel import scratch_folder
 from sojourn.envs.copies import Copies
 from sojourn.envs.problem import Problem
-from sojourn.errors import InputError, SojournError, TrainingError
-from sojourn.learning import Budget
 from sojourn.model.stored import export_model, storable
-from sojourn.parallel import scratch_folder
 from sojourn.runs.basis import Basis, model_digest, path_from
 from sojourn.runs.driver import posed_for, train
 from sojourn.runs.experiment import Experiment

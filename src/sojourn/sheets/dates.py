@@ -10,12 +10,12 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
+from sojourn.core.units import seconds_in
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import SpanReader
 from sojourn.sheets.zones import split_region, with_offset, zone_names
-from sojourn.units import seconds_in
 
 _YEAR_LAST = re.compile(r"(?:[A-Za-z]+,? )?(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)\.?,?(.*)")
 _YEAR_FIRST = re.compile(r"\d{4}([./-]\d\d?[./-]\d|-\d\d$)|\d{8}(T| \d\d?:|$)")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools
+from sojourn.core.arrays import Bools
 from sojourn.sheets.sheet import Column
 
 SPREADSHEET_ERROR = re.compile(

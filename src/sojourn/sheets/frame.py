@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.sheets.numbers import TWO_READINGS
 from sojourn.sheets.sheet import Column
 from sojourn.sheets.source import BLOCK, FRAME, Cells, Header, Source

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
-from sojourn.errors import InputError, did_you_mean
+from sojourn.core.errors import InputError, did_you_mean
 from sojourn.sheets.source import MAX_COLUMNS, Cells, Header, Source, at_width
 
 _HEADER_WITHIN = 1000

@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection
 from difflib import get_close_matches
 
-from sojourn.errors import InputError, did_you_mean
+from sojourn.core.errors import InputError, did_you_mean
+from sojourn.core.units import SECONDS_IN
 from sojourn.sheets.dates import holds_dates
 from sojourn.sheets.header import FOR_WORDS, key_of
 from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import ISO_SPAN
-from sojourn.units import SECONDS_IN
 
 _TIME_UNIT = "|".join(SECONDS_IN)
 _OTHER_WORDS = {

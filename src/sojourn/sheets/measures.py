@@ -7,10 +7,10 @@ import math
 import re
 from typing import NamedTuple
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
+from sojourn.core.units import SECONDS_IN, known_unit
 from sojourn.sheets.numbers import currencies, currency_as_written
 from sojourn.sheets.sheet import Sheet
-from sojourn.units import SECONDS_IN, known_unit
 
 _OTHER_NAMES = {
     "minute": "minuten",

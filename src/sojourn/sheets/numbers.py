@@ -12,8 +12,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.errors import InputError
+from sojourn.core.arrays import Floats
+from sojourn.core.errors import InputError
 from sojourn.sheets.sheet import Column, Sheet
 
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)

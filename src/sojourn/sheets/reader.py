@@ -11,8 +11,8 @@ from zipfile import is_zipfile
 
 import numpy as np
 
-from sojourn.arrays import Bools
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools
+from sojourn.core.errors import InputError
 from sojourn.sheets.filler import SPREADSHEET_ERROR, comments, filler
 from sojourn.sheets.header import Wanted, find_table
 from sojourn.sheets.reading import AS_IT_IS, Reading

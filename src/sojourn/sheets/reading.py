@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sojourn.errors import InputError
-from sojourn.units import known_unit
+from sojourn.core.errors import InputError
+from sojourn.core.units import known_unit
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.sheets.source import BLOCK, MAX_BYTES, Cells, Flaw, Header, RowByRow, Source, at_width
 from sojourn.sheets.text import text_and_notes
 

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from sojourn.arrays import Bools, Ints
-from sojourn.errors import InputError
-from sojourn.labels import number_spellings
+from sojourn.core.arrays import Bools, Ints
+from sojourn.core.errors import InputError
+from sojourn.core.labels import number_spellings
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from sojourn.arrays import Bools, Ints
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Ints
+from sojourn.core.errors import InputError
 from sojourn.sheets.header import FOR_WORDS
 from sojourn.sheets.sheet import Column, Sheet
 

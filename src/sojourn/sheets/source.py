@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.sheets.sheet import Column
 
 MAX_BYTES = 2_000_000_000

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from sojourn.errors import InputError
-from sojourn.units import SECONDS_IN, known_unit, seconds_in
+from sojourn.core.errors import InputError
+from sojourn.core.units import SECONDS_IN, known_unit, seconds_in
 
 _CLOCK = re.compile(r"(?<![\d:.,])(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?$")
 _PART = re.compile(r"(\d[\d.,/]*|\.\d+) ?([^\W\d_]+)[ ,]*")

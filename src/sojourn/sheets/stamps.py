@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.sheets.dates import holds_dates
 from sojourn.sheets.header import key_of
 from sojourn.sheets.sheet import Column, Sheet

@@ -5,7 +5,7 @@ import logging
 import warnings
 from pathlib import Path
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 
 # Without a handler, its warning of bytes that it could not decode would precede our refusal.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())

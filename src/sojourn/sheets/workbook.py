@@ -22,7 +22,7 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 from openpyxl.utils.datetime import to_excel
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.sheets.source import BLOCK, MAX_BYTES, Cells, Flaw, Header, RowByRow, Source, at_width
 from sojourn.sheets.text import check_size
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sojourn.labels import label
+from sojourn.core.labels import label
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 
 # fmt: off
 _HOURS_AHEAD = {

@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.agents.flat import QLearning, Sarsa
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
+from sojourn.core.budget import Budget
+from sojourn.core.jit import lean_kernel
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.problem import Problem
 from sojourn.envs.table_policy import stored_table
 from sojourn.envs.world import World, begin, move
-from sojourn.jit import lean_kernel
-from sojourn.learning import Budget, State
 from sojourn.tabular.learner import TabularLearner
 from sojourn.tabular.rules import best_value, epsilon_greedy, step_size, td_error
 from sojourn.tabular.tally import (
@@ -100,5 +101,5 @@ class FlatLearner(TabularLearner):
             **agent.settings(), fading=fading, on_policy=on_policy, continuing=continuing
         )
 
-    def policy(self) -> State:
+    def policy(self) -> Checkpoint:
         return stored_table(self.owner, self.best_rows(*self.tables)[:, None])

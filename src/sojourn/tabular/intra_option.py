@@ -18,13 +18,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.agents.flat import Tabular
-from sojourn.arrays import Bools, Floats, Ints, offsets
+from sojourn.core.arrays import Bools, Floats, Ints, offsets
+from sojourn.core.budget import Budget
+from sojourn.core.jit import inline, lean_kernel
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.option import NO_ACTION, Option, option_tables
 from sojourn.envs.problem import Problem
 from sojourn.envs.table_policy import stored_table
 from sojourn.envs.world import World, begin, move
-from sojourn.jit import inline, lean_kernel
-from sojourn.learning import Budget, State
 from sojourn.tabular.learner import TabularLearner
 from sojourn.tabular.rules import best_value, epsilon_greedy, step_size, td_error, value_on_arrival
 from sojourn.tabular.tally import (
@@ -206,7 +207,7 @@ class IntraOptionLearner(TabularLearner):
         }
         self.settings = Settings(*(chosen[name] for name in Settings._fields))
 
-    def policy(self) -> State:
+    def policy(self) -> Checkpoint:
         """An option that is interrupted wherever it can be bettered is a flat policy."""
         t = self.tables
         values = t.q.copy()

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats, Ints, owners
+from sojourn.agents.learner import Metrics
+from sojourn.core.arrays import Floats, Ints, owners
+from sojourn.core.budget import Budget
+from sojourn.core.errors import TrainingError
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.option import NO_ACTION
 from sojourn.envs.problem import Problem
 from sojourn.envs.world import EnvWorld, close, run_in, world_of
-from sojourn.errors import TrainingError
-from sojourn.learning import Budget, Metrics, State
 from sojourn.model.smdp import SMDP
 from sojourn.tabular.tally import BETWEEN_EPISODES, COLUMNS, TALLY, WHOLE_COLUMNS
 
@@ -55,7 +57,7 @@ class TabularLearner(ABC):
         }
 
     @abstractmethod
-    def policy(self) -> State: ...
+    def policy(self) -> Checkpoint: ...
 
     def best_rows(self, preference: Floats, visits: Floats) -> Ints:
         """Each state's most preferred allowed row, of those that were tried if any was."""
@@ -66,7 +68,7 @@ class TabularLearner(ABC):
     def summary(self) -> dict[str, Any]:
         return {"episodes": int(self.tally["episodes"][0])}
 
-    def export(self) -> State:
+    def export(self) -> Checkpoint:
         return {
             "tables": self.tables._asdict(),
             "allowed": self.world.allowed,
@@ -74,7 +76,7 @@ class TabularLearner(ABC):
             "rng": self.rng.bit_generator.state,
         }
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: Checkpoint) -> None:
         for name, table in self.tables._asdict().items():
             table[...] = state["tables"][name]
         self.world.allowed[...] = state["allowed"]

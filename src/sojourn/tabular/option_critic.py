@@ -20,13 +20,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.agents.option_critic import OptionCritic
-from sojourn.arrays import Bools, Floats
+from sojourn.core.arrays import Bools, Floats
+from sojourn.core.budget import Budget
+from sojourn.core.jit import inline, lean_kernel
+from sojourn.core.storage import Checkpoint
 from sojourn.envs.option import NO_ACTION, Option, option_tables, refuse_too_many
 from sojourn.envs.problem import Problem
 from sojourn.envs.table_policy import stored_table
 from sojourn.envs.world import World, begin, move
-from sojourn.jit import inline, lean_kernel
-from sojourn.learning import Budget, State
 from sojourn.tabular import rules
 from sojourn.tabular.learner import TabularLearner
 from sojourn.tabular.tally import (
@@ -238,7 +239,7 @@ class OptionCriticLearner(TabularLearner):
             given.termination[available] > 0.5, _SURE, -_SURE
         )
 
-    def policy(self) -> State:
+    def policy(self) -> Checkpoint:
         """Each option takes its likeliest action, and the best option that was tried starts."""
         tables = self.tables
         rows = np.stack(list(map(self.best_rows, tables.theta, tables.visits)), axis=1)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from sojourn.core.budget import Budget
 from sojourn.envs.problem import Problem
-from sojourn.learning import Budget
 
 _ON_MAPS: dict[str, dict[str, Any]] = {
     "q-learning": {"learning_rate": 0.1, "half_life": 10.0, "epsilon": 0.1},

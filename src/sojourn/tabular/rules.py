@@ -2,8 +2,8 @@
 
 import math
 
-from sojourn.arrays import Bools, Floats
-from sojourn.jit import inline
+from sojourn.core.arrays import Bools, Floats
+from sojourn.core.jit import inline
 
 
 @inline

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.jit import inline
+from sojourn.core.arrays import Floats
+from sojourn.core.jit import inline
 
 COLUMNS = ("step", "episode", "return", "discounted_return", "length", "time", "options_started")
 WHOLE_COLUMNS = ("step", "episode", "length", "options_started")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.labels import counted
+from sojourn.core.arrays import Floats
+from sojourn.core.labels import counted
 from sojourn.records.lives.cautions import cautions, warnings
 from sojourn.records.lives.costs import Costs
 from sojourn.records.lives.curves import cost_curve, survival_curve

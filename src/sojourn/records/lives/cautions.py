@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sojourn.labels import counted
+from sojourn.core.labels import counted
 from sojourn.records.lives.curves import first_age_watched
 from sojourn.records.lives.decision import FARTHEST, Choice
 from sojourn.records.lives.lives import Lives

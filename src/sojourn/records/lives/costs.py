@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from sojourn.arrays import Floats
-from sojourn.errors import InputError
+from sojourn.core.arrays import Floats
+from sojourn.core.errors import InputError
 
 _USUAL_VARIATION = 0.5
 """A bill's deviation over its mean. It counts as one more bill, so that a single one is doubted."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.records.lives.costs import Costs
 from sojourn.records.lives.lifetime import Lifetime
 from sojourn.records.lives.model import AgeReplacement

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
-from sojourn.errors import InputError
-from sojourn.labels import folded
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.errors import InputError
+from sojourn.core.labels import folded
 from sojourn.records.lives.lives import Ending
 from sojourn.sheets.header import key_of
 from sojourn.sheets.sheet import Sheet

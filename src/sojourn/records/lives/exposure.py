@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.records.lives.lives import Lives
 
 _TINY = 1e-300

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 from sojourn.records.lives.advice import Question, advise
 from sojourn.records.lives.costs import Cost, Costs
 from sojourn.records.lives.lives import Bills, Ending, InService, Lives, Records

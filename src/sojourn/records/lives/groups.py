@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sojourn.arrays import Bools, Ints
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Ints
+from sojourn.core.errors import InputError
 from sojourn.records.spelling import codes_of, sorted_labels
 from sojourn.sheets.header import key_of
 from sojourn.sheets.sheet import Sheet

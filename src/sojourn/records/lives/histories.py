@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.records.lives.jobs import Jobs, Orders
 from sojourn.records.lives.lives import Ending, InService, Lives
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.records.lives.lives import Bills, Ending
 from sojourn.records.lives.work_types import Role
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.records.lives.lives import Lives
 
 _NORMAL_95 = 1.959964

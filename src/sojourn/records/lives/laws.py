@@ -16,8 +16,8 @@ from typing import ClassVar, Protocol
 import numpy as np
 from scipy import special
 
-from sojourn.arrays import Floats
-from sojourn.errors import InputError, did_you_mean
+from sojourn.core.arrays import Floats
+from sojourn.core.errors import InputError, did_you_mean
 
 LEVELS = (-30.0, 5.0)
 _TINY = 1e-300

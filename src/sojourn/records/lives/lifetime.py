@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.records.lives.exposure import Exposure, band_edges, finest_exposure
 from sojourn.records.lives.laws import LAWS, Exponential, Law, LifeLaw, LogLogistic
 from sojourn.records.lives.likelihood import FittedLaw, fit_law

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.records.lives.exposure import Exposure
 from sojourn.records.lives.laws import LEVELS, Law
 

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 
 
 class Ending(IntEnum):

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats
-from sojourn.errors import InputError
-from sojourn.labels import counted
+from sojourn.core.arrays import Bools, Floats
+from sojourn.core.errors import InputError
+from sojourn.core.labels import counted
+from sojourn.core.units import SECONDS_IN
 from sojourn.records.lives import slips
 from sojourn.records.lives.groups import group_orders
 from sojourn.records.lives.histories import Histories
@@ -23,7 +24,6 @@ from sojourn.sheets.header import key_of
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
-from sojourn.units import SECONDS_IN
 
 _CANCELLED = re.compile(
     r"^can$|\b(cancell?ed|cancel|cncl|void(ed)?|rejected|deleted)\b", re.IGNORECASE

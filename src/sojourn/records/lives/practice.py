@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.records.lives.kaplan_meier import KaplanMeier
 from sojourn.records.lives.lives import Ending, Lives
 from sojourn.records.lives.words import age_text

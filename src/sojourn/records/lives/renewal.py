@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 from scipy.special import exprel
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.records.lives.costs import Costs
 from sojourn.records.lives.lifetime import Lifetime
 

@@ -6,9 +6,10 @@ from pathlib import PurePath
 
 from pydantic_core import to_jsonable_python
 
-from sojourn.blas import one_blas_thread
-from sojourn.criterion import Criterion
-from sojourn.errors import InputError
+from sojourn.core.blas import one_blas_thread
+from sojourn.core.criterion import Criterion
+from sojourn.core.errors import InputError
+from sojourn.core.storage import plain
 from sojourn.records.forms import LIVES, WORK_ORDERS, read_records
 from sojourn.records.lives.advice import Question
 from sojourn.records.lives.costs import Cost
@@ -22,7 +23,6 @@ from sojourn.records.timeline import AsOf
 from sojourn.sheets.measures import currency_of
 from sojourn.sheets.reader import Tabular
 from sojourn.sheets.reading import Reading
-from sojourn.storage import plain
 
 
 def replacement(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sojourn.arrays import Bools, Ints
+from sojourn.core.arrays import Bools, Ints
 from sojourn.records.lives.jobs import Jobs
 from sojourn.records.lives.lives import Ending
 from sojourn.records.lives.words import number_text

@@ -17,7 +17,7 @@ from scipy.interpolate import BSpline, PchipInterpolator
 from scipy.linalg import cho_solve, solve_triangular
 from scipy.special import softmax
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.records.lives.exposure import Exposure
 
 _PIECES = 20

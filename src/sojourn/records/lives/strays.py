@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sojourn.arrays import Bools
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools
+from sojourn.core.errors import InputError
 from sojourn.sheets.sheet import Sheet
 
 _ENOUGH_TO_JUDGE = 50

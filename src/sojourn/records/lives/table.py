@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Floats
+from sojourn.core.errors import InputError
 from sojourn.records.lives.endings import UNKNOWN, read_endings, settled_by_order
 from sojourn.records.lives.groups import read_groups
 from sojourn.records.lives.lives import NO_BILLS, Ending, InService, Lives, Records

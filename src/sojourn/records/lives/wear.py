@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
-from sojourn.arrays import Bools
+from sojourn.core.arrays import Bools
 from sojourn.records.lives.exposure import Exposure
 
 _OVERALL, _LATE = 1.75, 2.4

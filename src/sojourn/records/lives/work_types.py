@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sojourn.arrays import Ints
-from sojourn.errors import InputError, did_you_mean
-from sojourn.labels import folded, plain_number
+from sojourn.core.arrays import Ints
+from sojourn.core.errors import InputError, did_you_mean
+from sojourn.core.labels import folded, plain_number
 from sojourn.records.spelling import codes_of, sorted_labels
 from sojourn.sheets.sheet import Sheet
 

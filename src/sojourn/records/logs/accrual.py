@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtrit
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
 from sojourn.records.logs.log import FEWEST_STAYS, Log, groups_of, sums
 
 _SURE = 0.999

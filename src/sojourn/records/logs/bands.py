@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from sojourn.arrays import Floats, Ints
+from sojourn.core.arrays import Floats, Ints
 from sojourn.records.logs.log import FEWEST_STAYS, UNFINISHED, Log, groups_of
 from sojourn.records.logs.readings import Readings, commonest_action, rank_correlation
 

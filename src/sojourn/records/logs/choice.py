@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.exact.api import solve_posed
 from sojourn.exact.solution import Solution
 from sojourn.model.rows import Rows

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.exact.solution import Solution
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.log import FEWEST_STAYS, sums

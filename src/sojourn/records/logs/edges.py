@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.model.durations import Durations
 from sojourn.records.logs.log import Log, groups_of, numbered, sums
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints, offsets
-from sojourn.criterion import Criterion
+from sojourn.core.arrays import Bools, Floats, Ints, offsets
+from sojourn.core.criterion import Criterion
 from sojourn.exact.api import TOLERANCE, solve_posed
 from sojourn.exact.solution import Solution
 from sojourn.model.actions import Mixture

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sojourn.arrays import Bools, Floats
+from sojourn.core.arrays import Bools, Floats
 from sojourn.exact.solution import Solution
 from sojourn.records.logs.doubt import doubt_under
 from sojourn.records.logs.estimate import Estimate

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import numpy as np
 
-from sojourn.arrays import Bools
-from sojourn.criterion import Criterion
-from sojourn.errors import InputError, did_you_mean
-from sojourn.labels import plain_number
+from sojourn.core.arrays import Bools
+from sojourn.core.criterion import Criterion
+from sojourn.core.errors import InputError, did_you_mean
+from sojourn.core.labels import plain_number
 from sojourn.records.forms import LOG, read_records
 from sojourn.records.logs.bands import banded
 from sojourn.records.logs.edges import with_due_stays_ending, without_departed

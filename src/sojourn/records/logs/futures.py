@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from sojourn.arrays import Bools, Floats, Ints
-from sojourn.criterion import Criterion
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.criterion import Criterion
+from sojourn.core.errors import InputError
 from sojourn.records.logs.log import UNFINISHED, Log, listed, sums
 
 _LASTING_STAYS, _LASTING_SHARE = 30, 0.02

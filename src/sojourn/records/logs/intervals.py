@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
-from sojourn.errors import SojournError
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.errors import SojournError
 from sojourn.model.rows import Rows
 from sojourn.records.logs.choice import Chooser
 from sojourn.records.logs.doubt import doubt_under

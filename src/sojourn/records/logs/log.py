@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.errors import InputError
 from sojourn.model.rows import Stays
 from sojourn.model.smdp import Objective
 

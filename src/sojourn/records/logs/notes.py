@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sojourn.arrays import Bools
+from sojourn.core.arrays import Bools
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.log import FEWEST_STAYS, listed, sums
 from sojourn.records.logs.recommend import Advice

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sojourn.arrays import Floats, Ints, offsets
+from sojourn.core.arrays import Floats, Ints, offsets
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
 from sojourn.records.logs.accrual import Accrual

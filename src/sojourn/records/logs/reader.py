@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
-from sojourn.errors import InputError
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.errors import InputError
 from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Stays

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sojourn.arrays import Floats
-from sojourn.errors import InputError
+from sojourn.core.arrays import Floats
+from sojourn.core.errors import InputError
 from sojourn.records.logs.log import Log
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.sheet import Sheet

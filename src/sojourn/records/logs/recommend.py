@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats
+from sojourn.core.arrays import Bools, Floats
 from sojourn.records.logs.choice import Chooser
 from sojourn.records.logs.doubt import doubt_under
 from sojourn.records.logs.estimate import Estimate

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sojourn.arrays import Bools
+from sojourn.core.arrays import Bools
 from sojourn.exact.solution import Solution
 from sojourn.model.actions import Mixture
 from sojourn.model.amounts import AMOUNTS

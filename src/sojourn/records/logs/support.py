@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sojourn.arrays import Bools
+from sojourn.core.arrays import Bools
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.futures import Chart, reaching
 from sojourn.records.logs.log import FEWEST_STAYS, sums

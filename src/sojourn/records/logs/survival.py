@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, offsets
+from sojourn.core.arrays import Bools, Floats, offsets
 from sojourn.records.logs.log import Log
 from sojourn.records.logs.tails import Tail, Turnover, fitted_tail
 from sojourn.records.steps import coarse_step

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax, xlogy
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.model.durations import Durations
 
 RANKS = 200

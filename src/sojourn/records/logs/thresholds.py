@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
-from sojourn.errors import SojournError
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.errors import SojournError
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.recommend import Advice
 

@@ -15,7 +15,7 @@ from typing import Self
 
 import numpy as np
 
-from sojourn.arrays import Bools, Floats, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.records.logs.bands import Bands
 from sojourn.records.logs.log import Log, sums
 from sojourn.records.logs.tails import lives_left

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, PercentFormatter
 
-from sojourn.arrays import Floats
+from sojourn.core.arrays import Floats
 from sojourn.report.records.phrases import Interval, rounded
 from sojourn.report.style import INK, chart, colour, literal
 

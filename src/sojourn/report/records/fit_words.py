@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from sojourn.labels import counted
+from sojourn.core.labels import counted
+from sojourn.core.units import per
 from sojourn.report.records.phrases import (
     Period,
     Saving,
@@ -19,7 +20,6 @@ from sojourn.report.records.phrases import (
 )
 from sojourn.report.records.saved_fit import Action, Evidence, Range, SavedFit
 from sojourn.report.words import Fact, Summary, Table
-from sojourn.units import per
 
 _MOST_NAMED = 6
 _NO_CHOICE = "only action tried"

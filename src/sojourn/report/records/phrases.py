@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
+from sojourn.core.units import SECONDS_IN, per
 from sojourn.report.words import Fact
 from sojourn.sheets.source import FRAME
-from sojourn.units import SECONDS_IN, per
 
 Interval = tuple[float | None, float | None]
 """An end of None is unbounded."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
-from sojourn.labels import counted
+from sojourn.core.labels import counted
 from sojourn.records.lives.result import Advice, Replacement
 from sojourn.report.records import replacement_tables as tables
 from sojourn.report.records.phrases import (

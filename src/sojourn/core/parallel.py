@@ -23,9 +23,9 @@ import loky
 import numba
 import psutil
 
-from sojourn.blas import one_blas_thread
-from sojourn.errors import InputError, TrainingError
-from sojourn.extras import require
+from sojourn.core.blas import one_blas_thread
+from sojourn.core.errors import InputError, TrainingError
+from sojourn.core.extras import require
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

@@ -1,6 +1,6 @@
 """Units of time."""
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 
 SECONDS_IN = {
     "second": 1,

@@ -17,8 +17,10 @@ import safetensors.numpy
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 
-from sojourn.errors import InputError
-from sojourn.learning import State
+from sojourn.core.errors import InputError
+
+Checkpoint = dict[str, Any]
+"""What can be stored: nested dicts and lists whose leaves are NumPy arrays, numbers, text or None."""
 
 _ARRAY = "$array"
 LOCK = ".lock"
@@ -153,7 +155,7 @@ def read_json(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is missing or damaged: {error}") from None
 
 
-def write_state(path: Path, state: State) -> None:
+def write_state(path: Path, state: Checkpoint) -> None:
     arrays: dict[str, np.ndarray] = {}
 
     def set_aside(value: Any) -> Any:
@@ -176,7 +178,7 @@ def write_state(path: Path, state: State) -> None:
             partial.chmod(usual_mode)
 
 
-def read_state(path: Path) -> State:
+def read_state(path: Path) -> Checkpoint:
     try:
         with safe_open(path, "numpy") as file:
             return json.loads(

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from sojourn.errors import InputError
-from sojourn.units import SECONDS_IN, known_unit, per, seconds_in
+from sojourn.core.errors import InputError
+from sojourn.core.units import SECONDS_IN, known_unit, per, seconds_in
 
 
 @dataclass(frozen=True)

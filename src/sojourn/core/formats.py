@@ -7,8 +7,8 @@ from pathlib import Path
 from platform import python_version
 from typing import Any
 
-from sojourn.errors import InputError, SojournError
-from sojourn.storage import read_json, write_json
+from sojourn.core.errors import InputError, SojournError
+from sojourn.core.storage import read_json, write_json
 
 FORMAT_VERSION = 1
 RUN, SOLUTION, FIT = "run.json", "solution.json", "fit.json"

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from sojourn.errors import InputError
+from sojourn.core.errors import InputError
 
 _MODULE_OF = {
     "deep": "torch",

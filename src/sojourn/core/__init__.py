@@ -1,0 +1,1 @@
+"""What every other package uses: errors, labels, the criterion, kernels and files."""

@@ -1,0 +1,28 @@
+"""How long an agent may train."""
+
+import sys
+from dataclasses import dataclass
+
+from sojourn.core.errors import InputError
+
+UNLIMITED = sys.maxsize
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Totals since the start of a run. Training stops at whichever comes first."""
+
+    steps: int = UNLIMITED
+    episodes: int = UNLIMITED
+    share: float = 1.0
+    """Where this is the first part of a longer training, how much of it. Schedules run that far."""
+
+    @classmethod
+    def of(cls, steps: int | None, episodes: int | None) -> "Budget":
+        for name, count in (("steps", steps), ("episodes", episodes)):
+            if count is not None and not (1 <= count <= 1e15 and count == int(count)):
+                raise InputError(f"{name} is {count}; it must be a whole number from 1 to 1e15.")
+        return cls(int(steps or UNLIMITED), int(episodes or UNLIMITED))
+
+    def share_used(self, steps: int, episodes: int) -> float:
+        return min(1.0, max(steps / self.steps, episodes / self.episodes))
