@@ -12,7 +12,7 @@ _EXPORTS = {
     "agents.deep": ["DQN", "PPO", "ActorCritic"],
     "agents.flat": ["QLearning", "Sarsa"],
     "agents.option_critic": ["OptionCritic"],
-    "envs.grid": ["Grid"],
+    "model.grid": ["Grid"],
     "envs.option": ["Option"],
     "envs.simulation": ["Estimate"],
     "records.lives.replacement": ["replacement"],

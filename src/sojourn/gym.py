@@ -4,7 +4,7 @@ import gymnasium
 
 from sojourn.examples.catalogue import MAPS
 
-_ENTRY_POINT = "sojourn.envs.grid_env:GridEnv"
+_ENTRY_POINT = "sojourn.environments.grid_env:GridEnv"
 
 gymnasium.register("sojourn/Map-v0", _ENTRY_POINT)
 for _name, _path in MAPS.items():

@@ -6,9 +6,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import sojourn
-from sojourn.envs.grid import Grid, counting_steps
 from sojourn.envs.problem import pose
 from sojourn.envs.simulation import simulate
+from sojourn.model.grid import Grid, counting_steps
 
 FOUR_ROOMS = sojourn.load("four-rooms")
 

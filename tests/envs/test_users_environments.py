@@ -13,9 +13,10 @@ from gymnasium.wrappers import TransformReward
 
 import sojourn
 from sojourn import DQN, PPO, Outcome
-from sojourn.envs.masks import checked_mask
 from sojourn.envs.problem import pose
-from sojourn.envs.spaces import Numbering, describe_finite
+from sojourn.spaces.description import describe_finite
+from sojourn.spaces.masks import checked_mask
+from sojourn.spaces.numbering import Numbering
 from toys import Counter, Echo
 from truth import CASES
 

@@ -17,7 +17,7 @@ from sojourn.core.storage import Checkpoint
 from sojourn.deep.hardware import computing, device_named, has_bfloat16
 from sojourn.deep.networks import load_weights, weights_of
 from sojourn.deep.optimiser import Optimiser
-from sojourn.envs.atari import Atari
+from sojourn.environments.atari import Atari
 from sojourn.envs.batch import Step, batch_of
 from sojourn.envs.problem import Problem
 from sojourn.envs.world import STRETCH

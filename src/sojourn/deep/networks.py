@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from sojourn.core.errors import InputError
 from sojourn.deep.trunks import Trunk, initialise
-from sojourn.envs.encoding import Decoder, Encoder
+from sojourn.spaces.encoding import Decoder, Encoder
 
 _FIRST_TERMINATION_LOGIT = -2.0
 _OWN_SHARE = 0.5

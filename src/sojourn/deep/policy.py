@@ -10,8 +10,8 @@ from sojourn.core.storage import Checkpoint
 from sojourn.deep.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.deep.hardware import computing
 from sojourn.deep.networks import OptionNetwork, QNetwork, load_weights
-from sojourn.envs.encoding import Decoder, Encoder
-from sojourn.envs.masks import checked_mask
+from sojourn.spaces.encoding import Decoder, Encoder
+from sojourn.spaces.masks import checked_mask
 
 
 class NetworkPolicy:

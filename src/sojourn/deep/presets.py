@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from gymnasium import spaces
 
-from sojourn.envs.encoding import LARGE_IMAGE, Encoder
 from sojourn.envs.problem import Problem
+from sojourn.spaces.encoding import LARGE_IMAGE, Encoder
 
 Kind = Literal["vector", "grid", "image"]
 

@@ -6,10 +6,10 @@ from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import cores
 from sojourn.deep import presets
-from sojourn.envs.atari import Atari
-from sojourn.envs.encoding import Encoder
+from sojourn.environments.atari import Atari
 from sojourn.envs.problem import Problem
-from sojourn.envs.spaces import describe
+from sojourn.spaces.description import describe
+from sojourn.spaces.encoding import Encoder
 
 _ONE_STEP = {"rollout": 1, "epochs": 1, "trace_decay": 0.0}
 

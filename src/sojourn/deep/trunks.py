@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from sojourn.core.errors import InputError
 from sojourn.deep.presets import kind_of
-from sojourn.envs.encoding import Encoder
+from sojourn.spaces.encoding import Encoder
 
 _SPREADS = 10.0
 

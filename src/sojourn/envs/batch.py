@@ -11,15 +11,15 @@ import numpy as np
 
 from sojourn.core.arrays import Bools, Floats
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.atari import Atari
-from sojourn.envs.copies import Copies
-from sojourn.envs.encoding import Decoder, Encoder, describe_actions
-from sojourn.envs.grid_env import GridEnv
-from sojourn.envs.masks import checked_mask
-from sojourn.envs.model_env import ModelEnv
+from sojourn.environments.atari import Atari
+from sojourn.environments.copies import Copies
+from sojourn.environments.grid_env import GridEnv
+from sojourn.environments.model_env import ModelEnv
 from sojourn.envs.problem import Problem
-from sojourn.envs.spaces import describe
 from sojourn.envs.world import checked_step
+from sojourn.spaces.description import describe
+from sojourn.spaces.encoding import Decoder, Encoder, describe_actions
+from sojourn.spaces.masks import checked_mask
 
 
 class Step(NamedTuple):

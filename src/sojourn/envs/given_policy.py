@@ -11,10 +11,11 @@ from gymnasium import spaces
 
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
-from sojourn.envs.masks import allows
 from sojourn.envs.problem import Problem
-from sojourn.envs.spaces import Numbering, describe, describe_finite, is_finite
 from sojourn.model.policies import shares_of
+from sojourn.spaces.description import describe, describe_finite, is_finite
+from sojourn.spaces.masks import allows
+from sojourn.spaces.numbering import Numbering
 
 
 class GivenPolicy:

@@ -12,14 +12,14 @@ import numpy as np
 
 from sojourn.core.criterion import Criterion
 from sojourn.core.errors import InputError, SojournError
-from sojourn.envs.copies import Copies
-from sojourn.envs.grid import Cell, Grid
-from sojourn.envs.grid_env import GridEnv
-from sojourn.envs.masks import random_action
-from sojourn.envs.model_env import ModelEnv
+from sojourn.environments.copies import Copies
+from sojourn.environments.grid_env import GridEnv
+from sojourn.environments.model_env import ModelEnv
 from sojourn.model.dynamics import Dynamics
+from sojourn.model.grid import Cell, Grid
 from sojourn.model.outline import outline
 from sojourn.model.smdp import SMDP, Objective
+from sojourn.spaces.masks import random_action
 
 EPISODIC_FACTOR = 0.99
 _PROBE_STEPS = 5000

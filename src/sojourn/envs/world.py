@@ -13,9 +13,10 @@ from numba.extending import overload
 from sojourn.core.arrays import Bools, Floats, Ints, offsets
 from sojourn.core.budget import UNLIMITED
 from sojourn.core.errors import InputError, TrainingError
-from sojourn.envs.masks import checked_mask
 from sojourn.envs.problem import Problem
-from sojourn.envs.spaces import Numbering, describe, finite_actions, is_finite
+from sojourn.spaces.description import describe, is_finite
+from sojourn.spaces.masks import checked_mask
+from sojourn.spaces.numbering import Numbering, finite_actions
 
 MAX_ROWS = 20_000_000
 STRETCH = 200

@@ -73,7 +73,7 @@ class Dynamics:
 
     def to_env(self) -> Any:
         """A Gymnasium environment that samples this model."""
-        return import_module("sojourn.envs.model_env").ModelEnv(self)
+        return import_module("sojourn.environments.model_env").ModelEnv(self)
 
     def actions(self, state: Hashable) -> Actions:
         """What can be done in a state. Nothing, if it is terminal."""

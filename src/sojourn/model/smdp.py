@@ -124,7 +124,7 @@ class SMDP:
 
     def to_env(self, *, features: bool = False) -> Any:
         """A Gymnasium environment that samples this model, and shows states' indices or features."""
-        return import_module("sojourn.envs.model_env").ModelEnv(self, features=features)
+        return import_module("sojourn.environments.model_env").ModelEnv(self, features=features)
 
     @property
     def sign(self) -> float:

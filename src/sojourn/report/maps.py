@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sojourn.envs.grid import MOVES
+from sojourn.model.grid import MOVES
 from sojourn.report.style import INK, MUTED, WALL, literal
 
 _MOST_ARROWS = 3000

@@ -17,9 +17,9 @@ from sojourn.core.criterion import rate_per_unit
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.copies import Borrowed, reads
+from sojourn.environments.copies import Borrowed, reads
+from sojourn.environments.model_env import ActsAtRandom, ModelEnv, OwnTerms
 from sojourn.envs.given_policy import GivenPolicy
-from sojourn.envs.model_env import ActsAtRandom, ModelEnv, OwnTerms
 from sojourn.envs.player import STEPS, Policy
 from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.envs.simulation import Estimate, simulate

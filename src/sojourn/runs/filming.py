@@ -8,8 +8,8 @@ import numpy as np
 
 from sojourn.core.errors import InputError
 from sojourn.core.storage import replacing
-from sojourn.envs.atari import Atari
-from sojourn.envs.grid_env import GridEnv
+from sojourn.environments.atari import Atari
+from sojourn.environments.grid_env import GridEnv
 from sojourn.report.animation import Frame, with_trail, write_gif
 from sojourn.runs.folder import problem_of
 from sojourn.runs.run import GIF, Run

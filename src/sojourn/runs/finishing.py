@@ -6,7 +6,7 @@ import pandas as pd
 
 from sojourn.agents.learner import Learner
 from sojourn.core.storage import plain, write_json, write_state
-from sojourn.envs.model_env import ModelEnv
+from sojourn.environments.model_env import ModelEnv
 from sojourn.envs.problem import Problem
 from sojourn.report.figures import run_figures
 from sojourn.report.style import save_all

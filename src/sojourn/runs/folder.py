@@ -29,10 +29,10 @@ from sojourn.core.storage import (
     sweep,
     write_state,
 )
-from sojourn.envs.atari import Atari
-from sojourn.envs.grid import Grid
+from sojourn.environments.atari import Atari
 from sojourn.envs.problem import Problem, pose
 from sojourn.model.dynamics import Dynamics
+from sojourn.model.grid import Grid
 from sojourn.model.outline import feature_table
 from sojourn.model.smdp import SMDP
 from sojourn.model.stored import export_model, restore_model, storable

@@ -16,11 +16,11 @@ from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
 from sojourn.envs.problem import Problem
-from sojourn.envs.spaces import describe, is_finite
 from sojourn.options.selection import OptionSearch, search_defaults
 from sojourn.potentials import learner as actor
 from sojourn.runs.inheritance import options_of
 from sojourn.runs.loading import attribute_named, listed
+from sojourn.spaces.description import describe, is_finite
 from sojourn.tabular.flat import FlatLearner
 from sojourn.tabular.intra_option import IntraOptionLearner
 from sojourn.tabular.option_critic import OptionCriticLearner

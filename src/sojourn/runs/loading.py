@@ -59,7 +59,7 @@ def _loaded(name: str, reading: Reading) -> Any:
         module = name.replace("-", "_")
         return getattr(importlib.import_module(f"sojourn.examples.{module}"), module)()
     if name in MAPS or suffix == ".txt":
-        from sojourn.envs.grid import Grid
+        from sojourn.model.grid import Grid
 
         if name in MAPS:
             return replace(Grid.read(MAPS[name]), source=name)
@@ -72,7 +72,7 @@ def _loaded(name: str, reading: Reading) -> Any:
         raise InputError(f"Say what to take from {name}, as in {name}:model.")
     if Path(name).is_file():
         raise InputError(f"{name}: save a table as .csv or .xlsx, and a map as .txt.")
-    from sojourn.envs.registry import env_maker
+    from sojourn.environments.registry import env_maker
 
     return env_maker(name, hint=did_you_mean(name, [*MODELS, *MAPS]))
 
@@ -118,7 +118,7 @@ def as_subject(given: Any, reading: Reading = AS_IT_IS, source: str = "The probl
     """A model, map or environment, given one or a function that returns one."""
     import gymnasium as gym
 
-    from sojourn.envs.grid import Grid
+    from sojourn.model.grid import Grid
 
     if isinstance(given, str | PathLike):
         return load(given, reading)

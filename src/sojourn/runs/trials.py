@@ -18,7 +18,7 @@ from sojourn.agents.deep import Deep
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError, SojournError, TrainingError
 from sojourn.core.parallel import scratch_folder
-from sojourn.envs.copies import Copies
+from sojourn.environments.copies import Copies
 from sojourn.envs.problem import Problem
 from sojourn.model.stored import export_model, storable
 from sojourn.runs.basis import Basis, model_digest, path_from

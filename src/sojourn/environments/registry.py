@@ -9,7 +9,7 @@ import gymnasium as gym
 
 from sojourn.core.errors import InputError
 from sojourn.core.extras import require
-from sojourn.envs.atari import Atari
+from sojourn.environments.atari import Atari
 from sojourn.envs.problem import EnvMaker
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from sojourn.envs.seeds import python_seed
+from sojourn.environments.seeds import python_seed
 
 
 @dataclass(frozen=True)

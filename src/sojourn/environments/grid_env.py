@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.grid import MOVES, Cell, Grid
-from sojourn.envs.seeds import python_seed
+from sojourn.environments.seeds import python_seed
+from sojourn.model.grid import MOVES, Cell, Grid
 
 _COLOURS = {"#": (55, 65, 81), "floor": (249, 250, 251), "G": (22, 163, 74), "A": (220, 38, 38)}
 _PIXELS = 16

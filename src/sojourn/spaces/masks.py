@@ -10,7 +10,8 @@ from gymnasium import spaces
 
 from sojourn.core.arrays import Bools
 from sojourn.core.errors import TrainingError
-from sojourn.envs.spaces import Numbering, Space, describe_finite
+from sojourn.spaces.description import Space, describe_finite
+from sojourn.spaces.numbering import Numbering
 
 
 def checked_mask(mask: Any, actions: Space) -> Bools:

@@ -30,7 +30,7 @@ from gymnasium.utils import EzPickle
 from gymnasium.utils.env_checker import data_equivalence
 
 from sojourn.core.errors import InputError
-from sojourn.envs.masks import random_action
+from sojourn.spaces.masks import random_action
 
 _UNCOPYABLE = TypeError, ValueError, RuntimeError, PicklingError, copy.Error
 _OPAQUE = type, ModuleType, FrameType, str, bytes, int, float

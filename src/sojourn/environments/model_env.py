@@ -13,7 +13,7 @@ from sojourn.core.arrays import Bools
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.core.storage import Checkpoint, from_literal
-from sojourn.envs.seeds import python_seed
+from sojourn.environments.seeds import python_seed
 from sojourn.model.actions import Actions, Box
 from sojourn.model.determinism import decisions_of
 from sojourn.model.durations import draw

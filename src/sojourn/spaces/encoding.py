@@ -8,7 +8,8 @@ import numpy as np
 from gymnasium import spaces
 
 from sojourn.core.errors import InputError, TrainingError
-from sojourn.envs.spaces import Numbering, Space, describe, describe_finite, leaves, part_at
+from sojourn.spaces.description import Space, describe, describe_finite, leaves, part_at
+from sojourn.spaces.numbering import Numbering
 
 MAX_FEATURES = 1_000_000
 _TEXT = ("Text", "MissionSpace")

@@ -1,0 +1,1 @@
+"""Gymnasium environments: of models, maps, Atari games and the user's own."""
