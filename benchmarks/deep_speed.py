@@ -24,7 +24,7 @@ from torch import nn
 import sojourn
 from rounds import ROUNDS, in_turn, span
 from sojourn.core.budget import Budget
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.runs.learners import plan
 
 gym.register_envs(ale_py)

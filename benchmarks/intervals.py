@@ -14,9 +14,9 @@ import sys
 import numba
 import numpy as np
 
-from sojourn.envs.long_run import MOST_STEPS, long_runs
-from sojourn.envs.player import STEPS
-from sojourn.envs.simulation import estimate_from
+from sojourn.simulation.estimate import estimate_from
+from sojourn.simulation.long_run import MOST_STEPS, long_runs
+from sojourn.simulation.player import STEPS
 
 
 @numba.njit

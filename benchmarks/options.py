@@ -11,7 +11,7 @@ import sojourn
 from layouts import matches, rooms
 from reuse import reuse
 from sojourn.core.budget import Budget
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import score
 

@@ -10,7 +10,7 @@ import sojourn
 from sojourn.agents.catalogue import agent_named
 from sojourn.core.budget import Budget
 from sojourn.core.parallel import local_pool
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import optimum, score
 

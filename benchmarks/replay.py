@@ -7,7 +7,7 @@ Intra-option Q-learning replays an option's steps in the same way, with the same
 
 import numba
 
-from sojourn.envs.world import begin, move
+from sojourn.experience.world import begin, move
 from sojourn.tabular.flat import FlatLearner
 from sojourn.tabular.rules import best_value, epsilon_greedy, step_size
 from sojourn.tabular.tally import close_episode, count_step, open_episode

@@ -14,7 +14,7 @@ import sojourn
 from replay import ReplayingLearner
 from rounds import span
 from sojourn.core.budget import UNLIMITED, Budget
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.runs.scoring import optimum, score
 from sojourn.tabular.flat import FlatLearner
 from sojourn.tabular.intra_option import IntraOptionLearner

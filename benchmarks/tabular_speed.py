@@ -7,7 +7,7 @@ import numpy as np
 import sojourn
 from rounds import in_turn, span
 from sojourn.core.budget import Budget
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.runs.learners import plan
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 import sojourn
 from sojourn.core.budget import UNLIMITED, Budget
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import optimum, score
 

@@ -12,7 +12,7 @@ from sojourn.core.budget import Budget
 from sojourn.deep.acting import NO_OPTION
 from sojourn.deep.losses import Samples, option_critic_loss
 from sojourn.deep.networks import OptionNetwork
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.runs.learners import plan
 from toys import Counter
 

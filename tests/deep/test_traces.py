@@ -8,7 +8,7 @@ from scipy.special import logit
 
 import sojourn
 from sojourn.core.budget import Budget
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.runs.learners import plan
 from toys import Counter
 

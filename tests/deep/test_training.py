@@ -10,9 +10,9 @@ import sojourn
 from sojourn import DQN, PPO, OptionCritic
 from sojourn.core import extras
 from sojourn.core.storage import read_state
-from sojourn.envs.problem import pose
-from sojourn.envs.simulation import simulate
+from sojourn.problems.problem import pose
 from sojourn.runs import driver
+from sojourn.simulation.estimate import simulate
 from toys import Echo, Endless, GoesWrong
 
 AGENTS = [

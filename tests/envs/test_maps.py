@@ -6,9 +6,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import sojourn
-from sojourn.envs.problem import pose
-from sojourn.envs.simulation import simulate
 from sojourn.model.grid import Grid, counting_steps
+from sojourn.problems.problem import pose
+from sojourn.simulation.estimate import simulate
 
 FOUR_ROOMS = sojourn.load("four-rooms")
 

@@ -10,7 +10,8 @@ from gymnasium import spaces
 import intervals
 import sojourn
 from sojourn import Outcome
-from sojourn.envs import episodes, long_run, simulation
+from sojourn.simulation import episodes, long_run
+from sojourn.simulation import estimate as simulation
 
 
 class Queue(gym.Env):

@@ -13,7 +13,7 @@ from gymnasium.wrappers import TransformReward
 
 import sojourn
 from sojourn import DQN, PPO, Outcome
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.spaces.description import describe_finite
 from sojourn.spaces.masks import checked_mask
 from sojourn.spaces.numbering import Numbering

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sojourn
-from sojourn.envs.walks import Walk
+from sojourn.experience.walks import Walk
 from sojourn.options.estimate import counts_to_sweep, most_visited
 
 

@@ -5,7 +5,7 @@ import pytest
 import sojourn
 from sojourn.agents.catalogue import agent_named
 from sojourn.core.budget import Budget
-from sojourn.envs.problem import pose
+from sojourn.problems.problem import pose
 from sojourn.runs.learners import plan
 from sojourn.runs.scoring import optimum, score
 from toys import Echo, Endless

@@ -25,8 +25,8 @@ from sojourn.deep.acting import FORBIDDEN, choose_actions
 from sojourn.deep.learner import DeepLearner
 from sojourn.deep.networks import ActorAndCritic, weights_of
 from sojourn.deep.returns import advantages
-from sojourn.envs.lookahead import Listed, Unlisted, draw_outcomes
-from sojourn.envs.problem import Problem
+from sojourn.experience.lookahead import Listed, Unlisted, draw_outcomes
+from sojourn.problems.problem import Problem
 
 _SHARPNESS = 10.0
 

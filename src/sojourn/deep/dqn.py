@@ -22,7 +22,7 @@ from sojourn.deep.acting import FORBIDDEN, choose_actions
 from sojourn.deep.learner import DeepLearner
 from sojourn.deep.networks import QNetwork, load_weights, weights_of
 from sojourn.deep.replay import Replay, Transitions
-from sojourn.envs.problem import Problem
+from sojourn.problems.problem import Problem
 
 _BYTES_AT_ONCE = 4_000_000
 _FINAL_EPSILON_ON_IMAGES = 0.01

@@ -18,9 +18,9 @@ from sojourn.deep.hardware import computing, device_named, has_bfloat16
 from sojourn.deep.networks import load_weights, weights_of
 from sojourn.deep.optimiser import Optimiser
 from sojourn.environments.atari import Atari
-from sojourn.envs.batch import Step, batch_of
-from sojourn.envs.problem import Problem
-from sojourn.envs.world import STRETCH
+from sojourn.experience.batch import Step, batch_of
+from sojourn.experience.world import STRETCH
+from sojourn.problems.problem import Problem
 
 COLUMNS = ("step", "episode", "return", "length", "time", "options_started")
 _SEEDING = threading.Lock()

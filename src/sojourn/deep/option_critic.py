@@ -23,7 +23,7 @@ from sojourn.deep.hardware import require_memory
 from sojourn.deep.learner import DeepLearner
 from sojourn.deep.losses import Samples, likelihood, option_critic_loss
 from sojourn.deep.networks import OptionNetwork, load_weights
-from sojourn.envs.problem import Problem
+from sojourn.problems.problem import Problem
 
 _RECENT_STEPS = 100_000
 _DELIBERATION_SHARE = 0.05

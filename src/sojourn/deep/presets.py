@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from gymnasium import spaces
 
-from sojourn.envs.problem import Problem
+from sojourn.problems.problem import Problem
 from sojourn.spaces.encoding import LARGE_IMAGE, Encoder
 
 Kind = Literal["vector", "grid", "image"]

@@ -12,7 +12,7 @@ import numpy as np
 from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.storage import Checkpoint
 from sojourn.deep.hardware import require_memory, total_memory
-from sojourn.envs.batch import Batch, Step
+from sojourn.experience.batch import Batch, Step
 
 
 class Transitions(NamedTuple):

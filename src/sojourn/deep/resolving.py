@@ -7,7 +7,7 @@ from sojourn.core.errors import InputError
 from sojourn.core.parallel import cores
 from sojourn.deep import presets
 from sojourn.environments.atari import Atari
-from sojourn.envs.problem import Problem
+from sojourn.problems.problem import Problem
 from sojourn.spaces.description import describe
 from sojourn.spaces.encoding import Encoder
 

@@ -10,7 +10,7 @@ import gymnasium as gym
 from sojourn.core.errors import InputError
 from sojourn.core.extras import require
 from sojourn.environments.atari import Atari
-from sojourn.envs.problem import EnvMaker
+from sojourn.problems.problem import EnvMaker
 
 
 def env_maker(env_id: str, hint: str = "") -> EnvMaker:

@@ -12,9 +12,9 @@ from scipy.cluster.vq import kmeans2
 
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.budget import UNLIMITED
-from sojourn.envs.batch import batch_of
-from sojourn.envs.problem import Problem
-from sojourn.envs.walks import Walk
+from sojourn.experience.batch import batch_of
+from sojourn.experience.walks import Walk
+from sojourn.problems.problem import Problem
 
 CLUSTERS = 128
 MOST_CLUSTERED = 200_000

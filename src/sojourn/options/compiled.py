@@ -20,11 +20,11 @@ from scipy.sparse.linalg import splu
 from sojourn.core.arrays import Floats, Ints, offsets, owners
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
-from sojourn.envs.option import NO_ACTION, Option, as_options, option_tables
 from sojourn.exact.api import checked_model
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP
+from sojourn.policies.option import NO_ACTION, Option, as_options, option_tables
 
 MAX_OUTCOMES = 50_000_000
 _NEGLIGIBLE = 1e-18

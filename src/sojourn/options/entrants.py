@@ -17,7 +17,7 @@ from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.parallel import Pool, Workers, cores
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.problem import Problem
+from sojourn.problems.problem import Problem
 
 _JUDGED_SHARE = 0.2
 _KEPT_EPISODES = 10_000

@@ -12,10 +12,10 @@ from contextlib import closing
 import numpy as np
 
 from sojourn.core.budget import Budget
-from sojourn.envs.problem import Problem
-from sojourn.envs.walks import Walk, random_walk
-from sojourn.envs.world import close, world_of
+from sojourn.experience.walks import Walk, random_walk
+from sojourn.experience.world import close, world_of
 from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
+from sojourn.problems.problem import Problem
 
 _MOST_STEPS = 5_000_000
 

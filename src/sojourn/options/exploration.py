@@ -12,8 +12,8 @@ from scipy import sparse
 
 from sojourn.core.arrays import Floats, Ints, owners
 from sojourn.core.jit import kernel
-from sojourn.envs.problem import Problem
-from sojourn.envs.world import World, begin, close, move, run_in, world_of
+from sojourn.experience.world import World, begin, close, move, run_in, world_of
+from sojourn.problems.problem import Problem
 from sojourn.tabular.rules import best_value, epsilon_greedy
 
 _CHUNK = 1_000_000

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from sojourn.core.arrays import Ints, members
-from sojourn.envs.option import Option, action_label
 from sojourn.exact.api import solve
 from sojourn.model.smdp import SMDP
 from sojourn.options.exploration import Explorer
+from sojourn.policies.option import Option, action_label
 
 
 def reaching(explorer: Explorer, names: list[str], subgoal: int, area: Ints) -> Option:

@@ -20,12 +20,12 @@ from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.option import Option
-from sojourn.envs.problem import Problem
 from sojourn.options import race
 from sojourn.options.entrants import Entrant, Field, tagged
 from sojourn.options.estimate import counts_to_sweep, visit_estimate
 from sojourn.options.subgoals import discover
+from sojourn.policies.option import Option
+from sojourn.problems.problem import Problem
 
 _EXPLORATION_SHARE = {"tabular": 0.3, "deep": 0.1}
 

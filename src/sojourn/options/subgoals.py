@@ -13,12 +13,12 @@ from scipy import sparse
 
 from sojourn.core.arrays import Bools, Ints
 from sojourn.core.labels import natural_key
-from sojourn.envs.option import Option, state_labels
-from sojourn.envs.problem import Problem
 from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
 from sojourn.options.exploration import Explorer
 from sojourn.options.reaching import reaching
 from sojourn.options.regions import Bottleneck, bottlenecks, regions_of
+from sojourn.policies.option import Option, state_labels
+from sojourn.problems.problem import Problem
 
 MOST_STEPS = 50_000_000
 _FIRST_STEPS = 1000

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sojourn.core.arrays import offsets, owners
-from sojourn.envs.table_policy import OptionPolicy
 from sojourn.model.rows import Rows
 from sojourn.model.smdp import SMDP
+from sojourn.policies.table import OptionPolicy
 
 
 def unrolled(model: SMDP, policy: OptionPolicy) -> SMDP:

@@ -22,13 +22,13 @@ from sojourn.core.blas import one_blas_thread
 from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.problem import Problem
-from sojourn.envs.table_policy import NO_ACTION, stored_table
 from sojourn.exact.api import solve_posed
 from sojourn.model.smdp import SMDP
+from sojourn.policies.table import NO_ACTION, stored_table
 from sojourn.potentials.chain import Clock, Steps
 from sojourn.potentials.improvement import ActorNetwork, Lookahead
 from sojourn.potentials.td import Estimates, Traces, learn_potentials
+from sojourn.problems.problem import Problem
 
 DEFAULT_STEPS = 2_000_000
 _EXCURSION_LENGTH = 10

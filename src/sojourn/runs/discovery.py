@@ -12,9 +12,9 @@ from sojourn.core.budget import Budget
 from sojourn.core.criterion import Criterion
 from sojourn.core.formats import SUBGOALS, versions, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
-from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.model.grid import Grid
 from sojourn.options.subgoals import Subgoals, discover
+from sojourn.problems.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.report.figures import subgoal_figures
 from sojourn.report.style import save_all
 from sojourn.runs.loading import as_subject, listed

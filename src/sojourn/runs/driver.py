@@ -23,7 +23,7 @@ from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.progress_bar import progress_bar
 from sojourn.core.storage import Checkpoint, locked, read_state, sweep, write_state
-from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
+from sojourn.problems.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.runs import board
 from sojourn.runs.finishing import finish
 from sojourn.runs.folder import (

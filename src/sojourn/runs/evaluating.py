@@ -19,18 +19,18 @@ from sojourn.core.labels import label
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.copies import Borrowed, reads
 from sojourn.environments.model_env import ActsAtRandom, ModelEnv, OwnTerms
-from sojourn.envs.given_policy import GivenPolicy
-from sojourn.envs.player import STEPS, Policy
-from sojourn.envs.problem import EpisodeEnded, Problem, check_seed, pose
-from sojourn.envs.simulation import Estimate, simulate
 from sojourn.exact import api
 from sojourn.exact.solution import Solution
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.policy_table import policy_of_frame, read_policy
 from sojourn.model.smdp import SMDP
+from sojourn.policies.rule import GivenPolicy
+from sojourn.problems.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.runs.loading import as_subject, listed, load_beside
 from sojourn.runs.run import Run
 from sojourn.sheets.reading import Reading
+from sojourn.simulation.estimate import Estimate, simulate
+from sojourn.simulation.player import STEPS, Policy
 
 
 def evaluate(

@@ -7,7 +7,7 @@ import pandas as pd
 from sojourn.agents.learner import Learner
 from sojourn.core.storage import plain, write_json, write_state
 from sojourn.environments.model_env import ModelEnv
-from sojourn.envs.problem import Problem
+from sojourn.problems.problem import Problem
 from sojourn.report.figures import run_figures
 from sojourn.report.style import save_all
 from sojourn.runs.run import POLICY, RESULT, Run

@@ -30,12 +30,12 @@ from sojourn.core.storage import (
     write_state,
 )
 from sojourn.environments.atari import Atari
-from sojourn.envs.problem import Problem, pose
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Grid
 from sojourn.model.outline import feature_table
 from sojourn.model.smdp import SMDP
 from sojourn.model.stored import export_model, restore_model, storable
+from sojourn.problems.problem import Problem, pose
 from sojourn.runs import board
 from sojourn.runs.learners import Plan, subject_for
 from sojourn.runs.loading import as_subject, lasting_reference, listed

@@ -8,7 +8,7 @@ from typing import Any
 from sojourn.core.errors import InputError
 from sojourn.core.formats import SUBGOALS, read_versioned
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.option import Option, as_options
+from sojourn.policies.option import Option, as_options
 from sojourn.runs.run import Run
 
 

@@ -15,9 +15,9 @@ from sojourn.core.errors import InputError
 from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.problem import Problem
 from sojourn.options.selection import OptionSearch, search_defaults
 from sojourn.potentials import learner as actor
+from sojourn.problems.problem import Problem
 from sojourn.runs.inheritance import options_of
 from sojourn.runs.loading import attribute_named, listed
 from sojourn.spaces.description import describe, is_finite

@@ -4,8 +4,8 @@ from typing import Any
 
 from sojourn.core.extras import require
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.simulation import Policy
-from sojourn.envs.table_policy import OptionPolicy, TablePolicy
+from sojourn.policies.table import OptionPolicy, TablePolicy
+from sojourn.simulation.estimate import Policy
 
 
 def policy_of(stored: Checkpoint, network: Any = None) -> Policy:

@@ -18,7 +18,7 @@ from sojourn.sheets.reading import AS_IT_IS, Reading
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sojourn.envs.option import Option
+    from sojourn.policies.option import Option
 
 METRICS = "metrics.csv"
 CHECKPOINT = "checkpoint.safetensors"
@@ -117,7 +117,7 @@ class Run:
     @property
     def options(self) -> "list[Option]":
         """What `options_from` takes: the options to the subgoals if any were found, else the trained ones."""
-        from sojourn.envs.option import Option
+        from sojourn.policies.option import Option
 
         reusable = [Option(**each) for each in self.stored_policy.get("reusable", ())]
         return reusable or (self.policy.options if self.stored_policy["kind"] == "options" else [])

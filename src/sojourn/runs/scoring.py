@@ -13,17 +13,17 @@ from sojourn.core.errors import InputError
 from sojourn.core.labels import json_action, label
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.model_env import ActsAtRandom, ModelEnv
-from sojourn.envs.episodes import NeverEnds
-from sojourn.envs.player import STEPS, Policy
-from sojourn.envs.problem import Problem
-from sojourn.envs.simulation import simulate
-from sojourn.envs.table_policy import OptionPolicy, TablePolicy
 from sojourn.exact.api import solve_posed
 from sojourn.model.grid import counting_steps
 from sojourn.model.policies import following
 from sojourn.model.smdp import SMDP
 from sojourn.options.unrolled import unrolled
+from sojourn.policies.table import OptionPolicy, TablePolicy
+from sojourn.problems.problem import Problem
 from sojourn.runs.policies import policy_of
+from sojourn.simulation.episodes import NeverEnds
+from sojourn.simulation.estimate import simulate
+from sojourn.simulation.player import STEPS, Policy
 
 _EPISODES = 100
 _TOTAL = Criterion("total")

@@ -35,7 +35,7 @@ def _named(
     about |= asdict(reading) | {"time_unit": time_unit}
     if not hasattr(subject, "draw_goal"):
         return Named(subject, criterion, about)
-    from sojourn.envs.problem import pose
+    from sojourn.problems.problem import pose
 
     posed = pose(subject, seed, **criterion)
     about |= {"seed": seed, "map": subject.lines, "goal": posed.goal}

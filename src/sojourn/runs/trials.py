@@ -19,8 +19,8 @@ from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError, SojournError, TrainingError
 from sojourn.core.parallel import scratch_folder
 from sojourn.environments.copies import Copies
-from sojourn.envs.problem import Problem
 from sojourn.model.stored import export_model, storable
+from sojourn.problems.problem import Problem
 from sojourn.runs.basis import Basis, model_digest, path_from
 from sojourn.runs.driver import posed_for, train
 from sojourn.runs.experiment import Experiment

@@ -16,9 +16,9 @@ from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.jit import lean_kernel
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.problem import Problem
-from sojourn.envs.table_policy import stored_table
-from sojourn.envs.world import World, begin, move
+from sojourn.experience.world import World, begin, move
+from sojourn.policies.table import stored_table
+from sojourn.problems.problem import Problem
 from sojourn.tabular.learner import TabularLearner
 from sojourn.tabular.rules import best_value, epsilon_greedy, step_size, td_error
 from sojourn.tabular.tally import (

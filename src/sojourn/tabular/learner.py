@@ -10,10 +10,10 @@ from sojourn.core.arrays import Floats, Ints, owners
 from sojourn.core.budget import Budget
 from sojourn.core.errors import TrainingError
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.option import NO_ACTION
-from sojourn.envs.problem import Problem
-from sojourn.envs.world import EnvWorld, close, run_in, world_of
+from sojourn.experience.world import EnvWorld, close, run_in, world_of
 from sojourn.model.smdp import SMDP
+from sojourn.policies.option import NO_ACTION
+from sojourn.problems.problem import Problem
 from sojourn.tabular.tally import BETWEEN_EPISODES, COLUMNS, TALLY, WHOLE_COLUMNS
 
 _LOG_LINES = 20_000

@@ -24,10 +24,10 @@ from sojourn.core.arrays import Bools, Floats
 from sojourn.core.budget import Budget
 from sojourn.core.jit import inline, lean_kernel
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.option import NO_ACTION, Option, option_tables, refuse_too_many
-from sojourn.envs.problem import Problem
-from sojourn.envs.table_policy import stored_table
-from sojourn.envs.world import World, begin, move
+from sojourn.experience.world import World, begin, move
+from sojourn.policies.option import NO_ACTION, Option, option_tables, refuse_too_many
+from sojourn.policies.table import stored_table
+from sojourn.problems.problem import Problem
 from sojourn.tabular import rules
 from sojourn.tabular.learner import TabularLearner
 from sojourn.tabular.tally import (

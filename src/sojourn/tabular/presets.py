@@ -3,7 +3,7 @@
 from typing import Any
 
 from sojourn.core.budget import Budget
-from sojourn.envs.problem import Problem
+from sojourn.problems.problem import Problem
 
 _ON_MAPS: dict[str, dict[str, Any]] = {
     "q-learning": {"learning_rate": 0.1, "half_life": 10.0, "epsilon": 0.1},

@@ -13,11 +13,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from sojourn.core.arrays import Floats
-from sojourn.envs.episodes import episodes
-from sojourn.envs.long_run import FEWEST_STEPS, MOST_STEPS, long_runs
-from sojourn.envs.player import STEPS, Player, Policy, Runs
-from sojourn.envs.problem import Problem
 from sojourn.model.smdp import Objective
+from sojourn.problems.problem import Problem
+from sojourn.simulation.episodes import episodes
+from sojourn.simulation.long_run import FEWEST_STEPS, MOST_STEPS, long_runs
+from sojourn.simulation.player import STEPS, Player, Policy, Runs
 
 
 @dataclass(frozen=True)

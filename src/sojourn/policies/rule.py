@@ -11,8 +11,8 @@ from gymnasium import spaces
 
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
-from sojourn.envs.problem import Problem
 from sojourn.model.policies import shares_of
+from sojourn.problems.problem import Problem
 from sojourn.spaces.description import describe, describe_finite, is_finite
 from sojourn.spaces.masks import allows
 from sojourn.spaces.numbering import Numbering

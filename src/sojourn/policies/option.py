@@ -9,7 +9,7 @@ import numpy as np
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
-from sojourn.envs.world import EnvWorld
+from sojourn.experience.world import EnvWorld
 from sojourn.model.smdp import SMDP
 
 NO_ACTION = -1

@@ -15,8 +15,8 @@ from sojourn.environments.atari import Atari
 from sojourn.environments.copies import Copies
 from sojourn.environments.grid_env import GridEnv
 from sojourn.environments.model_env import ModelEnv
-from sojourn.envs.problem import Problem
-from sojourn.envs.world import checked_step
+from sojourn.experience.world import checked_step
+from sojourn.problems.problem import Problem
 from sojourn.spaces.description import describe
 from sojourn.spaces.encoding import Decoder, Encoder, describe_actions
 from sojourn.spaces.masks import checked_mask

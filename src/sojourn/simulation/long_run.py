@@ -26,7 +26,7 @@ from scipy.special import stdtrit
 
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.errors import InputError
-from sojourn.envs.player import LIFT_THE_LIMIT, STEPS, Player, Runs
+from sojourn.simulation.player import LIFT_THE_LIMIT, STEPS, Player, Runs
 
 FEWEST_STEPS = 20_000
 MOST_STEPS = 16 * STEPS

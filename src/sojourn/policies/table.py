@@ -9,9 +9,9 @@ import numpy as np
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.labels import json_action, label
 from sojourn.core.storage import Checkpoint
-from sojourn.envs.option import NO_ACTION, Option
-from sojourn.envs.world import EnvWorld
+from sojourn.experience.world import EnvWorld
 from sojourn.model.smdp import SMDP
+from sojourn.policies.option import NO_ACTION, Option
 from sojourn.spaces.masks import checked_mask
 from sojourn.spaces.numbering import Numbering
 

@@ -7,7 +7,7 @@ import numpy as np
 from sojourn.core.arrays import Ints
 from sojourn.core.budget import Budget
 from sojourn.core.jit import kernel
-from sojourn.envs.world import World, begin, move, run_in
+from sojourn.experience.world import World, begin, move, run_in
 
 
 class Walk(NamedTuple):

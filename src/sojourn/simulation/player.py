@@ -6,8 +6,8 @@ import gymnasium as gym
 import numpy as np
 
 from sojourn.core.arrays import Floats
-from sojourn.envs.problem import Problem
-from sojourn.envs.world import checked_step
+from sojourn.experience.world import checked_step
+from sojourn.problems.problem import Problem
 
 STEPS = 200_000
 """What a simulation starts with by default. Only this many show that a reward never varies."""

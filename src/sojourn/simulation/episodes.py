@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sojourn.core.errors import InputError
-from sojourn.envs.player import LIFT_THE_LIMIT, STEPS, Player, Runs
+from sojourn.simulation.player import LIFT_THE_LIMIT, STEPS, Player, Runs
 
 _FEWEST_RUNS = 10
 _SHORT_CUT = 30_000

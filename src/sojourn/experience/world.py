@@ -13,7 +13,7 @@ from numba.extending import overload
 from sojourn.core.arrays import Bools, Floats, Ints, offsets
 from sojourn.core.budget import UNLIMITED
 from sojourn.core.errors import InputError, TrainingError
-from sojourn.envs.problem import Problem
+from sojourn.problems.problem import Problem
 from sojourn.spaces.description import describe, is_finite
 from sojourn.spaces.masks import checked_mask
 from sojourn.spaces.numbering import Numbering, finite_actions

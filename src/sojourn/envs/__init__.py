@@ -1,1 +1,0 @@
-"""Problems as environments: maps, models and Gymnasium."""

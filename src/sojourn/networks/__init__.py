@@ -1,0 +1,1 @@
+"""The PyTorch networks that deep agents train and their policies run."""

@@ -1,0 +1,1 @@
+"""What acts: tables, options, networks, and the user's own rules."""

@@ -1,0 +1,1 @@
+"""A policy's worth, estimated from fresh runs of an environment."""
