@@ -9,9 +9,9 @@ import torch
 
 import sojourn
 from sojourn.core.budget import Budget
-from sojourn.deep.acting import NO_OPTION
 from sojourn.deep.losses import Samples, option_critic_loss
-from sojourn.deep.networks import OptionNetwork
+from sojourn.networks.acting import NO_OPTION
+from sojourn.networks.heads import OptionNetwork
 from sojourn.problems.problem import pose
 from sojourn.runs.learners import plan
 from toys import Counter

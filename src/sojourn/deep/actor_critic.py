@@ -21,11 +21,11 @@ from torch import Tensor, nn
 from sojourn.core.arrays import Floats, group_sums
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint, from_literal
-from sojourn.deep.acting import FORBIDDEN, choose_actions
 from sojourn.deep.learner import DeepLearner
-from sojourn.deep.networks import ActorAndCritic, weights_of
 from sojourn.deep.returns import advantages
 from sojourn.experience.lookahead import Listed, Unlisted, draw_outcomes
+from sojourn.networks.acting import FORBIDDEN, choose_actions
+from sojourn.networks.heads import ActorAndCritic, weights_of
 from sojourn.problems.problem import Problem
 
 _SHARPNESS = 10.0

@@ -18,10 +18,10 @@ from torch import Tensor
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
-from sojourn.deep.acting import FORBIDDEN, choose_actions
 from sojourn.deep.learner import DeepLearner
-from sojourn.deep.networks import QNetwork, load_weights, weights_of
 from sojourn.deep.replay import Replay, Transitions
+from sojourn.networks.acting import FORBIDDEN, choose_actions
+from sojourn.networks.heads import QNetwork, load_weights, weights_of
 from sojourn.problems.problem import Problem
 
 _BYTES_AT_ONCE = 4_000_000

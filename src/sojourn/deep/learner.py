@@ -14,12 +14,12 @@ from sojourn.agents.learner import Metrics
 from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint
-from sojourn.deep.hardware import computing, device_named, has_bfloat16
-from sojourn.deep.networks import load_weights, weights_of
 from sojourn.deep.optimiser import Optimiser
 from sojourn.environments.atari import Atari
 from sojourn.experience.batch import Step, batch_of
 from sojourn.experience.world import STRETCH
+from sojourn.networks.hardware import computing, device_named, has_bfloat16
+from sojourn.networks.heads import load_weights, weights_of
 from sojourn.problems.problem import Problem
 
 COLUMNS = ("step", "episode", "return", "length", "time", "options_started")

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from sojourn.deep.acting import FORBIDDEN
-from sojourn.deep.networks import Heads
+from sojourn.networks.acting import FORBIDDEN
+from sojourn.networks.heads import Heads
 
 _POOLING = 0.25
 

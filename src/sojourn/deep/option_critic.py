@@ -18,11 +18,11 @@ from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.deep import returns
-from sojourn.deep.acting import NO_OPTION, choose_actions, choose_options
-from sojourn.deep.hardware import require_memory
 from sojourn.deep.learner import DeepLearner
 from sojourn.deep.losses import Samples, likelihood, option_critic_loss
-from sojourn.deep.networks import OptionNetwork, load_weights
+from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
+from sojourn.networks.hardware import require_memory
+from sojourn.networks.heads import OptionNetwork, load_weights
 from sojourn.problems.problem import Problem
 
 _RECENT_STEPS = 100_000

@@ -1,13 +1,11 @@
 """Default settings by the kind of observation: vectors, small grids such as MinAtar's, large images."""
 
-from typing import Any, Literal
+from typing import Any
 
 from gymnasium import spaces
 
 from sojourn.problems.problem import Problem
-from sojourn.spaces.encoding import LARGE_IMAGE, Encoder
-
-Kind = Literal["vector", "grid", "image"]
+from sojourn.spaces.encoding import Kind
 
 _STEPS: dict[Kind, int] = {"vector": 100_000, "grid": 3_000_000, "image": 10_000_000}
 
@@ -118,12 +116,6 @@ _DQN: dict[Kind, dict[str, Any]] = {
         "hidden": 512,
     },
 }
-
-
-def kind_of(encoder: Encoder) -> Kind:
-    if encoder.image is None:
-        return "vector"
-    return "image" if encoder.side >= LARGE_IMAGE else "grid"
 
 
 def deep_steps(family: str, kind: Kind, *, expected: bool) -> int:

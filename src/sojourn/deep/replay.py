@@ -11,8 +11,8 @@ import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.storage import Checkpoint
-from sojourn.deep.hardware import require_memory, total_memory
 from sojourn.experience.batch import Batch, Step
+from sojourn.networks.hardware import require_memory, total_memory
 
 
 class Transitions(NamedTuple):

@@ -17,7 +17,7 @@ _ONE_STEP = {"rollout": 1, "epochs": 1, "trace_decay": 0.0}
 def resolved(
     problem: Problem, agent: Any, budget: Budget, more: dict[str, Any]
 ) -> tuple[Any, Budget]:
-    kind = presets.kind_of(Encoder(describe(problem.spaces[0])))
+    kind = Encoder(describe(problem.spaces[0])).kind
     searching, expected = agent.name == "oc-sqo", _uses_expectations(problem, agent)
     if problem.criterion.name == "average" and agent.family == "dqn":
         raise InputError("dqn needs a discount, such as --discount-rate 0.01. Or use actor-critic.")

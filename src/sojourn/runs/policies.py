@@ -12,6 +12,6 @@ def policy_of(stored: Checkpoint, network: Any = None) -> Policy:
     if stored["kind"] in ("table", "options"):
         return OptionPolicy(stored) if stored["kind"] == "options" else TablePolicy(stored)
     require("deep", "This policy")
-    from sojourn.deep.policy import NetworkPolicy
+    from sojourn.policies.network import NetworkPolicy
 
     return NetworkPolicy(stored, network)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
@@ -17,6 +17,9 @@ _SMALLEST_IMAGE = 5
 LARGE_IMAGE = 36
 """The shortest side that the Atari network can take."""
 _AS_GOOD_AS_INFINITE = 1e15
+
+Kind = Literal["vector", "grid", "image"]
+"""Of observations: without an image, with a small one such as MinAtar's, or with a large one."""
 
 
 def _channels_first(shape: Sequence[int]) -> bool:
@@ -71,6 +74,12 @@ class Encoder:
         self.dtype = np.dtype(np.uint8 if self.packed else np.float32)
         self.width = self.pixels + self.features * 4 // self.dtype.itemsize
         self.plain = space["kind"] == "box"
+
+    @property
+    def kind(self) -> Kind:
+        if self.image is None:
+            return "vector"
+        return "image" if self.side >= LARGE_IMAGE else "grid"
 
     def write(self, observation: Any, row: np.ndarray) -> None:
         if self.plain:

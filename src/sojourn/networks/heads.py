@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from sojourn.core.errors import InputError
-from sojourn.deep.trunks import Trunk, initialise
+from sojourn.networks.trunks import Trunk, initialise
 from sojourn.spaces.encoding import Decoder, Encoder
 
 _FIRST_TERMINATION_LOGIT = -2.0

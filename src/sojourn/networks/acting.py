@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from sojourn.core.arrays import Bools, Floats, Ints
-from sojourn.deep.networks import Heads
+from sojourn.networks.heads import Heads
 
 NO_OPTION = -1
 FORBIDDEN = -1e9

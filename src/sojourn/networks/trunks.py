@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 
 from sojourn.core.errors import InputError
-from sojourn.deep.presets import kind_of
 from sojourn.spaces.encoding import Encoder
 
 _SPREADS = 10.0
@@ -35,7 +34,7 @@ class Trunk(nn.Module):
         activation: type[nn.Module] = nn.Tanh,
     ) -> None:
         super().__init__()
-        self.encoder, self.kind, self.autocast = encoder, kind_of(encoder), False
+        self.encoder, self.kind, self.autocast = encoder, encoder.kind, False
         shape = encoder.image_shape
         channels = (
             shape[0]

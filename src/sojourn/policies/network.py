@@ -7,9 +7,9 @@ import torch
 
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
-from sojourn.deep.acting import NO_OPTION, choose_actions, choose_options
-from sojourn.deep.hardware import computing
-from sojourn.deep.networks import OptionNetwork, QNetwork, load_weights
+from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
+from sojourn.networks.hardware import computing
+from sojourn.networks.heads import OptionNetwork, QNetwork, load_weights
 from sojourn.spaces.encoding import Decoder, Encoder
 from sojourn.spaces.masks import checked_mask
 
