@@ -7,10 +7,10 @@ Intra-option Q-learning replays an option's steps in the same way, with the same
 
 import numba
 
+from sojourn.agents.tabular.flat import FlatLearner
+from sojourn.agents.tabular.tally import close_episode, count_step, open_episode
+from sojourn.experience.rules import best_value, epsilon_greedy, step_size
 from sojourn.experience.world import begin, move
-from sojourn.tabular.flat import FlatLearner
-from sojourn.tabular.rules import best_value, epsilon_greedy, step_size
-from sojourn.tabular.tally import close_episode, count_step, open_episode
 
 
 @numba.njit(inline="always")

@@ -13,12 +13,12 @@ import numpy as np
 import sojourn
 from replay import ReplayingLearner
 from rounds import span
+from sojourn.agents.tabular.flat import FlatLearner
+from sojourn.agents.tabular.intra_option import IntraOptionLearner
+from sojourn.agents.tabular.presets import reuse_defaults
 from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.problems.problem import pose
 from sojourn.runs.scoring import optimum, score
-from sojourn.tabular.flat import FlatLearner
-from sojourn.tabular.intra_option import IntraOptionLearner
-from sojourn.tabular.presets import reuse_defaults
 
 ROOMS = "four-rooms", "nine-rooms", "sixteen-rooms"
 GOALS, EPISODES, SETS = 30, 200, 5

@@ -8,9 +8,9 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that the command line starts at once.
 _EXPORTS = {
-    "agents.actor": ["Actor"],
-    "agents.deep": ["DQN", "PPO", "ActorCritic"],
-    "agents.flat": ["QLearning", "Sarsa"],
+    "agents.actor.agent": ["Actor"],
+    "agents.deep.settings": ["DQN", "PPO", "ActorCritic"],
+    "agents.tabular.settings": ["QLearning", "Sarsa"],
     "agents.option_critic": ["OptionCritic"],
     "model.grid": ["Grid"],
     "policies.option": ["Option"],
@@ -21,7 +21,7 @@ _EXPORTS = {
     "records.logs.result": ["Fit"],
     "options.compiled": ["option_model"],
     "options.subgoals": ["Subgoals"],
-    "potentials.chain": ["uniformize"],
+    "agents.actor.chain": ["uniformize"],
     "runs.driver": ["resume", "train"],
     "runs.comparing": ["compare"],
     "runs.discovery": ["subgoals"],

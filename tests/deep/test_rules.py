@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import sojourn
+from sojourn.agents.deep.losses import Samples, option_critic_loss
 from sojourn.core.budget import Budget
-from sojourn.deep.losses import Samples, option_critic_loss
 from sojourn.networks.acting import NO_OPTION
 from sojourn.networks.heads import OptionNetwork
 from sojourn.problems.problem import pose

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import sojourn
+from sojourn.agents.oc_sqo import race
 from sojourn.core.budget import Budget
-from sojourn.options import race
 
 
 def test_telling_apart_is_welchs_test_and_the_interval_is_students():

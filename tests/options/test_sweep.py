@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import sojourn
+from sojourn.agents.oc_sqo.estimate import counts_to_sweep, most_visited
 from sojourn.experience.walks import Walk
-from sojourn.options.estimate import counts_to_sweep, most_visited
 
 
 def test_the_estimate_counts_episodes_not_visits():

@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import approx_fprime
 
 import sojourn
-from sojourn.potentials.heads import BoxHead, heads_of
-from sojourn.potentials.network import Network
+from sojourn.agents.actor.heads import BoxHead, heads_of
+from sojourn.agents.actor.network import Network
 from truth import CASES
 
 PAPER = {"direct": 3.85850132, "direct-all": 3.84019099, "fit": 3.87109698}

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import sojourn
+from sojourn.agents.actor.chain import Clock, Steps
+from sojourn.agents.actor.td import Estimates, Traces, learn_potentials
 from sojourn.model.policies import following
-from sojourn.potentials.chain import Clock, Steps
-from sojourn.potentials.td import Estimates, Traces, learn_potentials
 
 MODEL = sojourn.load("actor-example")
 POLICY = np.random.default_rng(0).uniform(0.5, 3.5, 31)

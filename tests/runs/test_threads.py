@@ -5,9 +5,9 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sojourn
+from sojourn.agents.actor.network import Network
 from sojourn.core.blas import one_blas_thread
 from sojourn.options import regions
-from sojourn.potentials.network import Network
 
 
 def blas_threads():

@@ -1,1 +1,1 @@
-"""Each agent's settings. Nothing here imports a numerical library."""
+"""Each agent's settings, defaults and learner."""

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from sojourn.agents.actor import Actor
-from sojourn.agents.base import Agent
-from sojourn.agents.deep import DQN, PPO, ActorCritic
-from sojourn.agents.flat import QLearning, Sarsa
+from sojourn.agents.actor.agent import Actor
+from sojourn.agents.agent import Agent
+from sojourn.agents.deep.settings import DQN, PPO, ActorCritic
 from sojourn.agents.option_critic import OptionCritic
+from sojourn.agents.tabular.settings import QLearning, Sarsa
 from sojourn.core.errors import InputError, did_you_mean
 
 AGENTS: dict[str, type[Agent]] = {

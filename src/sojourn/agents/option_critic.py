@@ -4,9 +4,9 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from sojourn.agents.base import Count, NonNegative, Positive, Share
-from sojourn.agents.deep import OnPolicy
-from sojourn.agents.flat import Tabular
+from sojourn.agents.agent import Count, NonNegative, Positive, Share
+from sojourn.agents.deep.settings import OnPolicy
+from sojourn.agents.tabular.settings import Tabular
 
 OptionCount = Annotated[int, Field(ge=1, le=256)]
 

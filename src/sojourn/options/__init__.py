@@ -1,1 +1,1 @@
-"""Choosing how many options to use."""
+"""Subgoals, options that lead to them, and options as an SMDP."""

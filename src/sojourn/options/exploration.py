@@ -12,9 +12,9 @@ from scipy import sparse
 
 from sojourn.core.arrays import Floats, Ints, owners
 from sojourn.core.jit import kernel
+from sojourn.experience.rules import best_value, epsilon_greedy
 from sojourn.experience.world import World, begin, close, move, run_in, world_of
 from sojourn.problems.problem import Problem
-from sojourn.tabular.rules import best_value, epsilon_greedy
 
 _CHUNK = 1_000_000
 _STEP_SIZE = 0.5

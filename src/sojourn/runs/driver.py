@@ -11,9 +11,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sojourn.agents.base import Agent
+from sojourn.agents.agent import Agent
 from sojourn.agents.catalogue import agent_named
-from sojourn.agents.deep import Deep
+from sojourn.agents.deep.settings import Deep
 from sojourn.agents.learner import Learner
 from sojourn.core.blas import one_blas_thread
 from sojourn.core.budget import Budget

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
-from sojourn.agents.base import Agent
+from sojourn.agents.agent import Agent
 from sojourn.agents.catalogue import agent_named
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.sheets.text import read_text

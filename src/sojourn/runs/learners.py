@@ -4,27 +4,27 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from sojourn.agents.actor import Actor
-from sojourn.agents.base import Agent
-from sojourn.agents.deep import OWN_NETWORK, Deep
-from sojourn.agents.flat import QLearning
+from sojourn.agents.actor import learner as actor
+from sojourn.agents.actor.agent import Actor
+from sojourn.agents.agent import Agent
+from sojourn.agents.deep.settings import OWN_NETWORK, Deep
 from sojourn.agents.learner import Learner
+from sojourn.agents.oc_sqo.search import OptionSearch, search_defaults
 from sojourn.agents.option_critic import OptionCritic
+from sojourn.agents.tabular.flat import FlatLearner
+from sojourn.agents.tabular.intra_option import IntraOptionLearner
+from sojourn.agents.tabular.option_critic import OptionCriticLearner
+from sojourn.agents.tabular.presets import reuse_defaults, tabular_budget, tabular_defaults
+from sojourn.agents.tabular.settings import QLearning
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
-from sojourn.options.selection import OptionSearch, search_defaults
-from sojourn.potentials import learner as actor
 from sojourn.problems.problem import Problem
 from sojourn.runs.inheritance import options_of
 from sojourn.runs.loading import attribute_named, listed
 from sojourn.spaces.description import describe, is_finite
-from sojourn.tabular.flat import FlatLearner
-from sojourn.tabular.intra_option import IntraOptionLearner
-from sojourn.tabular.option_critic import OptionCriticLearner
-from sojourn.tabular.presets import reuse_defaults, tabular_budget, tabular_defaults
 
 LearnerClass = Callable[..., Learner]
 
@@ -141,7 +141,10 @@ def _tabular(problem: Problem, agent: Agent, budget: Budget) -> tuple[LearnerCla
 
 def _deep(problem: Problem, agent: Any, budget: Budget) -> tuple[LearnerClass, Agent, Budget]:
     require("deep", f"{agent.name} with a network")
-    from sojourn.deep import actor_critic, dqn, option_critic, resolving
+    from sojourn.agents.deep import actor_critic_learner as actor_critic
+    from sojourn.agents.deep import dqn_learner as dqn
+    from sojourn.agents.deep import option_critic_learner as option_critic
+    from sojourn.agents.deep import resolving
 
     agent, budget = resolving.resolved(problem, agent, budget, search_defaults(agent, "deep"))
     if agent.family == "dqn":

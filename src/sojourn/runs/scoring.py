@@ -17,8 +17,8 @@ from sojourn.exact.api import solve_posed
 from sojourn.model.grid import counting_steps
 from sojourn.model.policies import following
 from sojourn.model.smdp import SMDP
-from sojourn.options.unrolled import unrolled
 from sojourn.policies.table import OptionPolicy, TablePolicy
+from sojourn.policies.unrolled import unrolled
 from sojourn.problems.problem import Problem
 from sojourn.runs.policies import policy_of
 from sojourn.simulation.episodes import NeverEnds

@@ -13,8 +13,8 @@ import cloudpickle
 import gymnasium as gym
 from threadpoolctl import threadpool_limits
 
-from sojourn.agents.base import Agent
-from sojourn.agents.deep import Deep
+from sojourn.agents.agent import Agent
+from sojourn.agents.deep.settings import Deep
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError, SojournError, TrainingError
 from sojourn.core.parallel import scratch_folder

@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 
 from sojourn.agents.learner import Learner, Metrics
+from sojourn.agents.oc_sqo import race
+from sojourn.agents.oc_sqo.entrants import Entrant, Field, tagged
+from sojourn.agents.oc_sqo.estimate import counts_to_sweep, visit_estimate
 from sojourn.agents.option_critic import OptionCritic
 from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
-from sojourn.options import race
-from sojourn.options.entrants import Entrant, Field, tagged
-from sojourn.options.estimate import counts_to_sweep, visit_estimate
 from sojourn.options.subgoals import discover
 from sojourn.policies.option import Option
 from sojourn.problems.problem import Problem

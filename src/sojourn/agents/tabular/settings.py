@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from sojourn.agents.base import Agent, Positive, Rate, Share
+from sojourn.agents.agent import Agent, Positive, Rate, Share
 
 
 class Tabular(Agent):

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sojourn.agents.deep.optimiser import Optimiser
 from sojourn.agents.learner import Metrics
 from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint
-from sojourn.deep.optimiser import Optimiser
 from sojourn.environments.atari import Atari
 from sojourn.experience.batch import Step, batch_of
 from sojourn.experience.world import STRETCH

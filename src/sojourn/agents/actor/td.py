@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sojourn.agents.actor.chain import Steps
 from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.jit import kernel
-from sojourn.potentials.chain import Steps
 
 _SMALLEST_TRACE = 1e-6
 _FIRST_STEP = 0.5

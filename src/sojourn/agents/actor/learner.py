@@ -15,7 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.agents.actor import Actor
+from sojourn.agents.actor.agent import Actor
+from sojourn.agents.actor.chain import Clock, Steps
+from sojourn.agents.actor.improvement import ActorNetwork, Lookahead
+from sojourn.agents.actor.td import Estimates, Traces, learn_potentials
 from sojourn.agents.learner import Metrics
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.blas import one_blas_thread
@@ -25,9 +28,6 @@ from sojourn.core.storage import Checkpoint
 from sojourn.exact.api import solve_posed
 from sojourn.model.smdp import SMDP
 from sojourn.policies.table import NO_ACTION, stored_table
-from sojourn.potentials.chain import Clock, Steps
-from sojourn.potentials.improvement import ActorNetwork, Lookahead
-from sojourn.potentials.td import Estimates, Traces, learn_potentials
 from sojourn.problems.problem import Problem
 
 DEFAULT_STEPS = 2_000_000

@@ -15,13 +15,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.optimize import minimize
 
-from sojourn.agents.actor import Actor
+from sojourn.agents.actor.agent import Actor
+from sojourn.agents.actor.chain import Clock
+from sojourn.agents.actor.heads import BoxHead, ChoiceHead, heads_of
+from sojourn.agents.actor.network import Loss, Network, state_inputs
 from sojourn.core.arrays import Floats, Ints, offsets
 from sojourn.exact.action_search import minimise_actions
 from sojourn.model.smdp import SMDP
-from sojourn.potentials.chain import Clock
-from sojourn.potentials.heads import BoxHead, ChoiceHead, heads_of
-from sojourn.potentials.network import Loss, Network, state_inputs
 
 _DESCENT_STEPS = 10
 

@@ -14,12 +14,12 @@ import torch
 from scipy.special import expit
 from torch import Tensor
 
+from sojourn.agents.deep import returns
+from sojourn.agents.deep.learner import DeepLearner
+from sojourn.agents.deep.losses import Samples, likelihood, option_critic_loss
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
-from sojourn.deep import returns
-from sojourn.deep.learner import DeepLearner
-from sojourn.deep.losses import Samples, likelihood, option_critic_loss
 from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.networks.hardware import require_memory
 from sojourn.networks.heads import OptionNetwork, load_weights

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sojourn.agents.learner import Metrics
+from sojourn.agents.tabular.tally import BETWEEN_EPISODES, COLUMNS, TALLY, WHOLE_COLUMNS
 from sojourn.core.arrays import Floats, Ints, owners
 from sojourn.core.budget import Budget
 from sojourn.core.errors import TrainingError
@@ -14,7 +15,6 @@ from sojourn.experience.world import EnvWorld, close, run_in, world_of
 from sojourn.model.smdp import SMDP
 from sojourn.policies.option import NO_ACTION
 from sojourn.problems.problem import Problem
-from sojourn.tabular.tally import BETWEEN_EPISODES, COLUMNS, TALLY, WHOLE_COLUMNS
 
 _LOG_LINES = 20_000
 

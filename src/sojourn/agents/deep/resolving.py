@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from sojourn.agents.deep import presets
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import cores
-from sojourn.deep import presets
 from sojourn.environments.atari import Atari
 from sojourn.problems.problem import Problem
 from sojourn.spaces.description import describe

@@ -18,11 +18,11 @@ import torch
 from scipy.special import softmax
 from torch import Tensor, nn
 
+from sojourn.agents.deep.learner import DeepLearner
+from sojourn.agents.deep.returns import advantages
 from sojourn.core.arrays import Floats, group_sums
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint, from_literal
-from sojourn.deep.learner import DeepLearner
-from sojourn.deep.returns import advantages
 from sojourn.experience.lookahead import Listed, Unlisted, draw_outcomes
 from sojourn.networks.acting import FORBIDDEN, choose_actions
 from sojourn.networks.heads import ActorAndCritic, weights_of

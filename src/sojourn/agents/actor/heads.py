@@ -12,9 +12,9 @@ import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 from scipy.special import softmax
 
+from sojourn.agents.actor.network import Loss
 from sojourn.core.arrays import Floats, Ints
 from sojourn.model.smdp import SMDP
-from sojourn.potentials.network import Loss
 
 
 class ChoiceHead:

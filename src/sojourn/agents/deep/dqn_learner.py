@@ -15,11 +15,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sojourn.agents.deep.learner import DeepLearner
+from sojourn.agents.deep.replay import Replay, Transitions
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
-from sojourn.deep.learner import DeepLearner
-from sojourn.deep.replay import Replay, Transitions
 from sojourn.networks.acting import FORBIDDEN, choose_actions
 from sojourn.networks.heads import QNetwork, load_weights, weights_of
 from sojourn.problems.problem import Problem

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_serializer
 
-from sojourn.agents.base import Agent, Count, NonNegative, Positive, Rate, Share
+from sojourn.agents.agent import Agent, Count, NonNegative, Positive, Rate, Share
 
 OWN_NETWORK = "(a Python object)"
 """Stands in the stored settings for a network that was not given by name."""

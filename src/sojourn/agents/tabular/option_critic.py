@@ -20,23 +20,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.agents.option_critic import OptionCritic
-from sojourn.core.arrays import Bools, Floats
-from sojourn.core.budget import Budget
-from sojourn.core.jit import inline, lean_kernel
-from sojourn.core.storage import Checkpoint
-from sojourn.experience.world import World, begin, move
-from sojourn.policies.option import NO_ACTION, Option, option_tables, refuse_too_many
-from sojourn.policies.table import stored_table
-from sojourn.problems.problem import Problem
-from sojourn.tabular import rules
-from sojourn.tabular.learner import TabularLearner
-from sojourn.tabular.tally import (
+from sojourn.agents.tabular.learner import TabularLearner
+from sojourn.agents.tabular.tally import (
     BETWEEN_EPISODES,
     close_episode,
     count_step,
     open_episode,
     track_gain,
 )
+from sojourn.core.arrays import Bools, Floats
+from sojourn.core.budget import Budget
+from sojourn.core.jit import inline, lean_kernel
+from sojourn.core.storage import Checkpoint
+from sojourn.experience import rules
+from sojourn.experience.world import World, begin, move
+from sojourn.policies.option import NO_ACTION, Option, option_tables, refuse_too_many
+from sojourn.policies.table import stored_table
+from sojourn.problems.problem import Problem
 
 _SURE = 5.0
 """The logit of what a seeded option starts out doing."""

@@ -11,23 +11,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sojourn.agents.flat import QLearning, Sarsa
-from sojourn.core.arrays import Floats
-from sojourn.core.budget import Budget
-from sojourn.core.jit import lean_kernel
-from sojourn.core.storage import Checkpoint
-from sojourn.experience.world import World, begin, move
-from sojourn.policies.table import stored_table
-from sojourn.problems.problem import Problem
-from sojourn.tabular.learner import TabularLearner
-from sojourn.tabular.rules import best_value, epsilon_greedy, step_size, td_error
-from sojourn.tabular.tally import (
+from sojourn.agents.tabular.learner import TabularLearner
+from sojourn.agents.tabular.settings import QLearning, Sarsa
+from sojourn.agents.tabular.tally import (
     BETWEEN_EPISODES,
     close_episode,
     count_step,
     open_episode,
     track_gain,
 )
+from sojourn.core.arrays import Floats
+from sojourn.core.budget import Budget
+from sojourn.core.jit import lean_kernel
+from sojourn.core.storage import Checkpoint
+from sojourn.experience.rules import best_value, epsilon_greedy, step_size, td_error
+from sojourn.experience.world import World, begin, move
+from sojourn.policies.table import stored_table
+from sojourn.problems.problem import Problem
 
 
 class Tables(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from sojourn.agents.base import Agent, Count, Positive, Share
+from sojourn.agents.agent import Agent, Count, Positive, Share
 
 
 class Actor(Agent):

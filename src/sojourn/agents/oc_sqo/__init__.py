@@ -1,0 +1,1 @@
+"""The second paper's search for the number of options."""

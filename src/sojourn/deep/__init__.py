@@ -1,1 +1,0 @@
-"""DQN, PPO and Option-Critic with networks. PyTorch is imported here alone."""

@@ -1,1 +1,0 @@
-"""TD(λ) learning of performance potentials, and the actor network."""
