@@ -25,7 +25,7 @@ import sojourn
 from rounds import ROUNDS, in_turn, span
 from sojourn.core.budget import Budget
 from sojourn.problems.problem import pose
-from sojourn.runs.learners import plan
+from sojourn.training.plan import plan
 
 gym.register_envs(ale_py)
 CARTPOLE, BREAKOUT = "CartPole-v1", "BreakoutNoFrameskip-v4"

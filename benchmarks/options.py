@@ -12,8 +12,8 @@ from layouts import matches, rooms
 from reuse import reuse
 from sojourn.core.budget import Budget
 from sojourn.problems.problem import pose
-from sojourn.runs.learners import plan
-from sojourn.runs.scoring import score
+from sojourn.training.plan import plan
+from sojourn.training.scoring import score
 
 MAPS = Path(__file__).parents[1] / "tests" / "cases" / "maps"
 

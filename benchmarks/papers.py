@@ -11,8 +11,8 @@ from sojourn.agents.catalogue import agent_named
 from sojourn.core.budget import Budget
 from sojourn.core.parallel import local_pool
 from sojourn.problems.problem import pose
-from sojourn.runs.learners import plan
-from sojourn.runs.scoring import optimum, score
+from sojourn.training.plan import plan
+from sojourn.training.scoring import optimum, score
 
 
 def trial(name, agent, rate, seed):

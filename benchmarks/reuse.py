@@ -18,7 +18,7 @@ from sojourn.agents.tabular.intra_option import IntraOptionLearner
 from sojourn.agents.tabular.presets import reuse_defaults
 from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.problems.problem import pose
-from sojourn.runs.scoring import optimum, score
+from sojourn.training.scoring import optimum, score
 
 ROOMS = "four-rooms", "nine-rooms", "sixteen-rooms"
 GOALS, EPISODES, SETS = 30, 200, 5

@@ -8,7 +8,7 @@ import sojourn
 from rounds import in_turn, span
 from sojourn.core.budget import Budget
 from sojourn.problems.problem import pose
-from sojourn.runs.learners import plan
+from sojourn.training.plan import plan
 
 
 def numpy_option_critic(problem, agent, steps):

@@ -12,8 +12,8 @@ import numpy as np
 import sojourn
 from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.problems.problem import pose
-from sojourn.runs.learners import plan
-from sojourn.runs.scoring import optimum, score
+from sojourn.training.plan import plan
+from sojourn.training.scoring import optimum, score
 
 DRAWS, SEEDS = 150, range(1000, 1012)
 VALUES = {

@@ -9,7 +9,7 @@ import safetensors.numpy
 from threadpoolctl import threadpool_limits
 
 from sojourn import cli
-from sojourn.runs import driver
+from sojourn.training import driver
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from sojourn.core.budget import Budget
 from sojourn.networks.acting import NO_OPTION
 from sojourn.networks.heads import OptionNetwork
 from sojourn.problems.problem import pose
-from sojourn.runs.learners import plan
+from sojourn.training.plan import plan
 from toys import Counter
 
 

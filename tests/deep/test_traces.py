@@ -9,7 +9,7 @@ from scipy.special import logit
 import sojourn
 from sojourn.core.budget import Budget
 from sojourn.problems.problem import pose
-from sojourn.runs.learners import plan
+from sojourn.training.plan import plan
 from toys import Counter
 
 STEPS, COST, EPSILON = 3, 0.4, 0.2

@@ -11,8 +11,8 @@ from sojourn import DQN, PPO, OptionCritic
 from sojourn.core import extras
 from sojourn.core.storage import read_state
 from sojourn.problems.problem import pose
-from sojourn.runs import driver
 from sojourn.simulation.estimate import simulate
+from sojourn.training import driver
 from toys import Echo, Endless, GoesWrong
 
 AGENTS = [

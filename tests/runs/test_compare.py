@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 from scipy import stats
 
 import sojourn
-from sojourn.runs import statistics
+from sojourn.comparison import statistics
 
 EXPERIMENT = """
 problems = ["four-rooms", { problem = "fragile.py:Fragile", steps = 300 }]

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 
 import sojourn
+from sojourn.api import compare as comparing
 from sojourn.core import formats
 from sojourn.core.errors import Interrupted
-from sojourn.runs import comparing
 from truth import CASES
 
 MAINTENANCE = CASES / "published" / "tijms_maintenance.csv"

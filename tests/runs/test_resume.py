@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import sojourn
-from sojourn.runs import driver
+from sojourn.training import driver
 from toys import GoesWrong
 from truth import CASES
 

@@ -12,8 +12,9 @@ import psutil
 import pytest
 
 import sojourn
+from sojourn.api import compare as comparing
 from sojourn.core import formats
-from sojourn.runs import comparing, learners
+from sojourn.training import plan as learners
 
 PROJECT = {
     "shop.py": """

@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 import sojourn
 from sojourn.core.budget import Budget
 from sojourn.problems.problem import pose
-from sojourn.runs.learners import plan
+from sojourn.training.plan import plan
 
 S, O, A, GAMMA, TEMPERATURE = 3, 2, 2, 0.8, 0.7  # noqa: E741
 RNG = np.random.default_rng(5)

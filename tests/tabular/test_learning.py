@@ -6,8 +6,8 @@ import sojourn
 from sojourn.agents.catalogue import agent_named
 from sojourn.core.budget import Budget
 from sojourn.problems.problem import pose
-from sojourn.runs.learners import plan
-from sojourn.runs.scoring import optimum, score
+from sojourn.training.plan import plan
+from sojourn.training.scoring import optimum, score
 from toys import Echo, Endless
 from truth import CASES
 

@@ -30,7 +30,7 @@ def solve(
     json: flags.Json = False,
 ) -> None:
     """Find the best policy of a model, exactly."""
-    from sojourn.runs.solving import solve_named
+    from sojourn.api.solve import solve_named
 
     notes_suffice()
     reading = flags.reading(encoding, column, time_unit)
@@ -62,7 +62,7 @@ def evaluate(
     json: flags.Json = False,
 ) -> None:
     """Price a policy: on a model exactly, beside the best one, and otherwise by simulation."""
-    from sojourn.runs.solving import evaluate_named
+    from sojourn.api.solve import evaluate_named
 
     reading = flags.reading(encoding, column, time_unit)
     asked = flags.criterion(discount_rate, discount_factor, terminal, reading)

@@ -24,8 +24,8 @@ def compare(
     json: flags.Json = False,
 ) -> None:
     """Train problems × agents × settings × seeds at equal budgets, and compare them."""
+    from sojourn.api import compare as comparing
     from sojourn.core.parallel import workers_of
-    from sojourn.runs import comparing
 
     reading = asdict(flags.reading(encoding, column, time_unit))
     with quiet_stdout(), workers_of(jobs, cluster) as workers:
@@ -58,9 +58,9 @@ def report(
     json: flags.Json = False,
 ) -> None:
     """Write one self-contained HTML page."""
-    from sojourn.runs import board
-    from sojourn.runs.reporting import write_report
-    from sojourn.runs.run import Run
+    from sojourn.report.folders import write_report
+    from sojourn.training import board
+    from sojourn.training.run import Run
 
     written = {}
     with quiet_stdout():

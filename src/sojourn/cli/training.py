@@ -13,7 +13,7 @@ from sojourn.core.errors import InputError
 from sojourn.report import words
 
 if TYPE_CHECKING:
-    from sojourn.runs.run import Run
+    from sojourn.training.run import Run
 
 
 def train(
@@ -60,7 +60,7 @@ def train(
         given["max_options" if agent == "oc-sqo" else "options"] = options
     chosen = agent_named(agent, given)
 
-    from sojourn.runs import driver
+    from sojourn.training import driver
 
     reading = flags.reading(encoding, column, time_unit)
     asked = flags.criterion(discount_rate, discount_factor, terminal, reading) | asdict(reading)
@@ -83,7 +83,7 @@ def resume(
     json: flags.Json = False,
 ) -> None:
     """Go on with a run from its last checkpoint."""
-    from sojourn.runs import driver
+    from sojourn.training import driver
 
     _deliver(
         lambda workers: driver.resume(
@@ -125,7 +125,7 @@ def subgoals(
     json: flags.Json = False,
 ) -> None:
     """Find the regions and bottlenecks of a problem by exploring it. With --out, draw them."""
-    from sojourn.runs import discovery
+    from sojourn.api import subgoals as discovery
 
     reading = asdict(flags.reading(encoding, column, time_unit))
     with quiet_stdout():

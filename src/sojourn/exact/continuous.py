@@ -14,13 +14,13 @@ import numpy as np
 from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.errors import InputError
 from sojourn.exact import ends
+from sojourn.exact.action_residuals import BARRED, Pricer, Tried
 from sojourn.exact.decisions import STOP, Certified, Decisions, EndlessGain, Iterate
 from sojourn.exact.ends import Points
 from sojourn.exact.evaluation import Evaluator
 from sojourn.exact.graph import keep_time_passing
 from sojourn.exact.optimise import certify, meets, optimise
-from sojourn.exact.posing import names_of, well_posed
-from sojourn.exact.pricing import BARRED, Pricer, Tried
+from sojourn.exact.soundness import names_of, well_posed
 from sojourn.exact.survey import Survey
 from sojourn.model.reach import FAILURES
 from sojourn.model.smdp import SMDP

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints
-from sojourn.exact.posing import names_of
+from sojourn.exact.soundness import names_of
 from sojourn.model.actions import with_coordinate
 from sojourn.model.reach import FARTHEST
 from sojourn.model.smdp import SMDP

@@ -20,7 +20,7 @@ from scipy.sparse.linalg import splu
 from sojourn.core.arrays import Floats, Ints, offsets, owners
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
-from sojourn.exact.api import checked_model
+from sojourn.exact.solver import checked_model
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP

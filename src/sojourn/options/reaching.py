@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from sojourn.core.arrays import Ints, members
-from sojourn.exact.api import solve
+from sojourn.exact.solver import solve
 from sojourn.model.smdp import SMDP
 from sojourn.options.exploration import Explorer
 from sojourn.policies.option import Option, action_label

@@ -21,7 +21,7 @@ from scipy import sparse
 from sojourn.core.arrays import Bools, Floats, Ints, group_sums, owners
 from sojourn.core.criterion import Criterion
 from sojourn.core.errors import InputError
-from sojourn.exact.api import solve, solve_posed
+from sojourn.exact.solver import solve, solve_posed
 from sojourn.model.policies import following
 from sojourn.model.rows import Embedded
 from sojourn.model.smdp import SMDP

@@ -25,7 +25,7 @@ from sojourn.core.blas import one_blas_thread
 from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
-from sojourn.exact.api import solve_posed
+from sojourn.exact.solver import solve_posed
 from sojourn.model.smdp import SMDP
 from sojourn.policies.table import NO_ACTION, stored_table
 from sojourn.problems.problem import Problem

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from sojourn.core.arrays import Floats
-from sojourn.exact.api import solve
+from sojourn.exact.solver import solve
 from sojourn.model.actions import Interval
 from sojourn.model.dynamics import Outcome
 from sojourn.model.smdp import SMDP

@@ -128,12 +128,12 @@ class Replacement(Advice):
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write what `--out` does, into a new folder."""
-        from sojourn.runs.replacement_folder import save_replacement
+        from sojourn.report.records.replacement_folder import save_replacement
 
         return save_replacement(self, folder)
 
     def report(self, path: str | PathLike[str] | None = None) -> Path:
         """Write the HTML page, by default as report.html, and return its path."""
-        from sojourn.runs.replacement_folder import report_replacement
+        from sojourn.report.records.replacement_folder import report_replacement
 
         return report_replacement(self, path)

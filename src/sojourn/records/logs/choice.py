@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints
-from sojourn.exact.api import solve_posed
 from sojourn.exact.solution import Solution
+from sojourn.exact.solver import solve_posed
 from sojourn.model.rows import Rows
 from sojourn.records.logs.estimate import LOOSE, Estimate
 from sojourn.records.logs.log import sums

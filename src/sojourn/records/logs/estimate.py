@@ -6,8 +6,8 @@ import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints, offsets
 from sojourn.core.criterion import Criterion
-from sojourn.exact.api import TOLERANCE, solve_posed
 from sojourn.exact.solution import Solution
+from sojourn.exact.solver import TOLERANCE, solve_posed
 from sojourn.model.actions import Mixture
 from sojourn.model.rows import Rows
 from sojourn.model.smdp import SMDP

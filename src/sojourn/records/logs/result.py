@@ -149,13 +149,13 @@ class Fit:
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write what `--out` does, into a new folder."""
-        from sojourn.runs.fitted import save_fit
+        from sojourn.report.records.fit_folder import save_fit
 
         return save_fit(self, folder)
 
     def report(self, path: str | PathLike[str] | None = None) -> Path:
         """Write the HTML page, by default as report.html, and return its path."""
-        from sojourn.runs.fitted import report_fit
+        from sojourn.report.records.fit_folder import report_fit
 
         return report_fit(self, path)
 

@@ -9,21 +9,21 @@ from typing import Any
 
 import pandas as pd
 
+from sojourn.comparison.experiment import read_experiment
+from sojourn.comparison.folder import FIGURES, claimed, drop_pictures, missing, store
+from sojourn.comparison.outcomes import gather
+from sojourn.comparison.trials import Trial, trials_of
 from sojourn.core.errors import Interrupted
 from sojourn.core.formats import COMPARISON, TRIALS, versions, write_versioned
 from sojourn.core.parallel import Pool, Workers, as_finished, sweep_scratch_folders
 from sojourn.core.progress_bar import progress_bar
 from sojourn.core.storage import plain, replacing
 from sojourn.report.figures import comparison_figures
+from sojourn.report.folders import write_report
 from sojourn.report.style import save_all
-from sojourn.runs.comparison_folder import FIGURES, claimed, drop_pictures, missing, store
-from sojourn.runs.experiment import read_experiment
-from sojourn.runs.gathering import gather
-from sojourn.runs.reporting import write_report
-from sojourn.runs.run import Run
-from sojourn.runs.trials import Trial, trials_of
 from sojourn.sheets.reading import Reading
 from sojourn.sheets.writer import write_csv
+from sojourn.training.run import Run
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,11 @@
 """From the name of a problem to the problem."""
 
 import importlib
-import importlib.util
-import sys
 import traceback
 from dataclasses import asdict, replace
-from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
-
-import cloudpickle
 
 from sojourn.core.errors import InputError, SojournError, did_you_mean
 from sojourn.examples.catalogue import MAPS, MODELS
@@ -19,8 +14,7 @@ from sojourn.model.smdp import SMDP
 from sojourn.sheets.header import MissingColumn
 from sojourn.sheets.reader import read_sheet, sources_of
 from sojourn.sheets.reading import AS_IT_IS, Reading
-
-_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
+from sojourn.usercode.scripts import TABLES, attribute_of, file_of
 
 
 def load(
@@ -64,7 +58,7 @@ def _loaded(name: str, reading: Reading) -> Any:
         if name in MAPS:
             return replace(Grid.read(MAPS[name]), source=name)
         return Grid.read(name, reading.encoding)
-    if suffix in _TABLES:
+    if suffix in TABLES:
         return _table(name, reading)
     if script and attribute:
         return _from_script(script.resolve(), attribute)
@@ -87,20 +81,6 @@ def _table(name: str, reading: Reading) -> SMDP:
         if suggestion and not suggestion.may_be_a_model:
             raise WrongForm(suggestion) from None
         raise
-
-
-def file_of(name: str) -> tuple[Path | None, str]:
-    """The file that a name means, if it means one, and for `file.py:name` the name within it."""
-    script, _, attribute = name.rpartition(":")
-    if script.endswith(".py"):
-        return Path(script), attribute
-    return Path(name) if Path(name).suffix.lower() in (*_TABLES, ".txt", ".py") else None, ""
-
-
-def lasting_reference(problem: str | PathLike[str]) -> str:
-    """The name, made to mean the same from any folder."""
-    script, attribute = file_of(str(problem))
-    return f"{script.resolve()}:{attribute}" if script and attribute else str(problem)
 
 
 def _in_unit(subject: Any, time_unit: str | None) -> Any:
@@ -140,42 +120,10 @@ def listed(subject: Any) -> Any:
 
 def _from_script(path: Path, attribute: str) -> Any:
     try:
-        return as_subject(_attribute_of(path, attribute), source=f"{path}:{attribute}")
+        return as_subject(attribute_of(path, attribute), source=f"{path}:{attribute}")
     except SojournError:
         raise
     except Exception as error:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
         line = f", line {frames[-1].lineno}" if frames else ""
         raise InputError(f"{path}{line}: {type(error).__name__}: {error}") from error
-
-
-def attribute_named(reference: str) -> Any:
-    """What `file.py:name` names."""
-    script, attribute = file_of(reference)
-    if not (script and attribute):
-        raise InputError(f"{reference!r} must have the form file.py:name.")
-    return _attribute_of(script.resolve(), attribute)
-
-
-def _attribute_of(path: Path, attribute: str) -> Any:
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file.")
-    names = _run_script(path, path.stat().st_mtime_ns)
-    if attribute not in names:
-        raise InputError(f"{path} defines no {attribute!r}.{did_you_mean(attribute, names)}")
-    return names[attribute]
-
-
-def forget_scripts() -> None:
-    _run_script.cache_clear()
-
-
-@cache
-def _run_script(path: Path, version: int) -> dict[str, Any]:
-    spec = importlib.util.spec_from_file_location(f"_sojourn_script_{path.stem}", path)
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.parent))  # so that it can import its neighbours
-    spec.loader.exec_module(module)
-    cloudpickle.register_pickle_by_value(module)  # workers cannot import it by name
-    return vars(module)

@@ -15,21 +15,22 @@ from threadpoolctl import threadpool_limits
 
 from sojourn.agents.agent import Agent
 from sojourn.agents.deep.settings import Deep
+from sojourn.comparison.basis import Basis, model_digest, path_from
+from sojourn.comparison.experiment import Experiment
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError, SojournError, TrainingError
 from sojourn.core.parallel import scratch_folder
 from sojourn.environments.copies import Copies
 from sojourn.model.stored import export_model, storable
+from sojourn.problems.loading import load
 from sojourn.problems.problem import Problem
-from sojourn.runs.basis import Basis, model_digest, path_from
-from sojourn.runs.driver import posed_for, train
-from sojourn.runs.experiment import Experiment
-from sojourn.runs.folder import versions_for
-from sojourn.runs.learners import Plan, own_network, plan
-from sojourn.runs.loading import file_of, load
-from sojourn.runs.run import CHECKPOINT
-from sojourn.runs.sources import Digests, Sources, digest, running, watching
 from sojourn.sheets.reading import Reading
+from sojourn.training.driver import posed_for, train
+from sojourn.training.folder import versions_for
+from sojourn.training.plan import Plan, own_network, plan
+from sojourn.training.run import CHECKPOINT
+from sojourn.usercode.scripts import file_of
+from sojourn.usercode.sources import Digests, Sources, digest, running, watching
 
 
 class Trial(NamedTuple):

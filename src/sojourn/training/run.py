@@ -106,7 +106,7 @@ class Run:
 
     def policy_with(self, network: Any) -> Any:
         """The policy of a run that used your own network: the module, or the function that makes it."""
-        from sojourn.runs.policies import policy_of
+        from sojourn.policies.reader import policy_of
 
         return policy_of(self.stored_policy, network)
 
@@ -125,19 +125,19 @@ class Run:
     @property
     def metrics(self) -> "pd.DataFrame":
         """A row for each episode, or for each of the actor's iterations."""
-        from sojourn.runs.metrics import read_metrics
+        from sojourn.training.metrics import read_metrics
 
         return read_metrics(self.path / METRICS)
 
     def report(self, out: str | PathLike[str] | None = None) -> Path:
         """Write the run's HTML page, and return its path."""
-        from sojourn.runs.reporting import write_report
+        from sojourn.report.folders import write_report
 
         return write_report(self.path, out)
 
     def gif(self, problem: Any = None, seed: int = 0) -> Path:
         """Play an episode, coloured by the option in force, into `episode.gif`. Later reports show it."""
-        from sojourn.runs.filming import film
+        from sojourn.training.episode import film
 
         return film(self, problem, seed)
 

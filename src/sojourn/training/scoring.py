@@ -13,14 +13,14 @@ from sojourn.core.errors import InputError
 from sojourn.core.labels import json_action, label
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.model_env import ActsAtRandom, ModelEnv
-from sojourn.exact.api import solve_posed
+from sojourn.exact.solver import solve_posed
 from sojourn.model.grid import counting_steps
 from sojourn.model.policies import following
 from sojourn.model.smdp import SMDP
+from sojourn.policies.reader import policy_of
 from sojourn.policies.table import OptionPolicy, TablePolicy
 from sojourn.policies.unrolled import unrolled
 from sojourn.problems.problem import Problem
-from sojourn.runs.policies import policy_of
 from sojourn.simulation.episodes import NeverEnds
 from sojourn.simulation.estimate import simulate
 from sojourn.simulation.player import STEPS, Policy

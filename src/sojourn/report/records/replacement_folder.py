@@ -9,11 +9,11 @@ import pandas as pd
 from sojourn.core.formats import REPLACEMENT, versions, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
 from sojourn.records.lives.result import Advice, Due, Replacement
+from sojourn.report.folders import write_unsaved_page
 from sojourn.report.records.replacement_figures import replacement_figures
 from sojourn.report.records.replacement_tables import DUE, GROUPS, due_units
 from sojourn.report.style import save_all
 from sojourn.report.words import Saved
-from sojourn.runs.reporting import write_unsaved_page
 from sojourn.sheets.writer import write_csv
 
 

@@ -16,9 +16,9 @@ import gymnasium as gym
 import psutil
 
 from sojourn.core.errors import InputError
-from sojourn.runs import loading
-from sojourn.runs.imports import Imports, imports_of, is_own
-from sojourn.runs.reads import recording, resolved
+from sojourn.usercode import scripts
+from sojourn.usercode.imports import Imports, imports_of, is_own
+from sojourn.usercode.reads import recording, resolved
 
 Digests = dict[str, str]
 """From a file's path to its SHA-256."""
@@ -68,7 +68,7 @@ def watching(reference: Any) -> Iterator[Sources]:
         yield sources
         return
     name = str(reference)
-    file, attribute = loading.file_of(name)
+    file, attribute = scripts.file_of(name)
     named = {file.resolve()} if file else set()
     before = _digests(_with_data(_code_of(name).files | named))
     _forget_edited(before)
@@ -123,7 +123,7 @@ def _forget_edited(digests: Digests) -> None:
             if name != "__main__" and isinstance(file, str) and str(resolved(file)) in digests:
                 del sys.modules[name]
     if not digests.items() <= _loaded.items():
-        loading.forget_scripts()
+        scripts.forget_scripts()
     _loaded.update(digests)
 
 
@@ -142,7 +142,7 @@ def _with_data(files: set[Path]) -> set[Path]:
 
 
 def _code_of(name: str, *more: Path) -> Imports:
-    file, attribute = loading.file_of(name)
+    file, attribute = scripts.file_of(name)
     if file:
         return imports_of([file, *more] if attribute else [], [])
     module, _, env_id = name.rpartition(":")

@@ -16,7 +16,7 @@ from sojourn.report.records.fit_words import fit_summary
 from sojourn.report.records.replacement_figures import replacement_figures
 from sojourn.report.records.replacement_words import replacement_summary
 from sojourn.report.records.saved_fit import SavedFit
-from sojourn.runs.run import GIF, Run
+from sojourn.training.run import GIF, Run
 
 REPORT = "report.html"
 _MOST_ROWS, _MOST_ROWS_TO_PRINT = 1000, 60

@@ -23,10 +23,12 @@ from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.progress_bar import progress_bar
 from sojourn.core.storage import Checkpoint, locked, read_state, sweep, write_state
+from sojourn.problems.loading import as_subject
 from sojourn.problems.problem import EpisodeEnded, Problem, check_seed, pose
-from sojourn.runs import board
-from sojourn.runs.finishing import finish
-from sojourn.runs.folder import (
+from sojourn.sheets.reading import Reading
+from sojourn.training import board
+from sojourn.training.final_files import finish
+from sojourn.training.folder import (
     IN_USE,
     check_sources,
     manifest_of,
@@ -34,14 +36,12 @@ from sojourn.runs.folder import (
     problem_of,
     refuse_unless_free,
 )
-from sojourn.runs.inheritance import inheritance
-from sojourn.runs.learners import own_network, plan, subject_for
-from sojourn.runs.loading import as_subject
-from sojourn.runs.metrics import MetricsFile
-from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, Run
-from sojourn.runs.scoring import optimum
-from sojourn.runs.sources import watching
-from sojourn.sheets.reading import Reading
+from sojourn.training.inheritance import inheritance
+from sojourn.training.metrics import MetricsFile
+from sojourn.training.plan import own_network, plan, subject_for
+from sojourn.training.run import CHECKPOINT, INHERITED, METRICS, Run
+from sojourn.training.scoring import optimum
+from sojourn.usercode.sources import watching
 
 CHECKPOINT_SECONDS = 2.0
 _SAVING_SHARE = 0.02

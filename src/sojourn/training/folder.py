@@ -35,13 +35,14 @@ from sojourn.model.grid import Grid
 from sojourn.model.outline import feature_table
 from sojourn.model.smdp import SMDP
 from sojourn.model.stored import export_model, restore_model, storable
+from sojourn.problems.loading import as_subject, listed
 from sojourn.problems.problem import Problem, pose
-from sojourn.runs import board
-from sojourn.runs.learners import Plan, subject_for
-from sojourn.runs.loading import as_subject, lasting_reference, listed
-from sojourn.runs.run import CHECKPOINT, INHERITED, METRICS, MODEL, POLICY, Manifest, Run
-from sojourn.runs.sources import Digests, changed
 from sojourn.sheets.reading import Reading
+from sojourn.training import board
+from sojourn.training.plan import Plan, subject_for
+from sojourn.training.run import CHECKPOINT, INHERITED, METRICS, MODEL, POLICY, Manifest, Run
+from sojourn.usercode.scripts import lasting_reference
+from sojourn.usercode.sources import Digests, changed
 
 IN_USE = "is being trained by another process"
 _BEFORE_A_CHECKPOINT = RUN, MODEL, INHERITED, METRICS, board.FOLDER

@@ -10,9 +10,9 @@ from sojourn.environments.model_env import ModelEnv
 from sojourn.problems.problem import Problem
 from sojourn.report.figures import run_figures
 from sojourn.report.style import save_all
-from sojourn.runs.run import POLICY, RESULT, Run
-from sojourn.runs.scoring import score
 from sojourn.sheets.writer import write_csv
+from sojourn.training.run import POLICY, RESULT, Run
+from sojourn.training.scoring import score
 
 
 def finish(

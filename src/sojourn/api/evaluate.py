@@ -19,18 +19,18 @@ from sojourn.core.labels import label
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.copies import Borrowed, reads
 from sojourn.environments.model_env import ActsAtRandom, ModelEnv, OwnTerms
-from sojourn.exact import api
+from sojourn.exact import solver as api
 from sojourn.exact.solution import Solution
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.policy_table import policy_of_frame, read_policy
 from sojourn.model.smdp import SMDP
 from sojourn.policies.rule import GivenPolicy
+from sojourn.problems.loading import as_subject, listed, load_beside
 from sojourn.problems.problem import EpisodeEnded, Problem, check_seed, pose
-from sojourn.runs.loading import as_subject, listed, load_beside
-from sojourn.runs.run import Run
 from sojourn.sheets.reading import Reading
 from sojourn.simulation.estimate import Estimate, simulate
 from sojourn.simulation.player import STEPS, Policy
+from sojourn.training.run import Run
 
 
 def evaluate(

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sojourn.comparison.basis import RUN_AGAIN
+from sojourn.comparison.statistics import interval, iqm, verdict
+from sojourn.comparison.trials import Trial
 from sojourn.core.arrays import Floats
 from sojourn.core.errors import InputError
 from sojourn.core.formats import RUN, reading
 from sojourn.report.curves import training_values
 from sojourn.report.words import judged_by
-from sojourn.runs.basis import RUN_AGAIN
-from sojourn.runs.run import Run
-from sojourn.runs.statistics import interval, iqm, verdict
-from sojourn.runs.trials import Trial
+from sojourn.training.run import Run
 
 _POINTS = 50
 _COLUMNS = "score", "episode_length", "best_episode", "options", "steps", "seconds", "steady"

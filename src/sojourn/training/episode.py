@@ -11,8 +11,8 @@ from sojourn.core.storage import replacing
 from sojourn.environments.atari import Atari
 from sojourn.environments.grid_env import GridEnv
 from sojourn.report.animation import Frame, with_trail, write_gif
-from sojourn.runs.folder import problem_of
-from sojourn.runs.run import GIF, Run
+from sojourn.training.folder import problem_of
+from sojourn.training.run import GIF, Run
 
 MOST_FRAMES = 500
 

@@ -13,7 +13,7 @@ from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
-from sojourn.runs.imports import is_own
+from sojourn.usercode.imports import is_own
 
 
 class Reads:

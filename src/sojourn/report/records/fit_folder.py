@@ -6,11 +6,11 @@ from pathlib import Path
 from sojourn.core.formats import FIT, versions, write_versioned
 from sojourn.core.storage import filling, plain, refuse_if_used
 from sojourn.records.logs.result import Fit
+from sojourn.report.folders import write_unsaved_page
 from sojourn.report.records.fit_figures import fit_figures
 from sojourn.report.records.saved_fit import SavedFit
 from sojourn.report.style import save_all
 from sojourn.report.words import Saved
-from sojourn.runs.reporting import write_unsaved_page
 from sojourn.sheets.writer import write_csv
 
 

@@ -9,7 +9,7 @@ from sojourn.core.errors import InputError
 from sojourn.core.formats import SUBGOALS, read_versioned
 from sojourn.core.storage import Checkpoint
 from sojourn.policies.option import Option, as_options
-from sojourn.runs.run import Run
+from sojourn.training.run import Run
 
 
 def inheritance(source: Any) -> Checkpoint:

@@ -8,7 +8,7 @@ import numpy as np
 from sojourn.agents.learner import Metrics
 from sojourn.core.extras import require
 from sojourn.core.storage import replacing
-from sojourn.runs.run import Run
+from sojourn.training.run import Run
 
 FOLDER = "tensorboard"
 _MOST_POINTS = 1000

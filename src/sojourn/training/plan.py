@@ -21,10 +21,11 @@ from sojourn.core.errors import InputError
 from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
+from sojourn.problems.loading import listed
 from sojourn.problems.problem import Problem
-from sojourn.runs.inheritance import options_of
-from sojourn.runs.loading import attribute_named, listed
 from sojourn.spaces.description import describe, is_finite
+from sojourn.training.inheritance import options_of
+from sojourn.usercode.scripts import attribute_named
 
 LearnerClass = Callable[..., Learner]
 

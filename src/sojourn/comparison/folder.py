@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+from sojourn.comparison.trials import Trial
 from sojourn.core.errors import InputError
 from sojourn.core.formats import COMPARISON, RUN, TRIALS, read_versioned
 from sojourn.core.storage import LOCK, locked, make_folder, refuse_if_used, replacing, sweep
 from sojourn.report.figures import comparison_drawings
-from sojourn.runs.reporting import REPORT, is_report
-from sojourn.runs.sources import Digests
-from sojourn.runs.trials import Trial
+from sojourn.report.folders import REPORT, is_report
+from sojourn.usercode.sources import Digests
 
 FIGURES = "figures"
 _SUPERSEDED = "superseded"

@@ -8,10 +8,10 @@ from sojourn.core.errors import InputError
 from sojourn.core.formats import SOLUTION, versions, write_versioned
 from sojourn.core.labels import label
 from sojourn.core.storage import filling, plain, refuse_if_used
-from sojourn.exact.api import solve
 from sojourn.exact.solution import Solution
+from sojourn.exact.solver import solve
 from sojourn.model.smdp import SMDP
-from sojourn.runs.loading import listed, load, load_beside
+from sojourn.problems.loading import listed, load, load_beside
 from sojourn.sheets.reading import Reading
 
 _MOST_SHARES = 10_000
@@ -62,7 +62,7 @@ def solve_named(
     if options_from is None:
         return _saved(best, about, out)
     from sojourn.options.compiled import option_model
-    from sojourn.runs.inheritance import inheritance, options_of
+    from sojourn.training.inheritance import inheritance, options_of
 
     options = options_of(inheritance(options_from))
     compiled = option_model(model, options, primitives=primitives, **criterion)
@@ -89,7 +89,7 @@ def evaluate_named(
     out: Path | None,
     steps: int | None,
 ) -> Answer:
-    from sojourn.runs.evaluating import evaluate
+    from sojourn.api.evaluate import evaluate
 
     if out:
         refuse_if_used(out)

@@ -10,14 +10,14 @@ from sojourn.core.errors import InputError, SolveError
 from sojourn.core.labels import label
 from sojourn.exact.decisions import Decisions, EndlessGain, Iterate
 from sojourn.exact.optimise import meets, optimise
-from sojourn.exact.posing import (
+from sojourn.exact.solution import Solution
+from sojourn.exact.soundness import (
     comes_to_rest,
     note_on_traps,
     note_on_waiting,
     resting_rows,
     well_posed,
 )
-from sojourn.exact.solution import Solution
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 from sojourn.sheets.reading import AS_IT_IS, Reading

@@ -14,10 +14,10 @@ from sojourn.core.formats import SUBGOALS, versions, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
 from sojourn.model.grid import Grid
 from sojourn.options.subgoals import Subgoals, discover
+from sojourn.problems.loading import as_subject, listed
 from sojourn.problems.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.report.figures import subgoal_figures
 from sojourn.report.style import save_all
-from sojourn.runs.loading import as_subject, listed
 from sojourn.sheets.reading import Reading
 from sojourn.spaces.description import describe, is_finite
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from sojourn.core.formats import read_versioned, reading, write_versioned
 from sojourn.core.storage import Checkpoint, read_state
-from sojourn.runs.run import MODEL, Run
-from sojourn.runs.sources import Digests, digest
+from sojourn.training.run import MODEL, Run
+from sojourn.usercode.sources import Digests, digest
 
 BASIS = "trial.json"
 RUN_AGAIN = " Delete that folder to have the trial run again."

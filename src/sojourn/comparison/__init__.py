@@ -1,0 +1,1 @@
+"""Experiments: their trials, workers and statistics."""

@@ -1,1 +1,0 @@
-"""The training driver and its run folders."""

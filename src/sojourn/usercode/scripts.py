@@ -1,0 +1,60 @@
+"""Names of the form `file.py:name`, and the scripts behind them."""
+
+import importlib.util
+import sys
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from sojourn.core.errors import InputError, did_you_mean
+
+TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
+
+
+def file_of(name: str) -> tuple[Path | None, str]:
+    """The file that a name means, if it means one, and for `file.py:name` the name within it."""
+    script, _, attribute = name.rpartition(":")
+    if script.endswith(".py"):
+        return Path(script), attribute
+    return Path(name) if Path(name).suffix.lower() in (*TABLES, ".txt", ".py") else None, ""
+
+
+def lasting_reference(problem: str | PathLike[str]) -> str:
+    """The name, made to mean the same from any folder."""
+    script, attribute = file_of(str(problem))
+    return f"{script.resolve()}:{attribute}" if script and attribute else str(problem)
+
+
+def attribute_named(reference: str) -> Any:
+    """What `file.py:name` names."""
+    script, attribute = file_of(reference)
+    if not (script and attribute):
+        raise InputError(f"{reference!r} must have the form file.py:name.")
+    return attribute_of(script.resolve(), attribute)
+
+
+def attribute_of(path: Path, attribute: str) -> Any:
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file.")
+    names = _run_script(path, path.stat().st_mtime_ns)
+    if attribute not in names:
+        raise InputError(f"{path} defines no {attribute!r}.{did_you_mean(attribute, names)}")
+    return names[attribute]
+
+
+def forget_scripts() -> None:
+    _run_script.cache_clear()
+
+
+@cache
+def _run_script(path: Path, version: int) -> dict[str, Any]:
+    spec = importlib.util.spec_from_file_location(f"_sojourn_script_{path.stem}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    sys.path.append(str(path.parent))  # so that it can import its neighbours
+    spec.loader.exec_module(module)
+    cloudpickle.register_pickle_by_value(module)  # workers cannot import it by name
+    return vars(module)
