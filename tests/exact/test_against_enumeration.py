@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import sojourn
+from sojourn.core.criterion import Terms
 from sojourn.exact.decisions import Decisions
 from sojourn.exact.iteration import first_iterate
 from sojourn.exact.precise import optimise_precisely
@@ -120,7 +121,7 @@ def test_the_solver_in_many_digits_on_its_own(criterion):
     for seed, model in models(stiff=True, ends=ends, instants=not ends, costs=(1, 9)):
         worth = model.gains if criterion == "average" else partial(model.values, rate=rate)
         if truth := model.best(worth):
-            posed = model.smdp.posed(rate, terminal=model.n - 1 if ends else None)
+            posed = model.smdp.posed(Terms(rate, terminal=model.n - 1 if ends else None))
             d = Decisions.of_model(*posed)
             x, bound, _ = optimise_precisely(d, first_iterate(d).policy)
             assert distance(x.gains if d.average else x.values, truth) <= bound + 1e-60, seed

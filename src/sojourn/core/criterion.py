@@ -2,42 +2,30 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from sojourn.core.errors import InputError
 from sojourn.core.units import SECONDS_IN, known_unit, per, seconds_in
 
+Objective = Literal["cost", "reward"]
+CriterionName = Literal["average", "discounted", "total"]
+Terminal = Hashable | list[Hashable] | set[Hashable]
+"""A state where the process ends, or several, or None."""
+
 
 @dataclass(frozen=True)
 class Criterion:
-    name: Literal["average", "discounted", "total"]
-    rate: float = 0.0
+    """How costs or rewards are added up over time.
 
-    @classmethod
-    def choose(
-        cls,
-        discount_rate: float | str | None,
-        discount_factor: float | None,
-        *,
-        ends: bool,
-        time_unit: str | None = None,
-    ) -> Self:
-        """Discounted if a discount is given; else total if the process `ends`; else average."""
-        if discount_rate is not None and discount_factor is not None:
-            raise InputError("Give a discount rate or a discount factor, not both.")
-        discount_rate = rate_per_unit(discount_rate, time_unit)
-        if discount_factor is not None:
-            if not 0 < discount_factor <= 1:
-                raise InputError(
-                    f"The discount factor is {discount_factor}; it must be above 0 and at most 1."
-                )
-            discount_rate = -math.log(discount_factor)
-        if discount_rate is not None and not 0 <= discount_rate < math.inf:
-            raise InputError(f"The discount rate is {discount_rate}; it must be finite and ≥ 0.")
-        if discount_rate:
-            return cls("discounted", float(discount_rate))
-        return cls("total" if ends else "average")
+    Attributes:
+        name: The long-run `average` per unit time, a `discounted` sum, or the `total` until the end.
+        rate: The α of the discount exp(-α t). It is 0 unless the sum is discounted.
+    """
+
+    name: CriterionName
+    rate: float = 0.0
 
     @property
     def factor(self) -> float:
@@ -53,6 +41,46 @@ class Criterion:
             return f"discounted at rate {self.rate:.6g} (factor {self.factor:.12g} {each})"
         return f"long-run average {each}" if self.name == "average" else "total until the end"
 
+
+@dataclass(frozen=True)
+class Terms:
+    """The keywords that choose a criterion, as the user gave them.
+
+    Each public function builds this once. It becomes a Criterion when the problem has said whether it
+    ends, and in what unit it counts time.
+    """
+
+    discount_rate: float | str | None = None
+    discount_factor: float | None = None
+    terminal: Terminal = None
+
+    @property
+    def has_discount(self) -> bool:
+        return self.discount_rate is not None or self.discount_factor is not None
+
+    def in_unit(self, time_unit: str | None) -> Self:
+        """With a rate such as 8%/year turned into a number."""
+        return replace(self, discount_rate=rate_per_unit(self.discount_rate, time_unit))
+
+    def criterion(self, *, ends: bool, time_unit: str | None = None) -> Criterion:
+        """Discounted if a discount is given; else total if the process `ends`; else average."""
+        if self.discount_rate is not None and self.discount_factor is not None:
+            raise InputError("Give a discount rate or a discount factor, not both.")
+        rate = rate_per_unit(self.discount_rate, time_unit)
+        if (factor := self.discount_factor) is not None:
+            if not 0 < factor <= 1:
+                raise InputError(
+                    f"The discount factor is {factor}; it must be above 0 and at most 1."
+                )
+            rate = -math.log(factor)
+        if rate is not None and not 0 <= rate < math.inf:
+            raise InputError(f"The discount rate is {rate}; it must be finite and ≥ 0.")
+        if rate:
+            return Criterion("discounted", float(rate))
+        return Criterion("total" if ends else "average")
+
+
+NO_TERMS = Terms()
 
 _RATE = re.compile(r"([-+\d.,e]+) ?(%)?(?: ?(?:/| per | an? ) ?([a-z]+))?")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.core.criterion import Criterion
+from sojourn.core.criterion import Criterion, Terms
 from sojourn.core.errors import InputError, SolveError
 from sojourn.core.labels import label
 from sojourn.exact.decisions import Decisions, EndlessGain, Iterate
@@ -68,7 +68,7 @@ def _posed(
     terminal: Any,
 ) -> tuple[SMDP, Criterion]:
     """A factor of 1 asks for plain sums, and gets them if the model comes to rest for free."""
-    model, criterion = checked_model(model).posed(discount_rate, discount_factor, terminal)
+    model, criterion = checked_model(model).posed(Terms(discount_rate, discount_factor, terminal))
     if discount_factor != 1 or criterion.name != "average":
         return model, criterion
     d = Decisions.of_model(model, total := Criterion("total"))

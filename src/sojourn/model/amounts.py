@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats
+from sojourn.core.criterion import Objective
 from sojourn.core.errors import InputError
-from sojourn.model.smdp import Objective
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.sheet import Sheet
 

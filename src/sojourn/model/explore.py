@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from sojourn.core.arrays import Ints, offsets, owners
+from sojourn.core.criterion import Objective
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.model.actions import Box
@@ -25,7 +26,7 @@ from sojourn.model.reach import (
 )
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.scipy_law import ScipyLaw
-from sojourn.model.smdp import SMDP, Objective
+from sojourn.model.smdp import SMDP
 
 MAX_OUTCOMES = 100_000_000
 

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import ndimage
 
 from sojourn.core.arrays import offsets
+from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Rows, Stays
@@ -130,7 +131,7 @@ class Grid:
             start=tuple(map(int, starts)),
             source=self.source,
         )
-        return model if goal is None else model.posed(terminal=[goal])[0]
+        return model if goal is None else model.posed(Terms(terminal=[goal]))[0]
 
 
 def counting_steps(model: SMDP) -> SMDP:

@@ -7,12 +7,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats
+from sojourn.core.criterion import Objective
 from sojourn.core.errors import InputError
 from sojourn.core.labels import coordinates, label
 from sojourn.model.actions import Actions, Box
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.explore import rows_ahead
-from sojourn.model.smdp import SMDP, Objective
+from sojourn.model.smdp import SMDP
 
 PROBE_STEPS = 1000
 _ONE_EACH = 64

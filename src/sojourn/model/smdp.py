@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sojourn.core.arrays import Bools, Ints, offsets, owners
-from sojourn.core.criterion import Criterion
+from sojourn.core.criterion import NO_TERMS, Criterion, Objective, Terminal, Terms
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import label, plain_number, printable
 from sojourn.model.actions import Actions, Box
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from sojourn.model.dynamics import Dynamics
 
 MAX_STATES = 2_000_000
-Objective = Literal["cost", "reward"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -199,28 +198,14 @@ class SMDP:
             self, first_row=first_row, actions=actions, row_action=codes, rows=rows, boxes={}
         )
 
-    def posed(
-        self,
-        discount_rate: float | str | None = None,
-        discount_factor: float | None = None,
-        terminal: Hashable | list[Hashable] | set[Hashable] = None,
-    ) -> tuple["SMDP", Criterion]:
-        """This model ending at the `terminal` states, and the criterion that the arguments ask for."""
+    def posed(self, terms: Terms = NO_TERMS) -> tuple["SMDP", Criterion]:
+        """This model ending at the terminal states of the `terms`, and the criterion that they ask for."""
         model = self
-        if terminal is not None:
-            several = isinstance(terminal, list | set) or (
-                isinstance(terminal, tuple) and terminal not in self.index
-            )
-            names: Any = terminal if several else [terminal]
-            model = self._ending_at([self.find(name) for name in names])
-        if discount_rate is None and discount_factor is None:
-            discount_rate = self.only_rate
-        criterion = Criterion.choose(
-            discount_rate,
-            discount_factor,
-            ends=bool(model.terminal.any()),
-            time_unit=self.time_unit,
-        )
+        if (terminal := terms.terminal) is not None:
+            model = self._ending_at([self.find(state) for state in self._each_of(terminal)])
+        if not terms.has_discount:
+            terms = replace(terms, discount_rate=self.only_rate)
+        criterion = terms.criterion(ends=bool(model.terminal.any()), time_unit=self.time_unit)
         if self.only_rate is not None and not (
             model is self and np.isclose(criterion.rate, self.only_rate, 1e-9, 0)
         ):
@@ -230,6 +215,14 @@ class SMDP:
             )
         model._refuse_dead_ends()
         return model, criterion
+
+    def _each_of(self, terminal: Terminal) -> Iterable[Hashable]:
+        """A tuple is one state if the model has it, and otherwise several."""
+        if isinstance(terminal, list | set):
+            return terminal
+        if isinstance(terminal, tuple) and terminal not in self.index:
+            return terminal
+        return [terminal]
 
     def _ending_at(self, states: list[int]) -> "SMDP":
         terminal = self.terminal.copy()

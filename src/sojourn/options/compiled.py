@@ -18,6 +18,7 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
 from sojourn.core.arrays import Floats, Ints, offsets, owners
+from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.exact.solver import checked_model
@@ -44,7 +45,7 @@ def option_model(
     The model's own actions are kept if `primitives`, and otherwise only where no option can start.
     """
     model, options = checked_model(model), as_options(options)
-    model, criterion = model.posed(discount_rate, discount_factor, terminal)
+    model, criterion = model.posed(Terms(discount_rate, discount_factor, terminal))
     if model.boxes:
         raise InputError(
             f"{model.source}: options can be compiled only over finite sets of actions."

@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from sojourn.core.criterion import Criterion
+from sojourn.core.criterion import Criterion, Objective, Terms
 from sojourn.core.errors import InputError, SojournError
 from sojourn.environments.copies import Copies
 from sojourn.environments.grid_env import GridEnv
@@ -18,7 +18,7 @@ from sojourn.environments.model_env import ModelEnv
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Cell, Grid
 from sojourn.model.outline import outline
-from sojourn.model.smdp import SMDP, Objective
+from sojourn.model.smdp import SMDP
 from sojourn.spaces.masks import random_action
 
 EPISODIC_FACTOR = 0.99
@@ -82,7 +82,7 @@ def pose(
     """Settle the criterion and, on a map, draw the goal. `ends` says that an environment is known to."""
     seed = check_seed(seed)
     if isinstance(subject, SMDP):
-        model, criterion = subject.posed(discount_rate, discount_factor, terminal)
+        model, criterion = subject.posed(Terms(discount_rate, discount_factor, terminal))
         return Problem(
             criterion, bool(model.terminal.any()), partial(ModelEnv, model, features=True), model
         )
@@ -90,19 +90,19 @@ def pose(
         raise InputError("Terminal states are for listed models. Anything else has its own ends.")
     if isinstance(subject, Dynamics):
         ends = outline(subject).ends
-        criterion = Criterion.choose(discount_rate, discount_factor, ends=ends)
+        criterion = Terms(discount_rate, discount_factor).criterion(ends=ends)
         return Problem(criterion, ends, partial(ModelEnv, subject), unlisted=subject)
     default = EPISODIC_FACTOR if discount_rate is None and discount_factor is None else None
     if isinstance(subject, Grid):
         goal = goal or subject.draw_goal(seed)
-        criterion = Criterion.choose(discount_rate, default or discount_factor, ends=True)
+        criterion = Terms(discount_rate, default or discount_factor).criterion(ends=True)
         make_grid_env = partial(GridEnv, subject, goal)
         return Problem(criterion, True, make_grid_env, subject.model(goal), subject, goal)
     make_env = Copies(subject) if isinstance(subject, gym.Env) else subject
     restarts = discount_rate == 0
     episodic = not restarts and (ends or not _seems_endless(make_env))
     factor = default if default and episodic else discount_factor
-    criterion = Criterion.choose(discount_rate, factor, ends=episodic)
+    criterion = Terms(discount_rate, factor).criterion(ends=episodic)
     return Problem(criterion, episodic, make_env, restarts=restarts)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from sojourn.core.arrays import Floats
-from sojourn.model.smdp import Objective
+from sojourn.core.criterion import Objective
 from sojourn.problems.problem import Problem
 from sojourn.simulation.episodes import episodes
 from sojourn.simulation.long_run import FEWEST_STEPS, MOST_STEPS, long_runs

@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 
 from sojourn.core.arrays import Bools, Floats, Ints, group_sums, owners
-from sojourn.core.criterion import Criterion
+from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
 from sojourn.exact.solver import solve, solve_posed
 from sojourn.model.policies import following
@@ -108,7 +108,7 @@ class UniformizedChain:
     def potentials(self) -> Floats:
         """g̃. Those of the SMDP itself are g̃/(μ + α)."""
         centred = self._as_model(self.performance - self.gain)
-        criterion = Criterion.choose(np.log1p(self.alpha / self.mu), None, ends=False)
+        criterion = Terms(np.log1p(self.alpha / self.mu), None).criterion(ends=False)
         values = solve_posed(centred, criterion).values.to_numpy()
         return values - self.stationary @ values + self.gain
 
@@ -121,7 +121,7 @@ def uniformize(
     discount_factor: float | None = None,
 ) -> UniformizedChain:
     """The α-uniformized chain of a policy, given as for `evaluate`."""
-    model, criterion = model.posed(discount_rate, discount_factor)
+    model, criterion = model.posed(Terms(discount_rate, discount_factor))
     clock, fixed = Clock.of(model, criterion.rate), following(model, policy)
     steps = clock.steps(fixed.rows.embedded(clock.alpha), fixed.row_state)
     if model.terminal.any() or not steps.timed.all():

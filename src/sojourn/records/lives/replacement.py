@@ -7,7 +7,7 @@ from pathlib import PurePath
 from pydantic_core import to_jsonable_python
 
 from sojourn.core.blas import one_blas_thread
-from sojourn.core.criterion import Criterion
+from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
 from sojourn.core.storage import plain
 from sojourn.records.forms import LIVES, WORK_ORDERS, read_records
@@ -98,8 +98,8 @@ def replacement(
     currency = currency_of(sheet)
     del sheet  # the texts of a large file outweigh all that follows
 
-    criterion = Criterion.choose(
-        discount_rate, discount_factor, ends=False, time_unit=read.time_unit
+    criterion = Terms(discount_rate, discount_factor).criterion(
+        ends=False, time_unit=read.time_unit
     )
     question = Question(family, criterion.rate, read.time_unit, int(seed))
     with one_blas_thread():

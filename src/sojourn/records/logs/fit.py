@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from sojourn.core.arrays import Bools
-from sojourn.core.criterion import Criterion
+from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import plain_number
 from sojourn.records.forms import LOG, read_records
@@ -53,8 +53,8 @@ def fit(
     _, sheet = read_records(path, [LOG], reading)
     log = read_log(sheet, reading, day_first, as_of)
     ends = _terminal_states(log, terminal)
-    criterion = Criterion.choose(
-        discount_rate, discount_factor, ends=bool(ends.any()), time_unit=log.time_unit
+    criterion = Terms(discount_rate, discount_factor).criterion(
+        ends=bool(ends.any()), time_unit=log.time_unit
     )
     log, bands = _without_just_begun(_without_ends(log, ends)), None
     if found := readings_of(sheet, log, readings):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.criterion import Objective
 from sojourn.core.errors import InputError
 from sojourn.model.rows import Stays
-from sojourn.model.smdp import Objective
 
 UNFINISHED = -1
 """The target of a stay that was still going on when the records ended."""
