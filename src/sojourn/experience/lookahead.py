@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints, members, owners
-from sojourn.model.explore import rows_ahead
 from sojourn.model.outline import action_at, feature_table, features_of, outline
+from sojourn.model.row_writer import rows_ahead
 from sojourn.model.rows import Rows
 from sojourn.problems.problem import Problem
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sojourn.core.errors import InputError
 from sojourn.model.actions import Actions, Box
-from sojourn.model.smdp import MAX_STATES, SMDP
+
+if TYPE_CHECKING:
+    from sojourn.environments.model_env import ModelEnv
+    from sojourn.model.smdp import SMDP
+
+MAX_STATES = 2_000_000
 
 
 @dataclass(slots=True)
@@ -65,15 +69,17 @@ class Dynamics:
             raise InputError("start must name at least one state.")
         self._outcomes, self._actions, self.features = outcomes, actions, features
 
-    def listed(self, max_states: int = MAX_STATES) -> SMDP:
+    def listed(self, max_states: int = MAX_STATES) -> "SMDP":
         """The model with every state that the start states can reach."""
-        from sojourn.model.explore import explore
+        from sojourn.model.listing import list_states
 
-        return explore(self, max_states)
+        return list_states(self, max_states)
 
-    def to_env(self) -> Any:
+    def to_env(self) -> "ModelEnv":
         """A Gymnasium environment that samples this model."""
-        return import_module("sojourn.environments.model_env").ModelEnv(self)
+        from sojourn.environments.model_env import ModelEnv
+
+        return ModelEnv(self)
 
     def actions(self, state: Hashable) -> Actions:
         """What can be done in a state. Nothing, if it is terminal."""

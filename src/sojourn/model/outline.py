@@ -12,7 +12,7 @@ from sojourn.core.errors import InputError
 from sojourn.core.labels import coordinates, label
 from sojourn.model.actions import Actions, Box
 from sojourn.model.dynamics import Dynamics
-from sojourn.model.explore import rows_ahead
+from sojourn.model.row_writer import rows_ahead
 from sojourn.model.smdp import SMDP
 
 PROBE_STEPS = 1000

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,13 +12,14 @@ from sojourn.core.criterion import NO_TERMS, Criterion, Objective, Terminal, Ter
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import label, plain_number, printable
 from sojourn.model.actions import Actions, Box
+from sojourn.model.dynamics import MAX_STATES, Dynamics
+from sojourn.model.row_writer import rows_at
 from sojourn.model.rows import Rows
 from sojourn.sheets.reading import Reading
 
 if TYPE_CHECKING:
-    from sojourn.model.dynamics import Dynamics
-
-MAX_STATES = 2_000_000
+    from sojourn.environments.model_env import ModelEnv
+    from sojourn.sheets.reader import Tabular
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +44,7 @@ class SMDP:
     source: str = "The model"
     boxes: Mapping[int, Box] = field(default_factory=dict)
     """The action sets of the states whose actions are continuous."""
-    dynamics: "Dynamics | None" = None
+    dynamics: Dynamics | None = None
     notes: tuple[str, ...] = ()
     """What the reader did that the user should know of."""
     only_rate: float | None = None
@@ -55,13 +54,13 @@ class SMDP:
 
     @staticmethod
     def read(
-        path: str | PathLike[str],
+        path: "Tabular",
         *,
         encoding: str | None = None,
         column: dict[str, str] | None = None,
         time_unit: str | None = None,
     ) -> "SMDP":
-        """Read a transition table, one row for each outcome.
+        """Read a transition table, one row for each outcome, from a file or a DataFrame.
 
         `encoding` is for a file that is neither Unicode nor Windows-1252. `column` maps our names
         to the file's headings, as in `{"duration": "days_taken"}`. `time_unit` is the unit of its
@@ -117,13 +116,13 @@ class SMDP:
         The function returns or yields `Outcome`s, or `Event`s. `actions` is a list, an `Interval`
         or a `Box`, or a function of the state that gives one. A state without actions is terminal.
         """
-        from sojourn.model.dynamics import Dynamics
-
         return Dynamics(outcomes, actions=actions, start=start).listed(max_states)
 
-    def to_env(self, *, features: bool = False) -> Any:
+    def to_env(self, *, features: bool = False) -> "ModelEnv":
         """A Gymnasium environment that samples this model, and shows states' indices or features."""
-        return import_module("sojourn.environments.model_env").ModelEnv(self, features=features)
+        from sojourn.environments.model_env import ModelEnv
+
+        return ModelEnv(self, features=features)
 
     @property
     def sign(self) -> float:
@@ -179,9 +178,9 @@ class SMDP:
 
     def rows_at(self, states: Iterable[int], actions: Iterable[Hashable]) -> Rows:
         """A row for each pair of a state index and an action, from the model's function."""
-        from sojourn.model.explore import rows_at
-
-        return rows_at(self, states, actions)
+        assert self.dynamics is not None
+        pairs = [(self.states[i], action) for i, action in zip(states, actions, strict=True)]
+        return rows_at(self.dynamics, self.index, pairs)
 
     def taking(self, rows: Ints) -> "SMDP":
         """The model with only these rows: one for each state that has any, in order."""

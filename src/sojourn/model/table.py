@@ -3,7 +3,6 @@
 import inspect
 import re
 from collections import defaultdict
-from os import PathLike
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from sojourn.model.smdp import SMDP
 from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes
 from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.reader import read_sheet
+from sojourn.sheets.reader import Tabular, read_sheet
 from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
 from sojourn.sheets.spans import SpanReader
@@ -28,8 +27,8 @@ _NUMBERS = ("probability", "duration", "rate", *AMOUNTS["cost"], *AMOUNTS["rewar
 _MOST_ROUNDING = 0.02
 
 
-def read_table(path: str | PathLike[str], reading: Reading) -> SMDP:
-    sheet = read_sheet(path, _LABELS, _NUMBERS, reading=reading)
+def read_table(table: Tabular, reading: Reading) -> SMDP:
+    sheet = read_sheet(table, _LABELS, _NUMBERS, reading=reading)
     sheet = sheet.with_numbers_met(("state", "next_state"), ("action",))
     sheet.refuse_maybe_comments()
     refuse_absent_headings(sheet, reading, (*_LABELS, *_NUMBERS))

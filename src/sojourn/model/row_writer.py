@@ -1,17 +1,13 @@
-"""From a model's function to its rows, by breadth-first search from the start states."""
+"""Asks a model's function for outcomes, and writes them as rows."""
 
 from array import array
-from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
-from functools import partial
+from collections.abc import Callable, Hashable, Mapping
 
 import numpy as np
 
-from sojourn.core.arrays import Ints, offsets, owners
+from sojourn.core.arrays import Ints
 from sojourn.core.criterion import Objective
 from sojourn.core.errors import InputError
-from sojourn.core.labels import label
-from sojourn.model.actions import Box
 from sojourn.model.amounts import objective_of
 from sojourn.model.durations import Durations, Family, Law, as_law
 from sojourn.model.dynamics import Dynamics, Event, Outcome
@@ -20,90 +16,12 @@ from sojourn.model.reach import (
     FAILURES,
     LARGEST,
     UnlistedState,
-    at_each_scale,
-    cut_to_reach,
-    is_excused,
 )
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.scipy_law import ScipyLaw
-from sojourn.model.smdp import SMDP
-
-MAX_OUTCOMES = 100_000_000
 
 
-def explore(dynamics: Dynamics, max_states: int) -> SMDP:
-    """List the states that the start states can reach, and build their rows."""
-    states = list(dynamics.start)
-    writer = _RowWriter(dynamics, _appending_to(states))
-    action_codes: dict[Hashable, int] = {}
-    row_action, counts, boxes = array("i"), array("q"), {}
-    for i, state in enumerate(states):  # the list grows as states are found
-        actions = dynamics.actions(state)
-        if isinstance(actions, Box):
-            with np.errstate(all="ignore"):
-                boxes[i] = cut_to_reach(actions, partial(writer.works, state))
-                actions = _add_scan(writer, state, boxes[i])
-        else:
-            for action in actions:
-                writer.add(state, action)
-        for action in actions:
-            row_action.append(action_codes.setdefault(action, len(action_codes)))
-        counts.append(len(actions))
-        if len(states) > max_states or len(writer.target) > MAX_OUTCOMES:
-            raise InputError(
-                f"The model passes the limit of {max_states:,} states or {MAX_OUTCOMES:,} "
-                f"outcomes; the last state found is {states[-1]!r}. Bound what grows, such as "
-                "a queue's length, or raise max_states. For actor-critic, give a sojourn.Dynamics, "
-                "which lists nothing."
-            )
-    if not row_action:
-        raise InputError("No start state has an action.")
-    if len(set(map(label, states))) < len(states):
-        raise InputError("Two different states are spelt alike, as 1 and '1' are. Use one type.")
-
-    first_row, names = offsets(counts), list(action_codes)
-
-    def where(row: int) -> str:
-        state = states[np.searchsorted(first_row, row, "right") - 1]
-        return f"State {state!r}, action {names[row_action[row]]!r}"
-
-    return SMDP(
-        states,
-        first_row,
-        names,
-        np.asarray(row_action),
-        writer.rows(owners(first_row), where),
-        objective_of(writer.amounts, "The model"),
-        terminal=np.asarray(counts) == 0,
-        start=tuple(i for i in range(len(dynamics.start)) if counts[i]),
-        boxes=boxes,
-        dynamics=dynamics,
-    )
-
-
-def _add_scan(writer: "_RowWriter", state: Hashable, box: Box) -> list[Hashable]:
-    """Write a row for each scanned action, and return the actions. One out of reach is replaced."""
-    works, actions = partial(writer.works, state), box.scan()
-    spares: list[Hashable] = []
-    for place, action in enumerate(actions):
-        try:
-            writer.add_moderate(state, action)
-        except FAILURES as error:
-            spares = spares or list(filter(works, at_each_scale(box)))
-            if not (spares and is_excused(box, action, error)):
-                raise
-            actions[place] = spares[len(spares) // 2]
-            writer.add(state, actions[place])
-    # In a wide box, the chance of a next state can round to 0 at every scanned action.
-    for action in at_each_scale(box):
-        with suppress(*FAILURES):
-            for each in writer.dynamics.outcomes(state, action):
-                if (each.rate if isinstance(each, Event) else each.probability) > 0:
-                    writer.locate(each.next_state)
-    return actions
-
-
-def _appending_to(states: list[Hashable]) -> Callable[[Hashable], int]:
+def appending_to(states: list[Hashable]) -> Callable[[Hashable], int]:
     index = {state: i for i, state in enumerate(states)}
 
     def locate(state: Hashable) -> int:
@@ -120,30 +38,29 @@ def rows_ahead(
 ) -> tuple[Rows, list[Hashable], Objective]:
     """A row for each state and action, without a listed model; and the states that its targets index."""
     states: list[Hashable] = []
-    locate = _appending_to(states)
-    writer = _RowWriter(dynamics, locate)
+    locate = appending_to(states)
+    writer = RowWriter(dynamics, locate)
     rows = writer.rows_of(pairs, np.array([locate(state) for state, _ in pairs]))
     return rows, states, objective_of(writer.amounts, "The model")
 
 
-def rows_at(model: SMDP, states: Iterable[int], actions: Iterable[Hashable]) -> Rows:
-    """See `SMDP.rows_at`."""
-    assert model.dynamics is not None
+def rows_at(
+    dynamics: Dynamics, index: Mapping[Hashable, int], pairs: list[tuple[Hashable, Hashable]]
+) -> Rows:
+    """A row for each state and action, in a listed model whose states have this `index`."""
 
     def locate(state: Hashable) -> int:
-        if (found := model.index.get(state)) is None:
+        if (found := index.get(state)) is None:
             raise UnlistedState(
                 f"State {state!r} is reached only between the scanned actions. Add it to start."
             )
         return found
 
-    writer = _RowWriter(model.dynamics, locate)
-    row_state = np.fromiter(states, np.int32)
-    pairs = [(model.states[i], action) for i, action in zip(row_state, actions, strict=True)]
-    return writer.rows_of(pairs, row_state)
+    row_state = np.array([index[state] for state, _ in pairs], np.int32)
+    return RowWriter(dynamics, locate).rows_of(pairs, row_state)
 
 
-class _RowWriter:
+class RowWriter:
     """Gathers outcomes in typed arrays, so that memory holds no Python object for each."""
 
     def __init__(self, dynamics: Dynamics, locate: Callable[[Hashable], int]) -> None:
@@ -183,7 +100,7 @@ class _RowWriter:
 
     def works(self, state: Hashable, action: Hashable) -> bool:
         """Whether the action gives a sound row. Nothing is written or listed."""
-        trial = _RowWriter(self.dynamics, lambda _: 0)
+        trial = RowWriter(self.dynamics, lambda _: 0)
         try:
             trial.add_moderate(state, action)
             trial.rows(np.zeros(1, np.int32), str)
