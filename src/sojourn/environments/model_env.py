@@ -21,6 +21,7 @@ from sojourn.model.dynamics import Dynamics, Event
 from sojourn.model.outline import action_at, feature_table, features_of, outline
 from sojourn.model.policies import point_in
 from sojourn.model.rows import ROUNDING
+from sojourn.model.sampling import draw_outcome
 from sojourn.model.smdp import SMDP
 
 Stay = tuple[Hashable, float, float, float, float]
@@ -171,7 +172,7 @@ class ModelEnv(gym.Env[Any, Any]):
         model, rng = self.model, self.np_random
         if isinstance(model, Dynamics) or model.boxes:
             dynamics: Any = model if isinstance(model, Dynamics) else model.dynamics
-            return _one_of(dynamics.outcomes(self.state, action), self.state, rng)
+            return _draw_stay(dynamics.outcomes(self.state, action), self.state, rng)
         row = model.first_row[model.index[self.state]] + self._choices.index(action)  # type: ignore[union-attr]
         rows, outcome = model.rows, model.rows.draw(row, rng)
         stays, k = rows.stays, row if rows.stay_per_row else outcome
@@ -223,18 +224,21 @@ def _starts(model: SMDP | Dynamics) -> Any:
     )
 
 
-def _one_of(outcomes: list[Any], state: Hashable, rng: np.random.Generator) -> Stay:
-    racing = isinstance(outcomes[0], Event)
-    weights = np.cumsum([each.rate if racing else each.probability for each in outcomes])
-    if not (racing or abs(weights[-1] - 1) <= ROUNDING):
-        raise InputError(f"State {state!r}: the probabilities sum to {weights[-1]:.10g}, not 1.")
-    rate = 0.0
-    if racing:
-        rate = next((net for each in outcomes if (net := each.reward_rate - each.cost_rate)), 0.0)
-        if not weights[-1]:
-            return state, rng.exponential(), 0.0, rate, 0.0
-    one = outcomes[weights.searchsorted(rng.random() * weights[-1], "right")]
-    if racing:
-        return one.next_state, rng.exponential(1 / weights[-1]), 0.0, rate, one.reward - one.cost
+def _draw_stay(outcomes: list[Any], state: Hashable, rng: np.random.Generator) -> Stay:
+    if isinstance(outcomes[0], Event):
+        return _first_event(outcomes, state, rng)
+    chances = [each.probability for each in outcomes]
+    if not abs((total := sum(chances)) - 1) <= ROUNDING:
+        raise InputError(f"State {state!r}: the probabilities sum to {total:.10g}, not 1.")
+    one = outcomes[draw_outcome(chances, 0, len(chances) - 1, rng.random() * total)]
     amounts = one.reward - one.cost, one.reward_rate - one.cost_rate, one.end_reward - one.end_cost
     return one.next_state, draw(one.duration, rng), *amounts
+
+
+def _first_event(events: list[Event], state: Hashable, rng: np.random.Generator) -> Stay:
+    rates = [each.rate for each in events]
+    running = next((net for each in events if (net := each.reward_rate - each.cost_rate)), 0.0)
+    if not (total := sum(rates)):
+        return state, rng.exponential(), 0.0, running, 0.0
+    one = events[draw_outcome(rates, 0, len(rates) - 1, rng.random() * total)]
+    return one.next_state, rng.exponential(1 / total), 0.0, running, one.reward - one.cost

@@ -83,11 +83,3 @@ class Unlisted:
         ends = [self.outline.ends and not self.dynamics.actions(state) for state in seen]
         walker = np.repeat(np.arange(len(sets)), list(map(len, sets)))
         return Ahead(rows, walker, np.concatenate(codes), seen, self.features(seen), np.array(ends))
-
-
-def draw_outcomes(rows: Rows, chosen: Ints, rng: np.random.Generator) -> Ints:
-    """One outcome of each chosen row."""
-    below = np.r_[0, rows.probability.cumsum()]
-    first = rows.first[chosen]
-    last = rows.first[chosen + 1] - 1
-    return np.clip(below.searchsorted(below[first] + rng.random(len(chosen))) - 1, first, last)

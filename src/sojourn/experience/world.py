@@ -13,6 +13,7 @@ from numba.extending import overload
 from sojourn.core.arrays import Bools, Floats, Ints, offsets
 from sojourn.core.budget import UNLIMITED
 from sojourn.core.errors import InputError, TrainingError
+from sojourn.model.sampling import draw_outcome_inline
 from sojourn.problems.problem import Problem
 from sojourn.spaces.description import describe, is_finite
 from sojourn.spaces.masks import checked_mask
@@ -178,10 +179,9 @@ def _compiled_begin(world: Any, chance: Any) -> Any:
 @overload(move, inline="always")
 def _compiled_move(world: Any, row: Any, chance: Any) -> Any:
     def move(world: Any, row: Any, chance: Any) -> Any:
-        k, last = world.first[row], world.first[row + 1] - 1
-        while k < last and chance >= world.probability[k]:
-            chance -= world.probability[k]
-            k += 1
+        k = draw_outcome_inline(
+            world.probability, world.first[row], world.first[row + 1] - 1, chance
+        )
         state, n = np.int64(world.target[k]), world.numbers
         return state, n[k, 0], n[k, 1], n[k, 2], n[k, 3], n[k, 4], world.terminal[state], False
 

@@ -21,6 +21,7 @@ import numpy as np
 from sojourn.core.arrays import Floats, Ints, group_sums, members, owners
 from sojourn.core.errors import InputError
 from sojourn.model.durations import Durations
+from sojourn.model.sampling import draw_outcome
 
 ROUNDING = 1e-6
 """How far a row's probabilities may miss 1, unless their source knows how they were rounded."""
@@ -102,10 +103,8 @@ class Rows:
 
     def draw(self, row: int, rng: np.random.Generator) -> int:
         """One of a row's outcomes, at random."""
-        outcome, last, left = int(self.first[row]), self.first[row + 1] - 1, rng.random()
-        while outcome < last and (left := left - self.probability[outcome]) >= 0:
-            outcome += 1
-        return outcome
+        first, last = int(self.first[row]), int(self.first[row + 1]) - 1
+        return draw_outcome(self.probability, first, last, rng.random())
 
     def outcome_stays(self) -> Stays:
         return self.stays[owners(self.first)] if self.stay_per_row else self.stays

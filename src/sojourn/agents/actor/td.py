@@ -17,6 +17,7 @@ import numpy as np
 from sojourn.agents.actor.chain import Steps
 from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.jit import kernel
+from sojourn.model.sampling import draw_outcome_inline
 
 _SMALLEST_TRACE = 1e-6
 _FIRST_STEP = 0.5
@@ -66,12 +67,9 @@ def learn_potentials(
             row = row_of[state]
             if row < 0:
                 break
-            successor, chance = state, rng.random()
-            for k in range(steps.first[row], steps.first[row + 1]):
-                chance -= steps.probability[k]
-                if chance < 0:
-                    successor = steps.target[k]
-                    break
+            stay = steps.first[row + 1]  # one past the row's moves
+            move = draw_outcome_inline(steps.probability, steps.first[row], stay, rng.random())
+            successor = state if move == stay else steps.target[move]
             if trace[state] == 0:
                 live[n_live] = state
                 n_live += 1

@@ -23,7 +23,8 @@ from sojourn.agents.deep.returns import advantages
 from sojourn.core.arrays import Floats, group_sums
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint, from_literal
-from sojourn.experience.lookahead import Listed, Unlisted, draw_outcomes
+from sojourn.experience.lookahead import Listed, Unlisted
+from sojourn.model.sampling import draw_outcomes
 from sojourn.networks.acting import FORBIDDEN, choose_actions
 from sojourn.networks.heads import ActorAndCritic, weights_of
 from sojourn.problems.problem import Problem
@@ -144,7 +145,7 @@ class ActorCriticLearner(DeepLearner):
             choice = choose_actions(output * ~stray[:, None], None, allowed, rng)
             output = softmax(np.where(allowed, output, FORBIDDEN), axis=1)
         chosen = row_at[np.arange(count), choice]
-        outcome = draw_outcomes(ahead.rows, chosen, rng)
+        outcome = draw_outcomes(ahead.rows.probability, ahead.rows.first, chosen, rng.random(count))
         ended = ahead.ends[rows.target[outcome]]
         self.states = [
             self._start() if end else ahead.states[j]
