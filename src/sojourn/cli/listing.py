@@ -7,7 +7,7 @@ from typer import Argument
 from sojourn.cli import flags
 from sojourn.cli.printing import print_json, print_table
 from sojourn.examples.catalogue import MAPS, MODELS
-from sojourn.report.words import Table
+from sojourn.results.summary import Table
 
 
 def list_all(

@@ -17,7 +17,7 @@ from typer import Exit
 
 from sojourn.core.errors import Interrupted
 from sojourn.core.labels import printable
-from sojourn.report.words import Summary, Table
+from sojourn.results.summary import Summary, Table
 from sojourn.sheets.text import NotUnicodeWarning
 
 MOST_ROWS = 40

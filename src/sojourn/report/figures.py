@@ -9,12 +9,11 @@ from matplotlib.figure import Figure
 from sojourn.report import curves, maps
 from sojourn.report.policy_plot import policy_figure
 from sojourn.report.regions import region_figure
-from sojourn.report.style import literal
-from sojourn.report.words import Saved, action_text
+from sojourn.report.style import Figures, literal
+from sojourn.report.words import Saved
+from sojourn.results.summary import action_text
 
 _MOST_OPTION_MAPS = 32
-
-Figures = Iterator[tuple[str, Figure]]
 
 
 def solution_figures(saved: Saved) -> Figures:

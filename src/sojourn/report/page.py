@@ -9,7 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from sojourn.report.style import save
-from sojourn.report.words import SHORT_WORD, Saved, Summary, text
+from sojourn.report.words import Saved
+from sojourn.results.summary import SHORT_WORD, Summary, text
 
 _SETTINGS = (
     "problem",

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from sojourn.core.labels import coordinates
 from sojourn.report.maps import policy_map
 from sojourn.report.style import COLOURS, chart, colour, literal
-from sojourn.report.words import text
+from sojourn.results.summary import text
 
 _MOST_NAMES, _MOST_SLANTED = 40, 8
 _MOST_PIXELS = 10_000_000

@@ -1,7 +1,7 @@
 """How every figure looks. Figures are made without pyplot, so a user's own are left alone."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,6 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sojourn.core.labels import printable
+
+Figures = Iterator[tuple[str, Figure]]
+"""Each with the name of its file."""
 
 INK, MUTED, WALL = "#1f2937", "#9ca3af", "#4b5563"
 COLOURS = ("#2563eb", "#ea580c", "#16a34a", "#9333ea", "#db2777", "#0891b2", "#ca8a04", "#64748b")

@@ -1,79 +1,15 @@
 """What a saved result says, in words and tables. The command line and the page both show this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from sojourn.core.criterion import Criterion
-from sojourn.core.labels import counted, mixture_text
+from sojourn.core.labels import counted
 from sojourn.core.units import per
+from sojourn.results.summary import Fact, Summary, Table, action_text, span, text
 
 Saved = dict[str, Any]
-Fact = tuple[str, str]
-SHORT_WORD = 14
-"""A page breaks a word in a table only if it has more letters than this."""
-
-
-class Table(NamedTuple):
-    caption: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    numeric_from: int = 99
-    """The first column that is aligned right."""
-    hidden: int = 0
-    """Rows left out."""
-    file: str = "policy.csv"
-    """Where a saved folder has them."""
-
-    def filled(self) -> "Table":
-        """Without its empty columns."""
-        kept = [k for k in range(len(self.headings)) if any(row[k] for row in self.rows)]
-        return self._replace(
-            headings=[self.headings[k] for k in kept],
-            rows=[[row[k] for k in kept] for row in self.rows],
-            numeric_from=sum(k < self.numeric_from for k in kept),
-        )
-
-    @property
-    def is_wide(self) -> bool:
-        """Whether its longest words would not fit side by side on a phone."""
-        longest = (
-            max(map(len, " ".join(column).split()), default=0)
-            for column in zip(self.headings, *self.rows, strict=True)
-        )
-        return sum(min(max(letters, 6), SHORT_WORD) + 1 for letters in longest) > 36
-
-
-class Summary(NamedTuple):
-    title: str
-    answer: str
-    facts: Sequence[Fact]
-    tables: Sequence[Table] = ()
-    stakes: Sequence[str] = ()
-    """What following the answer is worth. A page with stakes has its figures before its facts."""
-    decisions: Sequence[Table] = ()
-    """The part of the answer that no sentence can hold."""
-    warnings: Sequence[str] = ()
-    """What to check before acting. They follow the stakes."""
-
-
-def text(value: Any, digits: int = 7) -> str:
-    if isinstance(value, float):
-        return f"{value:.{digits}g}"
-    if isinstance(value, list | tuple):
-        return ", ".join(text(part, digits) for part in value)
-    if isinstance(value, dict):
-        return ", ".join(f"{key}={text(each, digits)}" for key, each in value.items())
-    return "" if value is None else str(value)
-
-
-def action_text(action: object) -> str:
-    """Of an action as JSON has it."""
-    return mixture_text(action) if isinstance(action, dict) else text(action)
-
-
-def span(interval: Sequence[float | None] | None, digits: int = 4) -> str:
-    return " to ".join(text(end, digits) or "?" for end in interval or ())
 
 
 def criterion_fact(saved: Saved) -> Fact:

@@ -5,7 +5,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from sojourn.report.figures import Figures
 from sojourn.report.policy_plot import policy_figure
 from sojourn.report.records.charts import (
     ADVICE,
@@ -19,7 +18,7 @@ from sojourn.report.records.charts import (
 from sojourn.report.records.fit_words import action_words, period_of
 from sojourn.report.records.phrases import in_unit
 from sojourn.report.records.saved_fit import CostCurve, SavedFit, Survival
-from sojourn.report.style import COLOURS, INK, colour, literal
+from sojourn.report.style import COLOURS, INK, Figures, colour, literal
 
 _MOST_BARS = 40
 

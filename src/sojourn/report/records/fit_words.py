@@ -19,7 +19,7 @@ from sojourn.report.records.phrases import (
     with_interval,
 )
 from sojourn.report.records.saved_fit import Action, Evidence, Range, SavedFit
-from sojourn.report.words import Fact, Summary, Table
+from sojourn.results.summary import Fact, Summary, Table
 
 _MOST_NAMED = 6
 _NO_CHOICE = "only action tried"

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from sojourn.core.units import SECONDS_IN, per
-from sojourn.report.words import Fact
+from sojourn.results.summary import Fact
 from sojourn.sheets.source import FRAME
 
 Interval = tuple[float | None, float | None]

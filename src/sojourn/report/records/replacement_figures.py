@@ -3,7 +3,6 @@
 from matplotlib.figure import Figure
 
 from sojourn.records.lives.result import Advice, Replacement
-from sojourn.report.figures import Figures
 from sojourn.report.records.charts import (
     ADVICE,
     TODAY,
@@ -15,7 +14,7 @@ from sojourn.report.records.charts import (
 )
 from sojourn.report.records.phrases import Period, in_unit, interval_of, lasting
 from sojourn.report.records.replacement_tables import law
-from sojourn.report.style import INK, MUTED
+from sojourn.report.style import INK, MUTED, Figures
 
 _MOST_GROUPS = 8
 """Those with the most failures are drawn."""

@@ -13,7 +13,7 @@ from sojourn.report.records.phrases import (
     rounded,
     whole_age,
 )
-from sojourn.report.words import Table
+from sojourn.results.summary import Table
 
 DUE, GROUPS = "due.csv", "groups.csv"
 _NAMED_AFTER_PEOPLE = ("weibull", "gompertz")

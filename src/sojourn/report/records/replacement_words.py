@@ -22,7 +22,7 @@ from sojourn.report.records.phrases import (
     whole_age,
     with_interval,
 )
-from sojourn.report.words import Fact, Summary
+from sojourn.results.summary import Fact, Summary
 
 _MOST_NAMED, _MOST_NOTES = 4, 12
 

@@ -1,0 +1,1 @@
+"""What each command answers: typed, with its JSON keys and its summary in words."""
