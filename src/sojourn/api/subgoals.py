@@ -19,7 +19,7 @@ from sojourn.problems.problem import EpisodeEnded, Problem, check_seed, pose
 from sojourn.report.figures import subgoal_figures
 from sojourn.report.style import save_all
 from sojourn.sheets.reading import Reading
-from sojourn.spaces.description import describe, is_finite
+from sojourn.spaces.description import describe
 
 
 @one_blas_thread()
@@ -44,7 +44,7 @@ def subgoals(
         posed = Problem(Criterion("total"), True, model.to_env, model, subject)
     else:
         posed = pose(subject, seed, terminal=terminal)
-    finite = posed.model or all(is_finite(describe(space)) for space in posed.spaces)
+    finite = posed.model or all(describe(space).is_finite for space in posed.spaces)
     rng, most = np.random.default_rng([seed, 2]), Budget.of(steps, None).steps
     try:
         found = discover(posed, rng, most, clustered=not finite)

@@ -15,7 +15,7 @@ from sojourn.core.budget import UNLIMITED
 from sojourn.core.errors import InputError, TrainingError
 from sojourn.model.sampling import draw_outcome_inline
 from sojourn.problems.problem import Problem
-from sojourn.spaces.description import describe, is_finite
+from sojourn.spaces.description import describe
 from sojourn.spaces.masks import checked_mask
 from sojourn.spaces.numbering import Numbering, finite_actions
 
@@ -69,7 +69,7 @@ class EnvWorld:
 
     def __init__(self, problem: Problem, agent: str) -> None:
         observations, actions = problem.spaces
-        if not is_finite(describe(observations)):
+        if not describe(observations).is_finite:
             raise InputError(
                 f"A table needs finitely many observations, and the environment's are "
                 f"{observations}. Use dqn, ppo or the deep option-critic."

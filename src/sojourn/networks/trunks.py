@@ -109,7 +109,7 @@ class Trunk(nn.Module):
         """What an own module gets: a Box in its own shape and units, or else all parts in a row."""
         encoder = self.encoder
         if encoder.plain:
-            return rows.to(torch.float32, copy=True).reshape(-1, *encoder.space["shape"])
+            return rows.to(torch.float32, copy=True).reshape(-1, *encoder.space.shape or ())
         return torch.cat([rows[:, : encoder.pixels].float(), self._features(rows)], dim=1)
 
     def _standard(self, rows: Tensor) -> Tensor:

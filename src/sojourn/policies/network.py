@@ -10,6 +10,7 @@ from sojourn.core.storage import Checkpoint
 from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.networks.hardware import computing
 from sojourn.networks.heads import OptionNetwork, QNetwork, load_weights
+from sojourn.spaces.description import Space
 from sojourn.spaces.encoding import Decoder, Encoder
 from sojourn.spaces.masks import checked_mask
 
@@ -28,8 +29,8 @@ class NetworkPolicy:
         self.flat = stored.get("options", 1) == 1 and stored.get(
             "greedy", not stored.get("epsilon")
         )
-        self.encoder = Encoder(stored["observation_space"])
-        self.decoder = Decoder(stored["action_space"])
+        self.encoder = Encoder(Space.restore(stored["observation_space"]))
+        self.decoder = Decoder(Space.restore(stored["action_space"]))
         parts = self.encoder, self.decoder, stored["hidden"], network
         with torch.random.fork_rng(
             devices=[]

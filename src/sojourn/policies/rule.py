@@ -13,7 +13,7 @@ from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.model.policies import shares_of
 from sojourn.problems.problem import Problem
-from sojourn.spaces.description import describe, describe_finite, is_finite
+from sojourn.spaces.description import describe, describe_finite
 from sojourn.spaces.masks import allows
 from sojourn.spaces.numbering import Numbering
 
@@ -30,7 +30,7 @@ class GivenPolicy:
         self.own = bool(problem.model or problem.unlisted)
         if callable(policy):
             return
-        if not hasattr(policy, "items") or not (self.own or is_finite(describe(observations))):
+        if not hasattr(policy, "items") or not (self.own or describe(observations).is_finite):
             raise InputError(
                 "Here the policy must be a run, or a function from observations to actions."
             )

@@ -12,6 +12,7 @@ from sojourn.core.storage import Checkpoint
 from sojourn.experience.world import EnvWorld
 from sojourn.model.smdp import SMDP
 from sojourn.policies.option import NO_ACTION, Option
+from sojourn.spaces.description import Space
 from sojourn.spaces.masks import checked_mask
 from sojourn.spaces.numbering import Numbering
 
@@ -31,8 +32,8 @@ def stored_table(
         stored |= {"kind": "options", "termination": termination, "first_option": first_option}
     if isinstance(owner, EnvWorld):
         return stored | {
-            "observation_space": owner.states.space,
-            "action_space": owner.actions.space,
+            "observation_space": owner.states.space.export(),
+            "action_space": owner.actions.space.export(),
         }
     continuous = np.isin(np.arange(len(rows)), list(owner.boxes))
     codes, named = np.unique(2 * owner.row_action[rows] + continuous[:, None], return_inverse=True)
@@ -52,7 +53,10 @@ class _Table:
         self.option = 0
         self._spaces = None
         if "observation_space" in stored:
-            self._spaces = Numbering(stored["observation_space"]), Numbering(stored["action_space"])
+            self._spaces = (
+                Numbering(Space.restore(stored["observation_space"])),
+                Numbering(Space.restore(stored["action_space"])),
+            )
 
     def reset(self, seed: int | None = None) -> None:
         """Call at the start of each episode."""
@@ -74,7 +78,7 @@ class _Table:
 
     def named(self, state: int, option: int) -> Any:
         """The action, as a label or as numbers, that an option takes in the state with this index."""
-        if self._spaces and "points" in self._spaces[1].space:
+        if self._spaces and self._spaces[1].space.points is not None:
             return self._spaces[1].action(self.choice[state, option]).squeeze().tolist()
         if self._spaces:
             return label(self._spaces[1].digits(int(self.choice[state, option])))

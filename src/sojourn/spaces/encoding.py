@@ -2,13 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
 
 from sojourn.core.errors import InputError, TrainingError
-from sojourn.spaces.description import Space, describe, describe_finite, leaves, part_at
+from sojourn.spaces.description import (
+    Action,
+    Observation,
+    Space,
+    describe,
+    describe_finite,
+    part_at,
+)
 from sojourn.spaces.numbering import Numbering
 
 MAX_FEATURES = 1_000_000
@@ -34,10 +42,10 @@ def _side(shape: Sequence[int]) -> int:
 
 
 def _is_image(leaf: Space) -> bool:
-    shape = leaf.get("shape", ())
-    if leaf["kind"] != "box" or len(shape) not in (2, 3, 4):
+    shape = leaf.shape or ()
+    if leaf.kind != "box" or len(shape) not in (2, 3, 4):
         return False
-    pixels = len(shape) > 2 or leaf["dtype"] in ("uint8", "bool")
+    pixels = len(shape) > 2 or leaf.dtype in ("uint8", "bool")
     return _side(shape) >= (_SMALLEST_IMAGE if pixels else LARGE_IMAGE)
 
 
@@ -50,30 +58,30 @@ class Encoder:
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        parts = [(path, leaf) for path, leaf in leaves(space) if leaf.get("name") not in _TEXT]
-        if not parts or any(leaf["kind"] == "other" for _, leaf in parts):
-            names = [leaf["name"] for _, leaf in leaves(space) if leaf["kind"] == "other"]
+        parts = [(path, leaf) for path, leaf in space.leaves() if leaf.name not in _TEXT]
+        if not parts or any(leaf.kind == "other" for _, leaf in parts):
+            names = [str(leaf.name) for _, leaf in space.leaves() if leaf.kind == "other"]
             raise InputError(
                 f"Observations of the kind {', '.join(names)} are not supported. Use Box, Discrete, "
                 "MultiDiscrete or MultiBinary, or a Tuple or Dict of those."
             )
         self.image = next((part for part in parts if _is_image(part[1])), None)
         self.others = [part for part in parts if part is not self.image]
-        self.image_shape: tuple[int, ...] = tuple(self.image[1]["shape"]) if self.image else ()
+        self.image_shape: tuple[int, ...] = tuple(self.image[1].shape or ()) if self.image else ()
         self.channels_first = _channels_first(self.image_shape)
         self.side = _side(self.image_shape or [0])
         self.pixels = math.prod(self.image_shape) if self.image else 0
         self.features = sum(
-            sum(leaf.get("sizes") or [math.prod(leaf["shape"])]) for _, leaf in self.others
+            sum(leaf.sizes or [math.prod(leaf.shape or ())]) for _, leaf in self.others
         )
         if self.features > MAX_FEATURES:
             raise InputError(
                 f"An observation has more than the limit of {MAX_FEATURES:,} features."
             )
-        self.packed = self.image is not None and self.image[1]["dtype"] in ("uint8", "bool")
+        self.packed = self.image is not None and self.image[1].dtype in ("uint8", "bool")
         self.dtype = np.dtype(np.uint8 if self.packed else np.float32)
         self.width = self.pixels + self.features * 4 // self.dtype.itemsize
-        self.plain = space["kind"] == "box"
+        self.plain = space.kind == "box"
 
     @property
     def kind(self) -> Kind:
@@ -81,7 +89,7 @@ class Encoder:
             return "vector"
         return "image" if self.side >= LARGE_IMAGE else "grid"
 
-    def write(self, observation: Any, row: np.ndarray) -> None:
+    def write(self, observation: Observation, row: np.ndarray) -> None:
         if self.plain:
             row[:] = np.ravel(observation)
             return
@@ -90,10 +98,10 @@ class Encoder:
         features, place = np.zeros(self.features, np.float32), 0
         for path, leaf in self.others:
             values = np.ravel(part_at(observation, path))
-            if leaf["kind"] == "box":
+            if leaf.kind == "box":
                 features[place : (place := place + len(values))] = values
                 continue
-            for value, size, start in zip(values, leaf["sizes"], leaf["starts"], strict=True):
+            for value, size, start in zip(values, leaf.sizes, leaf.starts, strict=True):
                 if not start <= value < start + size:
                     raise TrainingError(
                         f"The observation {observation!r} is outside the observation space."
@@ -101,7 +109,7 @@ class Encoder:
                 features[place + int(value) - start], place = 1, place + size
         row[self.pixels :] = features.view(self.dtype)
 
-    def rows(self, observations: list[Any]) -> np.ndarray:
+    def rows(self, observations: list[Observation]) -> np.ndarray:
         rows = np.empty((len(observations), self.width), self.dtype)
         for observation, row in zip(observations, rows, strict=True):
             self.write(observation, row)
@@ -118,9 +126,9 @@ class Encoder:
 
 def describe_actions(space: spaces.Space[Any]) -> Space:
     if isinstance(space, spaces.Box) and space.dtype is not None and space.dtype.kind == "f":
-        return describe(space) | {"low": space.low.ravel(), "high": space.high.ravel()}
+        return replace(describe(space), low=space.low.ravel(), high=space.high.ravel())
     description = describe_finite(space)
-    if description is None or math.prod(description["sizes"]) > 100_000:
+    if description is None or math.prod(description.sizes) > 100_000:
         raise InputError(
             f"The actions {space} are not supported. Use a Box of floats, or a Discrete or "
             "MultiDiscrete space of at most 100,000 actions."
@@ -132,19 +140,19 @@ class Decoder:
     """A discrete action is a number from 0. A continuous one spans -1 to 1 where it is bounded."""
 
     def __init__(self, space: Space) -> None:
-        self.space, self.continuous = space, space["kind"] == "box"
-        if not self.continuous:
+        self.space, self.continuous = space, space.kind == "box"
+        if space.low is None or space.high is None:
             self.numbering = Numbering(space)
             self.size = self.numbering.count
             return
-        self.size = len(space["low"])
-        bounded = np.maximum(abs(space["low"]), abs(space["high"])) < _AS_GOOD_AS_INFINITE
-        low, high = np.where(bounded, space["low"], -1.0), np.where(bounded, space["high"], 1.0)
+        self.size = len(space.low)
+        bounded = np.maximum(abs(space.low), abs(space.high)) < _AS_GOOD_AS_INFINITE
+        low, high = np.where(bounded, space.low, -1.0), np.where(bounded, space.high, 1.0)
         self.middle, self.reach = (low + high) / 2, (high - low) / 2
 
-    def actions(self, chosen: np.ndarray) -> Any:
+    def actions(self, chosen: np.ndarray) -> Sequence[Action] | np.ndarray:
         space = self.space
         if self.continuous:
-            points = np.clip(self.middle + self.reach * chosen, space["low"], space["high"])
-            return points.astype(space["dtype"]).reshape(-1, *space["shape"])
+            points = np.clip(self.middle + self.reach * chosen, space.low, space.high)
+            return points.astype(space.dtype).reshape(-1, *space.shape or ())
         return [self.numbering.action(number) for number in chosen.tolist()]

@@ -35,16 +35,17 @@ def random_action(space: spaces.Space[Any], info: Mapping[str, Any]) -> Any:
     drawn = [space.np_random.choice(np.flatnonzero(part)) for part in _by_part(mask, actions)]
     if len(drawn) == 1:
         return Numbering(actions).action(int(drawn[0]))
-    return np.add(drawn, actions["starts"]).reshape(actions["shape"]).astype(space.dtype)
+    return np.add(drawn, actions.starts).reshape(actions.shape or ()).astype(space.dtype)
 
 
 def _by_part(mask: Any, actions: Space) -> list[Bools]:
     """A mask for each part of an action, or a single one for whole actions."""
-    sizes, whole = actions["sizes"], [math.prod(actions["sizes"])]
-    if len(sizes) == 1 and getattr(mask, "shape", None) == (sizes[0],) and np.count_nonzero(mask):
+    sizes, whole = actions.sizes, [math.prod(actions.sizes)]
+    one_array = isinstance(mask, np.ndarray) and mask.shape == tuple(whole)
+    if len(sizes) == 1 and one_array and np.count_nonzero(mask):
         return [np.asarray(mask, bool)]  # the usual case, which is read at every step
     parts = _innermost(mask)
-    if actions.get("binary") and np.shape(mask) == tuple(actions["shape"]):
+    if actions.binary and list(np.shape(mask)) == actions.shape:
         return [np.array([flag != 1, flag != 0]) for flag in np.ravel(mask)]  # 2 leaves it free
     allowed, lengths = [part.astype(bool) for part in parts], [part.size for part in parts]
     if lengths == whole and allowed[0].any():

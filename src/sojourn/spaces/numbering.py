@@ -8,21 +8,21 @@ from gymnasium import spaces
 
 from sojourn.core.errors import InputError, TrainingError
 from sojourn.model.actions import Box
-from sojourn.spaces.description import Space, describe_finite, leaves, part_at
+from sojourn.spaces.description import Action, Observation, Space, describe_finite, part_at
 
 
 class Numbering:
     """Numbers the members of a finite space from 0, the last digit varying fastest."""
 
     def __init__(self, space: Space) -> None:
-        self.space, self.leaves = space, list(leaves(space))
-        self.sizes = [size for _, leaf in self.leaves for size in leaf["sizes"]]
-        self.starts = [start for _, leaf in self.leaves for start in leaf["starts"]]
+        self.space, self.leaves = space, list(space.leaves())
+        self.sizes = [size for _, leaf in self.leaves for size in leaf.sizes]
+        self.starts = [start for _, leaf in self.leaves for start in leaf.starts]
         self.count = math.prod(self.sizes)
-        self.plain = space["kind"] == "discrete" and "shape" not in space
+        self.plain = space.kind == "discrete" and space.shape is None
 
-    def number(self, member: Any) -> int:
-        """Compiled code does not check its indices, so this does."""
+    def number(self, member: Observation) -> int:
+        """Refuses a stranger to the space, since compiled code would use its number unchecked."""
         parts = (part_at(member, path) for path, _ in self.leaves)
         digits = [member] if self.plain else [d for part in parts for d in np.ravel(part).tolist()]
         number = 0
@@ -38,13 +38,13 @@ class Numbering:
             return number + self.starts[0]
         return tuple((np.unravel_index(number, self.sizes) + np.array(self.starts)).tolist())
 
-    def action(self, number: int) -> Any:
-        if "points" in self.space:
-            return self.space["points"][number]
+    def action(self, number: int) -> Action:
+        if self.space.points is not None:
+            return self.space.points[number]
         digits = self.digits(number)
         if self.plain:
             return digits
-        return np.array(digits, self.space.get("dtype")).reshape(self.space["shape"])
+        return np.array(digits, self.space.dtype).reshape(self.space.shape or ())
 
 
 def finite_actions(space: spaces.Space[Any], agent: str) -> Numbering:
@@ -54,9 +54,7 @@ def finite_actions(space: spaces.Space[Any], agent: str) -> Numbering:
             Box(space.low.ravel().tolist(), space.high.ravel().tolist()).scan(), space.dtype
         )
         shaped = points.reshape(-1, *space.shape)
-        return Numbering(
-            {"kind": "discrete", "sizes": [len(points)], "starts": [0], "points": shaped}
-        )
+        return Numbering(Space("discrete", [len(points)], [0], points=shaped))
     if (description := describe_finite(space)) is None:
         raise InputError(f"{agent} needs finitely many actions, and the environment's are {space}.")
     return Numbering(description)

@@ -133,8 +133,8 @@ class DeepLearner(ABC):
     def stored_policy(self, kind: str, **settings: Any) -> Checkpoint:
         return settings | {
             "kind": kind,
-            "observation_space": self.batch.encoder.space,
-            "action_space": self.batch.decoder.space,
+            "observation_space": self.batch.encoder.space.export(),
+            "action_space": self.batch.decoder.space.export(),
             "hidden": self.agent.hidden,
             "own_network": self.agent.network is not None,
             "weights": weights_of(self.network),

@@ -24,6 +24,7 @@ from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.networks.hardware import require_memory
 from sojourn.networks.heads import OptionNetwork, load_weights
 from sojourn.problems.problem import Problem
+from sojourn.spaces.description import Space
 
 _RECENT_STEPS = 100_000
 _DELIBERATION_SHARE = 0.05
@@ -77,10 +78,8 @@ class OptionCriticLearner(DeepLearner):
 
     def _inherit(self, stored: Checkpoint) -> None:
         """Start from another run's network. Its values are then learnt again, on the new rewards."""
-        # Earlier runs recorded less about their actions.
-        actions = {key: self.batch.decoder.space.get(key) for key in stored["action_space"]}
-        spaces = self.batch.encoder.space, actions
-        if repr((stored["observation_space"], stored["action_space"])) != repr(spaces):
+        seen, taken = (Space.restore(stored[key]) for key in ("observation_space", "action_space"))
+        if not (self.batch.encoder.space.matches(seen) and self.batch.decoder.space.matches(taken)):
             raise InputError("The options were trained on other observation or action spaces.")
         load_weights(self.network, stored["weights"])
 
