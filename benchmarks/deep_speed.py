@@ -23,8 +23,8 @@ from torch import nn
 
 import sojourn
 from rounds import ROUNDS, in_turn, span
+from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
-from sojourn.problems.problem import pose
 from sojourn.training.plan import plan
 
 gym.register_envs(ale_py)

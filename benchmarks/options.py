@@ -10,10 +10,9 @@ import numpy as np
 import sojourn
 from layouts import matches, rooms
 from reuse import reuse
+from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
-from sojourn.problems.problem import pose
 from sojourn.training.plan import plan
-from sojourn.training.scoring import score
 
 MAPS = Path(__file__).parents[1] / "tests" / "cases" / "maps"
 
@@ -50,7 +49,8 @@ def trained(problem, agent, seed, episodes):
     with closing(plan(problem, agent, Budget(episodes=episodes)).build(seed)) as learner:
         while learner.progress < 1:
             learner.advance(10**8)
-        return learner.summary() | score(problem, learner.policy(), seed) | {"steps": learner.steps}
+        length = problem.score(learner.policy(), seed).episode_length
+        return learner.summary() | {"episode_length": length, "steps": learner.steps}
 
 
 def race():

@@ -8,25 +8,26 @@ import numpy as np
 
 import sojourn
 from sojourn.agents.catalogue import agent_named
+from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
 from sojourn.core.parallel import local_pool
-from sojourn.problems.problem import pose
 from sojourn.training.plan import plan
-from sojourn.training.scoring import optimum, score
 
 
 def trial(name, agent, rate, seed):
     """What `train` does, without the files."""
-    problem = pose(sojourn.load(name), seed, rate)
+    problem = pose(sojourn.load(name), seed, discount_rate=rate)
     with closing(plan(problem, agent, Budget(), workers=1).build(seed)) as learner:
         while learner.progress < 1:
             learner.advance(10**7)
-        return (
-            optimum(problem)
-            | learner.summary()
-            | score(problem, learner.policy(), seed)
-            | {"steps": learner.steps}
-        )
+        score, best = problem.score(learner.policy(), seed), problem.best_score()
+        return learner.summary() | {
+            "score": score.value,
+            "episode_length": score.episode_length,
+            "optimal_score": best.value,
+            "optimal_episode_length": best.episode_length,
+            "steps": learner.steps,
+        }
 
 
 def columns(pool, name, agent, rate, seeds, keys):

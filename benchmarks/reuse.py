@@ -17,8 +17,7 @@ from sojourn.agents.tabular.flat import FlatLearner
 from sojourn.agents.tabular.intra_option import IntraOptionLearner
 from sojourn.agents.tabular.presets import reuse_defaults
 from sojourn.core.budget import UNLIMITED, Budget
-from sojourn.problems.problem import pose
-from sojourn.training.scoring import optimum, score
+from sojourn.problems.kinds import as_problem
 
 ROOMS = "four-rooms", "nine-rooms", "sixteen-rooms"
 GOALS, EPISODES, SETS = 30, 200, 5
@@ -44,7 +43,7 @@ class Goals:
         cells, rng = grid.cells(marks), np.random.default_rng(seed)
         self.found = sojourn.subgoals(grid, seed=seed)
         self.problems = {
-            GOALS * seed + k: pose(grid, 0, goal=cells[rng.integers(len(cells))])
+            GOALS * seed + k: as_problem(grid, goal=cells[rng.integers(len(cells))])
             for k in range(GOALS)
         }
         self.learners = {
@@ -81,13 +80,13 @@ class Goals:
         """Of the steps in training, and of the trained policy's episode length."""
         learners = zip(self.problems.values(), self.trained(kind, setting), strict=True)
         results = [
-            (learner.steps, score(problem, learner.policy(), 0)["episode_length"])
+            (learner.steps, problem.score(learner.policy(), 0).episode_length)
             for problem, learner in learners
         ]
         return np.mean(results, axis=0)
 
     def shortest(self):
-        return np.mean([optimum(each)["optimal_episode_length"] for each in self.problems.values()])
+        return np.mean([each.best_score().episode_length for each in self.problems.values()])
 
 
 def compare(grid, marks):

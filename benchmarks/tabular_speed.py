@@ -6,8 +6,8 @@ import numpy as np
 
 import sojourn
 from rounds import in_turn, span
+from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
-from sojourn.problems.problem import pose
 from sojourn.training.plan import plan
 
 

@@ -10,10 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 import sojourn
+from sojourn.api.pose import pose
 from sojourn.core.budget import UNLIMITED, Budget
-from sojourn.problems.problem import pose
 from sojourn.training.plan import plan
-from sojourn.training.scoring import optimum, score
 
 DRAWS, SEEDS = 150, range(1000, 1012)
 VALUES = {
@@ -32,13 +31,13 @@ OPTIONS = {
 def ratios(agent, problem, best, seed, episodes):
     learner = plan(problem, agent, Budget(episodes=episodes)).build(seed)
     lengths = learner.advance(UNLIMITED // 2)["length"]
-    final = score(problem, learner.policy(), seed)["episode_length"]
+    final = problem.score(learner.policy(), seed).episode_length
     return lengths.mean() / best, final / best
 
 
 def main(name="four-rooms", episodes=1000):
     problems = [pose(sojourn.load(name), seed) for seed in SEEDS]
-    optima = [optimum(problem)["optimal_episode_length"] for problem in problems]
+    optima = [problem.best_score().episode_length for problem in problems]
     searches = {
         sojourn.QLearning: VALUES,
         sojourn.Sarsa: VALUES,

@@ -9,10 +9,10 @@ import torch
 
 import sojourn
 from sojourn.agents.deep.losses import Samples, option_critic_loss
+from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
 from sojourn.networks.acting import NO_OPTION
 from sojourn.networks.heads import OptionNetwork
-from sojourn.problems.problem import pose
 from sojourn.training.plan import plan
 from toys import Counter
 
@@ -44,8 +44,8 @@ def test_with_one_option_the_loss_is_ppos():
 def test_one_option_trains_exactly_as_ppo_does():
     agents = sojourn.PPO(), sojourn.OptionCritic(options=1, deliberation_cost=0)
     ppo, one = (sojourn.train("CartPole-v1", agent, steps=1024, figures=False) for agent in agents)
-    for name, weights in ppo.stored_policy["weights"].items():
-        assert np.array_equal(weights, one.stored_policy["weights"][name])
+    for name, weights in ppo.policy.export()["weights"].items():
+        assert np.array_equal(weights, one.policy.export()["weights"][name])
 
 
 def test_the_termination_gradient_is_at_the_next_state_for_the_option_that_arrived():

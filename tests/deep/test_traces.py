@@ -7,8 +7,8 @@ import pytest
 from scipy.special import logit
 
 import sojourn
+from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
-from sojourn.problems.problem import pose
 from sojourn.training.plan import plan
 from toys import Counter
 

@@ -8,10 +8,9 @@ from gymnasium import spaces
 
 import sojourn
 from sojourn import DQN, PPO, OptionCritic
+from sojourn.api.pose import pose
 from sojourn.core import extras
 from sojourn.core.storage import read_state
-from sojourn.problems.problem import pose
-from sojourn.simulation.estimate import simulate
 from sojourn.training import driver
 from toys import Echo, Endless, GoesWrong
 
@@ -149,9 +148,7 @@ def test_atari_scores_are_raw_and_for_whole_games():
         def act(self, observation, info=None):
             return self.rng.integers(9)
 
-    estimate = simulate(
-        pose(sojourn.load("ALE/Asterix-v5"), 0), Random(), 0, 3000, discounted=False
-    )
+    estimate = sojourn.evaluate("ALE/Asterix-v5", Random(), steps=3000)
     assert 120 < estimate.score < 400
     run = train("ALE/Asterix-v5", OptionCritic(envs=1, epochs=1, threads=1), steps=500)
     assert (run.metrics["return"] % 50 == 0).all() and run.metrics["return"].max() >= 50

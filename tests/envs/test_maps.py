@@ -6,8 +6,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import sojourn
+from sojourn.api.pose import pose
 from sojourn.model.grid import Grid, counting_steps
-from sojourn.problems.problem import pose
 from sojourn.simulation.estimate import simulate
 
 FOUR_ROOMS = sojourn.load("four-rooms")
@@ -42,7 +42,9 @@ def test_exact_lengths_match_simulation_of_the_environment(agent):
     run = sojourn.train("four-rooms", agent, seed=3)
     problem = pose(FOUR_ROOMS, 3)
     lengths = [
-        simulate(problem, run.policy, seed, 3000, discounted=False, most_steps=3000).episode_length
+        simulate(
+            problem, *problem.stage(run.policy), seed, 3000, discounted=False, most_steps=3000
+        ).episode_length
         for seed in range(10)
     ]
     assert np.mean(lengths) == pytest.approx(run.result["episode_length"], rel=0.04)

@@ -13,7 +13,7 @@ from gymnasium.wrappers import TransformReward
 
 import sojourn
 from sojourn import DQN, PPO, Outcome
-from sojourn.problems.problem import pose
+from sojourn.api.pose import pose
 from sojourn.spaces.description import describe_finite
 from sojourn.spaces.masks import checked_mask
 from sojourn.spaces.numbering import Numbering
@@ -280,12 +280,11 @@ def test_a_mixed_policy_is_drawn_from(form, tmp_path):
 
 
 def test_one_draw_of_a_random_object_is_not_certified():
-    class Tossing:
-        flat, rng = True, np.random.default_rng(0)
+    class Tossing(sojourn.Policy):
+        deterministic, rng = True, np.random.default_rng(0)
 
         def act(self, observation, info=None):
             return int(self.rng.random() < 0.75)
 
     model = sojourn.SMDP.from_function(coin, actions=[0, 1], start=[0])
-    with pytest.raises(sojourn.InputError, match="draws its actions"):
-        model.to_env().decisions(Tossing(), model)
+    assert Tossing().chain(model) is None

@@ -8,7 +8,7 @@ import pytest
 import sojourn
 from sojourn.agents.actor.chain import Clock, Steps
 from sojourn.agents.actor.td import Estimates, Traces, learn_potentials
-from sojourn.model.policies import following
+from sojourn.policies.reader import as_policy
 
 MODEL = sojourn.load("actor-example")
 POLICY = np.random.default_rng(0).uniform(0.5, 3.5, 31)
@@ -31,7 +31,7 @@ def test_identities(alpha):
 @pytest.mark.parametrize(("decay", "replacing"), [(0, False), (0.6, False), (0.6, True)])
 def test_td_converges_to_the_potentials(alpha, decay, replacing):
     clock, states = Clock.of(MODEL, alpha), np.arange(31)
-    steps = clock.steps(following(MODEL, POLICY).rows.embedded(alpha), states)
+    steps = clock.steps(as_policy(POLICY, MODEL).chain(MODEL).rows.embedded(alpha), states)
     learnt, traces = (
         Estimates(np.zeros(31), np.zeros(31), np.zeros(3)),
         Traces(clock.beta, decay, replacing, 50.0),

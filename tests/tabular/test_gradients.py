@@ -6,8 +6,8 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, softmax
 
 import sojourn
+from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
-from sojourn.problems.problem import pose
 from sojourn.training.plan import plan
 
 S, O, A, GAMMA, TEMPERATURE = 3, 2, 2, 0.8, 0.7  # noqa: E741

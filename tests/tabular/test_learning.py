@@ -4,10 +4,9 @@ import pytest
 
 import sojourn
 from sojourn.agents.catalogue import agent_named
+from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
-from sojourn.problems.problem import pose
 from sojourn.training.plan import plan
-from sojourn.training.scoring import optimum, score
 from toys import Echo, Endless
 from truth import CASES
 
@@ -28,8 +27,7 @@ def test_four_rooms_within_15_percent(name):
         problem = pose(sojourn.load("four-rooms"), seed)
         policy = trained(problem, name, Budget(episodes=1000), seed).policy()
         ratios.append(
-            score(problem, policy, seed)["episode_length"]
-            / optimum(problem)["optimal_episode_length"]
+            problem.score(policy, seed).episode_length / problem.best_score().episode_length
         )
     assert 1 <= np.mean(ratios) < 1.15
 
@@ -37,19 +35,17 @@ def test_four_rooms_within_15_percent(name):
 @pytest.mark.parametrize("name", AGENTS)
 def test_the_defaults_carry_over_to_a_larger_map(name):
     problem = pose(sojourn.load("nine-rooms"), 0)
-    length = score(problem, trained(problem, name, Budget(episodes=1000)).policy(), 0)[
-        "episode_length"
-    ]
-    assert length < 1.4 * optimum(problem)["optimal_episode_length"]
+    length = problem.score(trained(problem, name, Budget(episodes=1000)).policy(), 0).episode_length
+    assert length < 1.4 * problem.best_score().episode_length
 
 
 @pytest.mark.parametrize("name", AGENTS)
 @pytest.mark.parametrize("file", ["tijms_maintenance", "howard_foreman"])
 @pytest.mark.parametrize("rate", [0, 0.1])
 def test_models_with_durations(name, file, rate):
-    problem = pose(sojourn.load(CASES / "published" / f"{file}.csv"), 0, rate)
-    found = score(problem, trained(problem, name, Budget(1_000_000)).policy(), 0)["score"]
-    assert found == pytest.approx(optimum(problem)["optimal_score"], rel=0.02)
+    problem = pose(sojourn.load(CASES / "published" / f"{file}.csv"), 0, discount_rate=rate)
+    found = problem.score(trained(problem, name, Budget(1_000_000)).policy(), 0).value
+    assert found == pytest.approx(problem.best_score().value, rel=0.02)
 
 
 @pytest.mark.parametrize("name", AGENTS)

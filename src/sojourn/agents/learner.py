@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from sojourn.core.storage import Checkpoint
+from sojourn.policies.policy import Policy
 
 Metrics = Mapping[str, Sequence[Any] | np.ndarray]
 """Columns of equal length, `step` among them. A learner always gives the same columns."""
@@ -25,8 +26,8 @@ class Learner(Protocol):
     def advance(self, steps: int) -> Metrics:
         """Take about this many more steps, never passing the budget, and return the new rows."""
 
-    def policy(self) -> Checkpoint:
-        """The current policy, with a `kind` that says which class acts on it."""
+    def policy(self) -> Policy:
+        """The policy as it stands."""
 
     def summary(self) -> dict[str, Any]:
         """JSON values that this agent adds to the run's result."""

@@ -4,6 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sojourn.api.load import load
+from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
 from sojourn.core.formats import SOLUTION, versions, write_versioned
 from sojourn.core.labels import label
@@ -11,7 +13,7 @@ from sojourn.core.storage import filling, plain, refuse_if_used
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import solve
 from sojourn.model.smdp import SMDP
-from sojourn.problems.loading import listed, load, load_beside
+from sojourn.problems.loading import listed, load_beside
 from sojourn.sheets.reading import Reading
 
 _MOST_SHARES = 10_000
@@ -35,9 +37,9 @@ def _named(
     about |= asdict(reading) | {"time_unit": time_unit}
     if not hasattr(subject, "draw_goal"):
         return Named(subject, criterion, about)
-    from sojourn.problems.problem import pose
+    from sojourn.problems.kinds import as_problem
 
-    posed = pose(subject, seed, **criterion)
+    posed = as_problem(subject, seed, Terms(**criterion))
     about |= {"seed": seed, "map": subject.lines, "goal": posed.goal}
     return Named(posed.model, {"discount_rate": posed.criterion.rate}, about)
 
@@ -93,7 +95,7 @@ def evaluate_named(
 
     if out:
         refuse_if_used(out)
-    subject = load_beside(problem, policy, reading)
+    subject = load_beside(problem, policy, reading, None)
     subject, criterion, about = _named(problem, subject, reading, seed, criterion)
     about["settings"] = {"policy": str(policy), "steps": steps} | criterion
     worth = evaluate(

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 
 from sojourn.core.blas import one_blas_thread
-from sojourn.core.budget import Budget
-from sojourn.core.criterion import Criterion
+from sojourn.core.budget import Budget, check_seed
+from sojourn.core.criterion import Terms
 from sojourn.core.formats import SUBGOALS, versions, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
+from sojourn.environments.task import EpisodeEnded
 from sojourn.model.grid import Grid
 from sojourn.options.subgoals import Subgoals, discover
+from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import as_subject, listed
-from sojourn.problems.problem import EpisodeEnded, Problem, check_seed, pose
+from sojourn.problems.maps import Map
+from sojourn.problems.problem import Problem
 from sojourn.report.figures import subgoal_figures
 from sojourn.report.style import save_all
 from sojourn.sheets.reading import Reading
-from sojourn.spaces.description import describe
 
 
 @one_blas_thread()
@@ -39,17 +41,17 @@ def subgoals(
         refuse_if_used(Path(out))
     subject = listed(as_subject(problem, Reading(encoding, column, time_unit)))
     seed = check_seed(seed)
+    posed: Problem
     if isinstance(subject, Grid) and terminal is None:
-        model = subject.model(None)
-        posed = Problem(Criterion("total"), True, model.to_env, model, subject)
+        posed = Map(subject, None, Terms(0.0))
     else:
-        posed = pose(subject, seed, terminal=terminal)
-    finite = posed.model or all(describe(space).is_finite for space in posed.spaces)
+        posed = as_problem(subject, seed, Terms(terminal=terminal))
     rng, most = np.random.default_rng([seed, 2]), Budget.of(steps, None).steps
     try:
-        found = discover(posed, rng, most, clustered=not finite)
+        found = discover(posed, rng, most, clustered=not posed.is_finite)
     except EpisodeEnded:
-        found = discover(pose(subject, seed, ends=True), rng, most, clustered=not finite)
+        posed = as_problem(subject, seed, episodic=True)
+        found = discover(posed, rng, most, clustered=not posed.is_finite)
     if out:
         name = str(problem) if isinstance(problem, str | PathLike) else "problem"
         saved = found.to_dict() | {

@@ -21,8 +21,8 @@ from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError, SojournError, TrainingError
 from sojourn.core.parallel import scratch_folder
 from sojourn.environments.copies import Copies
-from sojourn.model.stored import export_model, storable
-from sojourn.problems.loading import load
+from sojourn.model.stored import export_model
+from sojourn.problems.loading import as_subject
 from sojourn.problems.problem import Problem
 from sojourn.sheets.reading import Reading
 from sojourn.training.driver import posed_for, train
@@ -82,7 +82,7 @@ def _trials_on(
     with _refusing(f"{where}, {name}"), watching(source) as behind_problem:
         reading = Reading(terms.get("encoding"), terms.get("column"), terms.get("time_unit"))
         budget = Budget.of(terms.get("steps"), terms.get("episodes"))
-        loaded = load(source, reading)
+        loaded = as_subject(source, reading)
         criterion = [terms.get(key) for key in ("discount_rate", "discount_factor", "terminal")]
         kinds = {isinstance(agent, Deep): agent for _, agent in experiment.entries}
         posed = {
@@ -139,14 +139,12 @@ def _portable(agent: Agent, planned: Plan) -> dict[str, Any]:
 def _basis(problem: Problem, plan: Plan, sources: Sources, home: Path, named: list[str]) -> Basis:
     in_the_name = {str(file.resolve()) for file, _ in map(file_of, named) if file}
     keys = {file: path_from(home, file) for file in sources.digests if file not in in_the_name}
-    model, versions = problem.model, sources.packages | versions_for(problem, plan)
+    model, versions = problem.data, sources.packages | versions_for(problem, plan)
     del versions["python"]
     return Basis(
         plan.agent.settings(),
         asdict(problem.criterion),
-        model_digest(export_model(model))
-        if model and not problem.grid and storable(model)
-        else None,
+        model_digest(export_model(model)) if model else None,
         versions,
         {key: sources.digests[file] for file, key in keys.items()},
         {key for file, key in keys.items() if file in sources.certain},

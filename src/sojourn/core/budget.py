@@ -1,7 +1,8 @@
-"""How long an agent may train."""
+"""How long an agent may train, and its seed."""
 
 import sys
 from dataclasses import dataclass
+from numbers import Integral
 
 from sojourn.core.errors import InputError
 
@@ -26,3 +27,9 @@ class Budget:
 
     def share_used(self, steps: int, episodes: int) -> float:
         return min(1.0, max(steps / self.steps, episodes / self.episodes))
+
+
+def check_seed(seed: int) -> int:
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
+        raise InputError(f"The seed is {seed!r}; it must be a whole number from 0 to 2**32 - 1.")
+    return int(seed)

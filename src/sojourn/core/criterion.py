@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -11,7 +11,7 @@ from sojourn.core.units import SECONDS_IN, known_unit, per, seconds_in
 
 Objective = Literal["cost", "reward"]
 CriterionName = Literal["average", "discounted", "total"]
-Terminal = Hashable | list[Hashable] | set[Hashable]
+Terminal = Hashable | Collection[Hashable]
 """A state where the process ends, or several, or None."""
 
 

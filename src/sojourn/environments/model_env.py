@@ -3,8 +3,7 @@
 import hashlib
 import json
 from collections.abc import Hashable
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import gymnasium as gym
 import numpy as np
@@ -15,27 +14,30 @@ from sojourn.core.labels import label
 from sojourn.core.storage import Checkpoint, from_literal
 from sojourn.environments.seeds import python_seed
 from sojourn.model.actions import Actions, Box
-from sojourn.model.determinism import decisions_of
 from sojourn.model.durations import draw
 from sojourn.model.dynamics import Dynamics, Event
+from sojourn.model.following import point_in
 from sojourn.model.outline import action_at, feature_table, features_of, outline
-from sojourn.model.policies import point_in
 from sojourn.model.rows import ROUNDING
 from sojourn.model.sampling import draw_outcome
 from sojourn.model.smdp import SMDP
+from sojourn.spaces.description import Action, Info, Observation
 
 Stay = tuple[Hashable, float, float, float, float]
 """The next state, the time, and the rewards at the start, per unit time and at the end."""
 
 
-_NO_ONE_ACTION = (
-    "The policy draws its actions or has a memory, so no one action stands for a state. "
-    "Simulate it with evaluate(..., steps=)."
-)
+class Layout(NamedTuple):
+    """What a policy's numbers stand for, so that it is not taken to another model by mistake."""
+
+    listed: bool
+    features: bool
+    labels: str
+    """A digest of the model's states and actions, in their order."""
 
 
-class ActsAtRandom(InputError):
-    """One action for each state was asked of a policy that has no such thing."""
+class Acts(Protocol):
+    def act(self, observation: Observation, info: Info | None = None) -> Action: ...
 
 
 class _AllowedActions(gym.spaces.Discrete[np.int64]):
@@ -116,33 +118,16 @@ class ModelEnv(gym.Env[Any, Any]):
             )
         return self.actions[action]
 
-    def decide(self, policy: Any, state: Hashable) -> Hashable:
+    def decide(self, policy: Acts, state: Hashable) -> Hashable:
         """The model's action that a policy for this environment takes in one of the model's states."""
         choices = self.choices(state)
         return self.named(choices, policy.act(self.observe(state), self.info(choices)))
 
-    def decisions(self, policy: Any, model: SMDP) -> dict[Hashable, Hashable]:
-        """The action in every state, of a policy whose state alone fixes its action."""
-        live = [model.states[i] for i in np.flatnonzero(~model.terminal).tolist()]
-        stored, decide = getattr(policy, "stored", None), partial(self.decide, policy)
-        if not getattr(policy, "flat", True):
-            raise ActsAtRandom(_NO_ONE_ACTION)
-        decided = {state: decide(state) for state in live}
-        if stored is None or stored.get("own_network"):  # the user's code may draw
-            try:
-                decisions_of(decide, live)
-            except InputError:
-                raise ActsAtRandom(_NO_ONE_ACTION) from None
-        return decided
-
-    def layout(self) -> Checkpoint:
-        """What a policy's numbers stand for, so that it is not taken to another model by mistake."""
-        listed = isinstance(self.model, SMDP)
-        labels = [
-            list(map(label, each)) for each in (getattr(self.model, "states", ()), self.actions)
-        ]
+    def layout(self) -> Layout:
+        states = self.model.states if isinstance(self.model, SMDP) else ()
+        labels = [list(map(label, each)) for each in (states, self.actions)]
         digest = hashlib.sha256(json.dumps(labels).encode()).hexdigest()
-        return {"listed": listed, "features": self.features, "labels": digest}
+        return Layout(isinstance(self.model, SMDP), self.features, digest)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=python_seed(seed))

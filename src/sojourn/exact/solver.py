@@ -1,6 +1,5 @@
-"""`solve` and `evaluate`."""
+"""The exact solver's entry: from a model and a criterion to a certified Solution."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ from sojourn.exact.soundness import (
 )
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
-from sojourn.sheets.reading import AS_IT_IS, Reading
 
 TOLERANCE = 1e-8
 
@@ -40,36 +38,16 @@ def solve(
     `discount_factor` of 1, if the model comes to rest for free. Raises SolveError if the bound
     exceeds `tolerance` times the largest gain or value.
     """
-    return solve_posed(*_posed(model, discount_rate, discount_factor, terminal), tolerance)
+    return solve_posed(
+        *pose_model(checked_model(model), Terms(discount_rate, discount_factor, terminal)),
+        tolerance,
+    )
 
 
-def evaluate(
-    model: SMDP,
-    policy: Any,
-    *,
-    discount_rate: float | str | None = None,
-    discount_factor: float | None = None,
-    terminal: Any = None,
-    tolerance: float = TOLERANCE,
-    reading: Reading = AS_IT_IS,
-) -> Solution:
-    """The exact worth of a policy, in any form that `following` takes."""
-    from sojourn.model.policies import following
-
-    model, criterion = _posed(model, discount_rate, discount_factor, terminal)
-    fixed = replace(following(model, policy, reading), source=f"{model.source} under this policy")
-    return solve_posed(fixed, criterion, tolerance, may_be_infinite=True)
-
-
-def _posed(
-    model: SMDP | Dynamics,
-    discount_rate: float | str | None,
-    discount_factor: float | None,
-    terminal: Any,
-) -> tuple[SMDP, Criterion]:
-    """A factor of 1 asks for plain sums, and gets them if the model comes to rest for free."""
-    model, criterion = checked_model(model).posed(Terms(discount_rate, discount_factor, terminal))
-    if discount_factor != 1 or criterion.name != "average":
+def pose_model(model: SMDP, terms: Terms) -> tuple[SMDP, Criterion]:
+    """As `SMDP.posed`, but a factor of 1 gives the total if the model comes to rest for free."""
+    model, criterion = model.posed(terms)
+    if terms.discount_factor != 1 or criterion.name != "average":
         return model, criterion
     d = Decisions.of_model(model, total := Criterion("total"))
     with np.errstate(all="ignore"):

@@ -15,8 +15,7 @@ from sojourn.environments.atari import Atari
 from sojourn.environments.copies import Copies
 from sojourn.environments.grid_env import GridEnv
 from sojourn.environments.model_env import ModelEnv
-from sojourn.experience.world import checked_step
-from sojourn.problems.problem import Problem
+from sojourn.environments.task import Task, checked_step
 from sojourn.spaces.description import describe
 from sojourn.spaces.encoding import Decoder, Encoder, describe_actions
 from sojourn.spaces.masks import checked_mask
@@ -45,11 +44,11 @@ class Batch(ABC):
     frames = 1
     """The frames in a row, of which each step replaces the oldest."""
 
-    def __init__(self, problem: Problem, count: int) -> None:
-        observations, actions = problem.spaces
+    def __init__(self, task: Task, count: int) -> None:
+        observations, actions = task.spaces
         self.encoder = Encoder(describe(observations))
         self.decoder = Decoder(describe_actions(actions))
-        self.count, self.rate = count, problem.criterion.rate
+        self.count, self.rate = count, task.criterion.rate
 
     @abstractmethod
     def reset(self, rng: np.random.Generator) -> None: ...
@@ -75,17 +74,11 @@ class Batch(ABC):
         return (draws if self.masks is None else draws * self.masks).argmax(axis=1)
 
 
-def batch_of(problem: Problem, count: int, threads: int = 1) -> Batch:
-    if isinstance(problem.make_env, Atari):
-        return _AtariBatch(problem, problem.make_env, count, threads)
-    return _EnvBatch(problem, count)
-
-
-class _EnvBatch(Batch):
-    def __init__(self, problem: Problem, count: int) -> None:
-        super().__init__(problem, count)
-        self.problem = problem
-        self.envs: list[Any] = [problem.make_env() for _ in range(count)]
+class EnvBatch(Batch):
+    def __init__(self, task: Task, count: int) -> None:
+        super().__init__(task, count)
+        self.task = task
+        self.envs: list[Any] = [task.make_env() for _ in range(count)]
         if len({id(env.unwrapped) for env in self.envs}) < count:  # as from `lambda: env`
             make_env = Copies(self.envs[0])
             self.envs = [make_env() for _ in range(count)]
@@ -123,7 +116,7 @@ class _EnvBatch(Batch):
                 (*checked_step(reward, info, self.rate), terminated, terminated or truncated)
             )
             if terminated:
-                self.problem.check_end()
+                self.task.check_end()
             if terminated or truncated:
                 mask = (
                     None if masks is None else masks[k].copy() if terminated else self._mask(info)
@@ -142,11 +135,11 @@ class _EnvBatch(Batch):
             env.close()
 
 
-class _AtariBatch(Batch):
+class AtariBatch(Batch):
     frames = 4
 
-    def __init__(self, problem: Problem, game: Atari, count: int, threads: int) -> None:
-        super().__init__(problem, count)
+    def __init__(self, task: Task, game: Atari, count: int, threads: int) -> None:
+        super().__init__(task, count)
         self.games = game.vector(count, threads)
         _, self.discount, self.time, _, self.duration = np.tile(
             checked_step(0, {}, self.rate), (count, 1)

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints, members, owners
+from sojourn.model.dynamics import Dynamics
 from sojourn.model.outline import action_at, feature_table, features_of, outline
 from sojourn.model.row_writer import rows_ahead
 from sojourn.model.rows import Rows
-from sojourn.problems.problem import Problem
+from sojourn.model.smdp import SMDP
 
 
 class Ahead(NamedTuple):
@@ -25,12 +26,11 @@ class Ahead(NamedTuple):
     ends: Bools
 
 
-class Listed:
-    """States are indices."""
+class ListedLookahead:
+    """On a listed model, whose states are given by their indices."""
 
-    def __init__(self, problem: Problem) -> None:
-        assert problem.model
-        self.model, self.starts = problem.model, list(problem.model.start)
+    def __init__(self, model: SMDP) -> None:
+        self.model, self.starts = model, list(model.start)
         self.table = feature_table(self.model)
 
     def features(self, states: Any) -> np.ndarray:
@@ -56,12 +56,11 @@ class Listed:
         return Ahead(rows, walker, code, seen.tolist(), self.table[seen], model.terminal[seen])
 
 
-class Unlisted:
-    """Only the states at hand are ever held."""
+class UnlistedLookahead:
+    """On a Dynamics. Only the states at hand are ever held."""
 
-    def __init__(self, problem: Problem) -> None:
-        assert problem.unlisted
-        self.dynamics, self.outline = problem.unlisted, outline(problem.unlisted)
+    def __init__(self, dynamics: Dynamics) -> None:
+        self.dynamics, self.outline = dynamics, outline(dynamics)
         self.starts = [state for state in self.dynamics.start if self.dynamics.actions(state)]
 
     def features(self, states: Any) -> np.ndarray:
@@ -83,3 +82,6 @@ class Unlisted:
         ends = [self.outline.ends and not self.dynamics.actions(state) for state in seen]
         walker = np.repeat(np.arange(len(sets)), list(map(len, sets)))
         return Ahead(rows, walker, np.concatenate(codes), seen, self.features(seen), np.array(ends))
+
+
+Lookahead = ListedLookahead | UnlistedLookahead

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -221,7 +221,7 @@ class SMDP:
             return terminal
         if isinstance(terminal, tuple) and terminal not in self.index:
             return terminal
-        return [terminal]
+        return [cast(Hashable, terminal)]
 
     def _ending_at(self, states: list[int]) -> "SMDP":
         terminal = self.terminal.copy()

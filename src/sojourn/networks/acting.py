@@ -1,10 +1,8 @@
 """Choosing options and actions from a network's outputs, on the host, for many copies at once."""
 
 import numpy as np
-from scipy.special import expit
 
 from sojourn.core.arrays import Bools, Floats, Ints
-from sojourn.networks.heads import Heads
 
 NO_OPTION = -1
 FORBIDDEN = -1e9
@@ -12,19 +10,18 @@ FORBIDDEN = -1e9
 
 
 def choose_options(
-    heads: Heads, previous: Ints, epsilon: float, rng: np.random.Generator
+    values: Floats, endings: Floats | None, previous: Ints, epsilon: float, rng: np.random.Generator
 ) -> tuple[Ints, Bools]:
-    """The option in force once `previous` has had its chance to end here, and whether it is new."""
-    copies, count = heads.values.shape
-    if count == 1:
+    """The option in force once `previous` has had its chance to end here, and whether it is new.
+
+    `values` and `endings` are by copy and option. A lone option has no `endings`.
+    """
+    copies, count = values.shape
+    if endings is None:
         return np.zeros(copies, np.int64), previous == NO_OPTION
     ending, exploring, which = rng.random((3, copies))
-    fresh = (previous == NO_OPTION) | (
-        ending < expit(heads.terminations[np.arange(copies), previous])
-    )
-    picked = np.where(
-        exploring < epsilon, (which * count).astype(np.int64), heads.values.argmax(axis=1)
-    )
+    fresh = (previous == NO_OPTION) | (ending < endings[np.arange(copies), previous])
+    picked = np.where(exploring < epsilon, (which * count).astype(np.int64), values.argmax(axis=1))
     return np.where(fresh, picked, previous), fresh
 
 

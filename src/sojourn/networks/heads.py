@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from sojourn.core.errors import InputError
-from sojourn.networks.trunks import Trunk, initialise
+from sojourn.networks.trunks import OwnNetwork, Trunk, initialise
 from sojourn.spaces.encoding import Decoder, Encoder
 
 _FIRST_TERMINATION_LOGIT = -2.0
@@ -21,7 +21,7 @@ class QNetwork(nn.Module):
         encoder: Encoder,
         decoder: Decoder,
         hidden: int,
-        own: Any = None,
+        own: OwnNetwork | None = None,
         activation: type[nn.Module] = nn.ReLU,
     ) -> None:
         super().__init__()
@@ -36,7 +36,9 @@ class QNetwork(nn.Module):
 class ActorAndCritic(nn.Module):
     """Two networks, with an activation that is smooth and unbounded, as a queue's potentials are."""
 
-    def __init__(self, encoder: Encoder, decoder: Decoder, hidden: int, own: Any = None) -> None:
+    def __init__(
+        self, encoder: Encoder, decoder: Decoder, hidden: int, own: OwnNetwork | None = None
+    ) -> None:
         super().__init__()
         self.actor = QNetwork(encoder, decoder, hidden, own, nn.SiLU)
         self.trunk = Trunk(encoder, hidden, own, activation=nn.SiLU)
@@ -91,7 +93,12 @@ class OptionNetwork(nn.Module):
     """
 
     def __init__(
-        self, encoder: Encoder, decoder: Decoder, hidden: int, own: Any = None, options: int = 1
+        self,
+        encoder: Encoder,
+        decoder: Decoder,
+        hidden: int,
+        own: OwnNetwork | None = None,
+        options: int = 1,
     ) -> None:
         super().__init__()
         self.trunk = Trunk(encoder, hidden, own)

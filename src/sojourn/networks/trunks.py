@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import Any
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,9 @@ from sojourn.core.errors import InputError
 from sojourn.spaces.encoding import Encoder
 
 _SPREADS = 10.0
+
+OwnNetwork = Callable[..., object]
+"""The user's torch module, or a function that makes one."""
 
 
 class Trunk(nn.Module):
@@ -29,7 +32,7 @@ class Trunk(nn.Module):
         self,
         encoder: Encoder,
         hidden: int,
-        own: Any = None,
+        own: OwnNetwork | None = None,
         *,
         activation: type[nn.Module] = nn.Tanh,
     ) -> None:
@@ -155,7 +158,7 @@ def _convolutions(channels: int, *, large: bool) -> nn.Sequential:
     return nn.Sequential(*layers)
 
 
-def _module(own: Any) -> nn.Module:
+def _module(own: OwnNetwork) -> nn.Module:
     try:
         module = (
             copy.deepcopy(own) if isinstance(own, nn.Module) else own() if callable(own) else own

@@ -12,7 +12,6 @@ from scipy.cluster.vq import kmeans2
 
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.budget import UNLIMITED
-from sojourn.experience.batch import batch_of
 from sojourn.experience.walks import Walk
 from sojourn.problems.problem import Problem
 
@@ -27,7 +26,7 @@ class ClusteredExplorer:
     """Like `Explorer`, with one row for each cluster."""
 
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
-        self.batch, self.rng = batch_of(problem, 1), rng
+        self.batch, self.rng = problem.batch(1), rng
         self.batch.reset(rng)
         size = self.batch.encoder.pixels + self.batch.encoder.features
         wide = size > _DIRECTIONS

@@ -8,9 +8,7 @@ An outcome's probability is Q_o without the discount, and its duration is the fi
 same discount. So the result is exact, but only at the rate for which it was compiled.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -18,31 +16,39 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
 from sojourn.core.arrays import Floats, Ints, offsets, owners
-from sojourn.core.criterion import Terms
+from sojourn.core.criterion import Terminal, Terms
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.exact.solver import checked_model
 from sojourn.model.durations import Durations
+from sojourn.model.dynamics import Dynamics
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP
-from sojourn.policies.option import NO_ACTION, Option, as_options, option_tables
+from sojourn.options.tables import Options, as_options, option_tables
+from sojourn.policies.index import NO_ACTION, ModelIndex
 
 MAX_OUTCOMES = 50_000_000
 _NEGLIGIBLE = 1e-18
 
 
 def option_model(
-    model: SMDP,
-    options: Sequence[Option],
+    model: SMDP | Dynamics,
+    options: Options,
     *,
     primitives: bool = False,
-    discount_rate: float | None = None,
+    discount_rate: float | str | None = None,
     discount_factor: float | None = None,
-    terminal: Any = None,
+    terminal: Terminal = None,
 ) -> SMDP:
     """The model with these options as its actions, for `solve` under this criterion.
 
-    The model's own actions are kept if `primitives`, and otherwise only where no option can start.
+    Args:
+        model: A model with finitely many actions.
+        options: A list of options, or the subgoals or run that holds them.
+        primitives: Keep the model's own actions everywhere, and not only where no option can start.
+        discount_rate: The α of exp(-α t), or a text such as `8%/year`. The result holds only for it.
+        discount_factor: In place of the rate, the discount for each unit of time.
+        terminal: A state where the process ends, or a list of them.
     """
     model, options = checked_model(model), as_options(options)
     model, criterion = model.posed(Terms(discount_rate, discount_factor, terminal))
@@ -53,7 +59,7 @@ def option_model(
     names = [*model.actions, *(option.name for option in options)]
     if len(set(map(label, names))) < len(names):
         raise InputError("Each option needs a name that no other option, and no action, has.")
-    tables, rate = option_tables(options, model), criterion.rate
+    tables, rate = option_tables(options, ModelIndex(model)), criterion.rate
     own = np.flatnonzero(primitives | (tables.row == NO_ACTION).all(axis=1)[model.row_state])
     parts = [(model.row_state[own], model.row_action[own], *_once(model, own, rate))]
     for k, option in enumerate(options):

@@ -5,15 +5,13 @@ that follows it. Taking the cheapest action then spreads the visits evenly (Koen
 A random walk would need far longer to get through a row of doorways.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from sojourn.core.arrays import Floats, Ints, owners
 from sojourn.core.jit import kernel
 from sojourn.experience.rules import best_value, epsilon_greedy
-from sojourn.experience.world import World, begin, close, move, run_in, world_of
+from sojourn.experience.world import World, begin, move, run_in
 from sojourn.problems.problem import Problem
 
 _CHUNK = 1_000_000
@@ -25,8 +23,8 @@ class Explorer:
     """`counts[row, state]` is how often that action led to that state."""
 
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
-        self.world, self.rng = world_of(problem, "Finding subgoals"), rng
-        self.owner: Any = problem.model or self.world
+        self.world, self.rng = problem.world(), rng
+        self.index = problem.table_index()
         self.row_state = owners(self.world.first_row)
         self.freshness = np.zeros(len(self.row_state))
         self.counts = sparse.csr_array((len(self.row_state), len(self.world.first_row) - 1))
@@ -45,7 +43,7 @@ class Explorer:
         self.steps += steps
 
     def close(self) -> None:
-        close(self.world)
+        self.world.close()
 
 
 @kernel

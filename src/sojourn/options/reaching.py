@@ -9,9 +9,9 @@ from scipy import sparse
 
 from sojourn.core.arrays import Ints, members
 from sojourn.exact.solver import solve
+from sojourn.model.option import Option
 from sojourn.model.smdp import SMDP
 from sojourn.options.exploration import Explorer
-from sojourn.policies.option import Option, action_label
 
 
 def reaching(explorer: Explorer, names: list[str], subgoal: int, area: Ints) -> Option:
@@ -31,4 +31,4 @@ def reaching(explorer: Explorer, names: list[str], subgoal: int, area: Ints) -> 
     best = solve(model, discount_rate=0.1 / np.sqrt(end), terminal=end, tolerance=1e-6)
     useful = (best.values > best.error_bound).to_numpy()
     policy = zip(inside[useful[:end]], best.policy[useful], strict=True)
-    return Option(name, {names[state]: action_label(explorer.owner, row) for state, row in policy})
+    return Option(name, {names[state]: explorer.index.action_label(row) for state, row in policy})

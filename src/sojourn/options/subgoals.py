@@ -13,11 +13,11 @@ from scipy import sparse
 
 from sojourn.core.arrays import Bools, Ints
 from sojourn.core.labels import natural_key
+from sojourn.model.option import Option
 from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
 from sojourn.options.exploration import Explorer
 from sojourn.options.reaching import reaching
 from sojourn.options.regions import Bottleneck, bottlenecks, regions_of
-from sojourn.policies.option import Option, state_labels
 from sojourn.problems.problem import Problem
 
 MOST_STEPS = 50_000_000
@@ -71,7 +71,7 @@ def discover(
         names = [f"cluster {state}" for state in range(explorer.counts.shape[1])]
         more: dict[str, Any] = {"points": {names[i]: explorer.places[i].tolist() for i in seen}}
     else:
-        names = state_labels(explorer.owner)
+        names = explorer.index.state_labels()
         areas = _areas(found, region).items()
         more = {"options": [reaching(explorer, names, seen[k], seen[area]) for k, area in areas]}
     subgoals = sorted({names[seen[each.state]] for each in found}, key=natural_key)

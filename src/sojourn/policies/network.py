@@ -1,96 +1,206 @@
 """Trained networks that act, on the CPU, one observation at a time."""
 
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Hashable
+from functools import cached_property
 
 import numpy as np
 import torch
+from scipy.special import expit
+from torch import nn
 
+from sojourn.core.arrays import Bools, Floats
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
+from sojourn.environments.model_env import ModelEnv
+from sojourn.environments.task import EnvMaker
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.smdp import SMDP
 from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.networks.hardware import computing
-from sojourn.networks.heads import OptionNetwork, QNetwork, load_weights
-from sojourn.spaces.description import Space
+from sojourn.networks.heads import Heads, OptionNetwork, QNetwork, load_weights
+from sojourn.networks.trunks import OwnNetwork
+from sojourn.policies.policy import Policy
+from sojourn.policies.termination import Termination, chance_by
+from sojourn.spaces.description import Action, Info, Observation, Space
 from sojourn.spaces.encoding import Decoder, Encoder
 from sojourn.spaces.masks import checked_mask
 
+_MOST_BYTES_REMEMBERED, _ENTRY_BYTES = 50_000_000, 300
 
-class NetworkPolicy:
-    """`option` is the one in force, or 0 for an agent without options."""
 
-    def __init__(self, stored: Checkpoint, network: Any = None) -> None:
-        if stored["own_network"] and network is None:
+class NetworkPolicy(Policy):
+    """If it was trained on a model, `policy[state]` is the model's own action in that state."""
+
+    def __init__(self, saved: Checkpoint, own: OwnNetwork | None = None) -> None:
+        if saved["own_network"] and own is None:
             raise InputError(
                 "This policy uses your own network, whose code a run does not store. "
                 "Pass it again: run.policy_with(network)."
             )
-        self.stored, self.option = stored, NO_OPTION
-        # Whether the observation alone fixes the action.
-        self.flat = stored.get("options", 1) == 1 and stored.get(
-            "greedy", not stored.get("epsilon")
-        )
-        self.encoder = Encoder(Space.restore(stored["observation_space"]))
-        self.decoder = Decoder(Space.restore(stored["action_space"]))
-        parts = self.encoder, self.decoder, stored["hidden"], network
-        with torch.random.fork_rng(
-            devices=[]
-        ):  # loading must not disturb the user's random numbers
-            self.network: Any = (
-                OptionNetwork(*parts, stored["options"])
-                if "options" in stored
-                else QNetwork(
-                    *parts, torch.nn.SiLU if stored["kind"] == "actor-network" else torch.nn.ReLU
-                )
-            )
-        load_weights(self.network.eval(), stored["weights"])
+        self._saved, self.has_own_network = saved, bool(saved["own_network"])
+        self.encoder = Encoder(Space.restore(saved["observation_space"]))
+        self.decoder = Decoder(Space.restore(saved["action_space"]))
+        with torch.random.fork_rng(devices=[]):  # so as not to disturb the user's random numbers
+            self.network = self._build(saved, own)
+        load_weights(self.network.eval(), saved["weights"])
         self._rng = np.random.default_rng(0)
 
-    def reset(self, seed: int | None = None) -> None:
-        """Call at the start of each episode."""
-        self.option = NO_OPTION
-        if seed is not None:
-            self._rng = np.random.default_rng(seed)
+    @abstractmethod
+    def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module: ...
 
-    def _outputs(self, observation: Any) -> np.ndarray:
-        with computing(1), torch.inference_mode():
-            return self.network(torch.from_numpy(self.encoder.rows([observation]))).numpy()
+    @abstractmethod
+    def _choose(self, outputs: np.ndarray, mask: Bools | None) -> np.ndarray:
+        """A batch of one action, in the form that the decoder reads."""
 
-    def values(self, observation: Any) -> np.ndarray:
+    @abstractmethod
+    def values(self, observation: Observation) -> Floats:
         """The discounted return to expect: of each action for DQN, else of each option.
 
         Under the average criterion they are relative values.
         """
-        if self.stored["kind"] == "actor-network":
-            raise InputError("This policy is the actor alone, and holds no values.")
-        outputs = self._outputs(observation)
-        if isinstance(self.network, QNetwork):
-            return outputs[0]
-        return (
-            self.network.in_rewards(self.network.split(outputs).values[0]) + self.stored["centring"]
-        )
 
-    def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
-        """Pass `info` if the environment gives an action mask."""
-        outputs, mask = self._outputs(observation), (info or {}).get("action_mask")
+    def export(self) -> Checkpoint:
+        return self._saved
+
+    def stored(self) -> Checkpoint:
+        return self._saved
+
+    def reset(self, seed: int | None = None) -> None:
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+
+    def act(self, observation: Observation, info: Info | None = None) -> Action:
+        mask = (info or {}).get("action_mask")
         if mask is not None and not self.decoder.continuous:
             mask = checked_mask(mask, self.decoder.space)
-        if isinstance(self.network, QNetwork) and self.decoder.continuous:
-            self.option, chosen = 0, outputs
-        elif isinstance(self.network, QNetwork):
-            epsilon = self.stored["epsilon"]
-            self.option, noisy = 0, bool(epsilon) and self._rng.random() < epsilon
-            chosen = choose_actions(outputs * (not noisy), None, mask, self._rng if noisy else None)
-        else:
-            heads, spreads = self.network.split(outputs), self.network.spreads()
-            greedy = self.stored["greedy"]
-            epsilon = 0.0 if greedy else self.stored["option_epsilon"]
-            self.option = int(
-                choose_options(heads, np.array([self.option]), epsilon, self._rng)[0][0]
-            )
-            spread = None if spreads is None else spreads[self.option]
-            chosen = choose_actions(
-                heads.policies[:, self.option], spread, mask, None if greedy else self._rng
-            )
-        return self.decoder.actions(chosen)[0]
+        return self.decoder.actions(self._choose(self._outputs(observation), mask))[0]
 
-    __call__ = act
+    def _outputs(self, observation: Observation) -> np.ndarray:
+        with computing(1), torch.inference_mode():
+            return self.network(torch.from_numpy(self.encoder.rows([observation]))).numpy()
+
+    def __getitem__(self, state: Hashable) -> Hashable:
+        self.reset()
+        return self._trained_in.decide(self, state)
+
+    @cached_property
+    def _trained_in(self) -> ModelEnv:
+        if self.layout is None or (model := self.find_model and self.find_model()) is None:
+            raise InputError("Only a policy trained on a model has policy[state]. Use policy.act.")
+        return self.env_of(model)
+
+    def _actions_in(self, env: ModelEnv, states: list[Hashable]) -> list[object] | None:
+        if self.has_own_network:  # it may have noise in it
+            return super()._actions_in(env, states)
+        return [env.decide(self, state) for state in states]
+
+    def on_model(
+        self, model: SMDP | Dynamics, own_env: EnvMaker | None = None
+    ) -> tuple[Policy, EnvMaker]:
+        _, make_env = super().on_model(model, own_env)
+        repeats = self.deterministic and not self.has_own_network and own_env is None
+        return _Remembered(self) if repeats else self, make_env
+
+
+class QPolicy(NetworkPolicy):
+    """Takes the action of the highest value, or with the chance `epsilon` a random one."""
+
+    def __init__(self, saved: Checkpoint, own: OwnNetwork | None = None) -> None:
+        super().__init__(saved, own)
+        self.epsilon: float = saved["epsilon"]
+        self.deterministic = not self.epsilon
+
+    def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module:
+        return QNetwork(self.encoder, self.decoder, saved["hidden"], own)
+
+    def _choose(self, outputs: np.ndarray, mask: Bools | None) -> np.ndarray:
+        if self.epsilon and self._rng.random() < self.epsilon:
+            return choose_actions(0 * outputs, None, mask, self._rng)
+        return choose_actions(outputs, None, mask, None)
+
+    def values(self, observation: Observation) -> Floats:
+        return self._outputs(observation)[0]
+
+
+class ActorPolicy(NetworkPolicy):
+    """The actor of Actor-Critic with expectations: the likeliest action, or a point of a box."""
+
+    deterministic = True
+
+    def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module:
+        return QNetwork(self.encoder, self.decoder, saved["hidden"], own, nn.SiLU)
+
+    def _choose(self, outputs: np.ndarray, mask: Bools | None) -> np.ndarray:
+        return outputs if self.decoder.continuous else choose_actions(outputs, None, mask, None)
+
+    def values(self, observation: Observation) -> Floats:
+        raise InputError("This policy is the actor alone, and holds no values.")
+
+
+class OptionNetworkPolicy(NetworkPolicy):
+    """Of Option-Critic, and of PPO as its case of one option."""
+
+    network: OptionNetwork
+    option = NO_OPTION
+
+    def __init__(
+        self, saved: Checkpoint, own: OwnNetwork | None = None, rule: Termination | None = None
+    ) -> None:
+        super().__init__(saved, own)
+        self.rule, self.greedy = rule, bool(saved["greedy"])
+        self.option_epsilon: float = 0.0 if self.greedy else saved["option_epsilon"]
+        self.centring: float = saved["centring"]
+        self.has_options = saved["options"] > 1
+        self.deterministic = self.greedy and not self.has_options
+
+    def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module:
+        return OptionNetwork(self.encoder, self.decoder, saved["hidden"], own, saved["options"])
+
+    def reset(self, seed: int | None = None) -> None:
+        super().reset(seed)
+        self.option = NO_OPTION
+
+    def _endings(self, heads: Heads) -> Floats:
+        learnt = expit(heads.terminations)
+        return chance_by(self.rule, learnt, self.network.in_rewards(heads.values))
+
+    def _choose(self, outputs: np.ndarray, mask: Bools | None) -> np.ndarray:
+        heads, spreads = self.network.split(outputs), self.network.spreads()
+        option, fresh = choose_options(
+            heads.values,
+            self._endings(heads) if self.has_options else None,
+            np.array([self.option]),
+            self.option_epsilon,
+            self._rng,
+        )
+        self.option, self.option_is_new = int(option[0]), bool(fresh[0])
+        spread = None if spreads is None else spreads[self.option]
+        rng = None if self.greedy else self._rng
+        return choose_actions(heads.policies[:, self.option], spread, mask, rng)
+
+    def ending_chance(self, observation: Observation) -> float | None:
+        if not self.has_options:
+            return None
+        return float(self._endings(self.network.split(self._outputs(observation)))[0, self.option])
+
+    def values(self, observation: Observation) -> Floats:
+        heads = self.network.split(self._outputs(observation))
+        return self.network.in_rewards(heads.values[0]) + self.centring
+
+
+class _Remembered(Policy):
+    """A network costs ten times a model's step, and a model's states recur."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.decided: dict[tuple[bytes, bytes], Action] = {}
+
+    def act(self, observation: Observation, info: Info | None = None) -> Action:
+        mask = (info or {}).get("action_mask", ())
+        seen = np.asarray(observation).tobytes(), np.asarray(mask).tobytes()
+        if seen not in self.decided:
+            if len(self.decided) * sum(map(len, seen), _ENTRY_BYTES) > _MOST_BYTES_REMEMBERED:
+                self.decided.clear()
+            self.decided[seen] = self.policy.act(observation, info)
+        return self.decided[seen]

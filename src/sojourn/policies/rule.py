@@ -1,9 +1,12 @@
-"""A user's function, mapping or table, as a policy that acts."""
+"""A user's function, mapping or table. It speaks of a model's own states and actions, by name."""
 
+from abc import abstractmethod
 from bisect import bisect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
+from functools import cached_property, partial
 from itertools import accumulate
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,64 +14,153 @@ from gymnasium import spaces
 
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
-from sojourn.model.policies import shares_of
-from sojourn.problems.problem import Problem
-from sojourn.spaces.description import describe, describe_finite
+from sojourn.environments.model_env import OwnTerms
+from sojourn.environments.task import EnvMaker, Task
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.following import following, shares_of
+from sojourn.model.smdp import SMDP
+from sojourn.policies.determinism import as_shares, decisions_of
+from sojourn.policies.policy import Policy
+from sojourn.policies.sheet import read_actions
+from sojourn.sheets.reading import Reading
+from sojourn.spaces.description import Action, Info, Observation, describe, describe_finite
 from sojourn.spaces.masks import allows
 from sojourn.spaces.numbering import Numbering
 
+Chooser = Callable[[Observation], Action]
 
-class GivenPolicy:
-    """For a state it may give an action, or `{action: probability}` to draw from."""
 
-    def __init__(self, problem: Problem, policy: Any) -> None:
-        self.choose: Callable[[Any], Any] = policy
-        self.rng = np.random.default_rng(0)
-        observations, self.actions = problem.spaces
-        finite = describe_finite(self.actions)
-        self.finite_actions = Numbering(finite) if finite else None
-        self.own = bool(problem.model or problem.unlisted)
-        if callable(policy):
-            return
-        if not hasattr(policy, "items") or not (self.own or describe(observations).is_finite):
-            raise InputError(
-                "Here the policy must be a run, or a function from observations to actions."
-            )
-        self.table = {label(state): action for state, action in policy.items()}
-        self.numbering = None if self.own else Numbering(describe(observations))
-        self.choose = self._look_up
+class Rule(Policy):
+    """For a state it gives an action, or `{action: probability}` to draw from."""
 
-    def _look_up(self, observation: Any) -> Any:
-        numbering = self.numbering
-        state = label(numbering.digits(numbering.number(observation)) if numbering else observation)
-        return self.table.get(state)
+    source = "The policy"
+
+    def __init__(self) -> None:
+        self._rng = np.random.default_rng(0)
+
+    @abstractmethod
+    def choose(self, state: Hashable) -> Action: ...
+
+    @abstractmethod
+    def by_index(self, model: SMDP) -> Mapping[int, object]:
+        """What it gives for each of the model's states."""
+
+    def chooser(self, task: Task) -> Chooser:
+        """`choose`, for an environment's observations."""
+        return self.choose
 
     def reset(self, seed: int | None = None) -> None:
         if seed is not None:
-            self.rng = np.random.default_rng(seed)
+            self._rng = np.random.default_rng(seed)
 
-    def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
-        action = self.choose(observation)
-        if hasattr(action, "items") and not isinstance(self.actions, spaces.Dict):
-            action = self._draw(dict(action.items()))
-        if self.own:  # the model checks it
+    def act(self, observation: Observation, info: Info | None = None) -> Action:
+        return self.drawn(self.choose(observation))
+
+    def drawn(self, action: Action) -> Action:
+        if not isinstance(chances := as_shares(action), dict):
             return action
+        shares = shares_of(chances, "The policy, for one state,")
+        place = bisect(list(accumulate(shares.values())), self._rng.random())
+        return list(shares)[min(place, len(shares) - 1)]
+
+    def chain(self, model: SMDP) -> SMDP:
+        return following(model, self.by_index(model), self.source)
+
+    def on_model(
+        self, model: SMDP | Dynamics, own_env: EnvMaker | None = None
+    ) -> tuple[Policy, EnvMaker]:
+        return self, partial(OwnTerms, model)
+
+    def in_environment(self, task: Task) -> Policy:
+        return _InEnvironment(self, task)
+
+
+class FunctionRule(Rule):
+    def __init__(self, function: Chooser) -> None:
+        super().__init__()
+        self.function = function
+
+    def choose(self, state: Hashable) -> Action:
+        return self.function(state)
+
+    def by_index(self, model: SMDP) -> Mapping[int, object]:
+        live = np.flatnonzero(~model.terminal).tolist()
+        actions = decisions_of(self.function, [model.states[i] for i in live])
+        return dict(zip(live, actions, strict=True))
+
+
+class MappingRule(Rule):
+    def __init__(self, actions: Mapping[Any, object]) -> None:
+        super().__init__()
+        self.actions = actions
+
+    @cached_property
+    def _by_label(self) -> dict[str, object]:
+        return {label(state): action for state, action in self.actions.items()}
+
+    def choose(self, state: Hashable) -> Action:
+        return self._by_label.get(label(state))
+
+    def by_index(self, model: SMDP) -> Mapping[int, object]:
+        return {model.find(state): as_shares(action) for state, action in self.actions.items()}
+
+    def chooser(self, task: Task) -> Chooser:
+        if not (observations := describe(task.spaces[0])).is_finite:
+            raise InputError(NEEDS_A_FUNCTION)
+        states = Numbering(observations)
+        return lambda observation: self.choose(states.digits(states.number(observation)))
+
+
+class FileRule(MappingRule):
+    """A table with `state` and `action` columns. With a model at hand, errors name their row."""
+
+    def __init__(self, path: str | PathLike[str], reading: Reading) -> None:
+        super().__init__({})
+        self.source, self.reading = str(path), reading
+
+    @cached_property
+    def _by_label(self) -> dict[str, object]:
+        return dict(read_actions(self.source, str, self.reading))
+
+    def by_index(self, model: SMDP) -> Mapping[int, object]:
+        intervals = {i for i, box in model.boxes.items() if len(box.low) == 1}
+        ends = set(np.flatnonzero(model.terminal).tolist())
+        return read_actions(self.source, model.find, self.reading, intervals, ends)
+
+
+NEEDS_A_FUNCTION = "Here the policy must be a run, or a function from observations to actions."
+
+
+class _InEnvironment(Policy):
+    """A rule whose actions are converted to the action space's type, and checked."""
+
+    def __init__(self, rule: Rule, task: Task) -> None:
+        self.rule, self.choose, self.space = rule, rule.chooser(task), task.spaces[1]
+        finite = describe_finite(self.space)
+        self.numbering = Numbering(finite) if finite else None
+
+    def reset(self, seed: int | None = None) -> None:
+        self.rule.reset(seed)
+
+    def act(self, observation: Observation, info: Info | None = None) -> Action:
+        action = self.choose(observation)
+        if not isinstance(self.space, spaces.Dict):  # whose actions are dicts themselves
+            action = self.rule.drawn(action)
         mask = (info or {}).get("action_mask")
         with suppress(TypeError, ValueError, OverflowError):
             chosen = self._as_member(action)
-            finite = self.finite_actions
-            if chosen in self.actions and (
-                mask is None or not finite or allows(mask, finite, chosen)
+            if chosen in self.space and (
+                mask is None or not self.numbering or allows(mask, self.numbering, chosen)
             ):
                 return chosen
         raise InputError(
             f"The policy's action for state {observation!r} is {action!r}, "
-            f"which {self.actions} or the mask rules out."
+            f"which {self.space} or the mask rules out."
         )
 
-    def _as_member(self, action: Any) -> Any:
+    def _as_member(self, action: Action) -> Action:
         """In the space's own shape and type. A table gives text."""
-        space = self.actions
+        space = self.space
         if space.shape is None or (space.shape == () and type(action) is int):
             return action
         numbers = np.array(
@@ -77,8 +169,3 @@ class GivenPolicy:
         if not isinstance(space, spaces.Box) and (numbers % 1 != 0).any():
             raise ValueError("not whole")
         return numbers.astype(space.dtype).reshape(space.shape)[()]
-
-    def _draw(self, chances: Mapping[Any, Any]) -> Any:
-        shares = shares_of(chances, "The policy, for one state,")
-        place = bisect(list(accumulate(shares.values())), self.rng.random())
-        return list(shares)[min(place, len(shares) - 1)]

@@ -1,108 +1,74 @@
-"""Trained policies on finitely many states, and their stored form."""
+"""Trained policies on finitely many states: one action in each, or one for each option."""
 
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
 
-from sojourn.core.arrays import Floats, Ints
-from sojourn.core.labels import json_action, label
+from sojourn.core.arrays import Floats, Ints, offsets, owners
+from sojourn.core.errors import InputError
+from sojourn.core.labels import label
 from sojourn.core.storage import Checkpoint
-from sojourn.experience.world import EnvWorld
+from sojourn.environments.model_env import ModelEnv
+from sojourn.environments.task import EnvMaker
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.option import Option
+from sojourn.model.rows import Rows
 from sojourn.model.smdp import SMDP
-from sojourn.policies.option import NO_ACTION, Option
-from sojourn.spaces.description import Space
-from sojourn.spaces.masks import checked_mask
-from sojourn.spaces.numbering import Numbering
+from sojourn.policies.index import NO_ACTION, NamedAction, Names, TableIndex, restore_names
+from sojourn.policies.policy import OTHER_MODEL, Policy
+from sojourn.policies.rule import MappingRule
+from sojourn.spaces.description import Action, Info, Observation
 
 
-def stored_table(
-    owner: SMDP | EnvWorld,
-    rows: Ints,
-    termination: Floats | None = None,
-    first_option: Ints | None = None,
-) -> Checkpoint:
-    """`rows[state, option]` is the row taken, or NO_ACTION. A flat policy has only the rows."""
-    stored: Checkpoint = {
-        "kind": "table",
-        "choice": np.where(rows == NO_ACTION, NO_ACTION, rows - owner.first_row[:-1, None]),
-    }
-    if termination is not None:
-        stored |= {"kind": "options", "termination": termination, "first_option": first_option}
-    if isinstance(owner, EnvWorld):
-        return stored | {
-            "observation_space": owner.states.space.export(),
-            "action_space": owner.actions.space.export(),
-        }
-    continuous = np.isin(np.arange(len(rows)), list(owner.boxes))
-    codes, named = np.unique(2 * owner.row_action[rows] + continuous[:, None], return_inverse=True)
-    actions = [json_action(owner.actions[code // 2], continuous=code % 2) for code in codes]
-    states = list(map(label, owner.states))
-    return stored | {
-        "states": states,
-        "actions": actions,
-        "codes": codes // 2,
-        "named": named.reshape(rows.shape),
-    }
+class _Table(Policy):
+    def __init__(self, names: Names, choice: Ints) -> None:
+        """`choice[state, option]` is the action's place among those of the state, or NO_ACTION."""
+        self.names, self.choice = names, choice
 
+    def stored(self) -> Checkpoint:
+        return self.export()
 
-class _Table:
-    def __init__(self, stored: Checkpoint) -> None:
-        self.stored, self.choice, self.flat = stored, stored["choice"], stored["kind"] == "table"
-        self.option = 0
-        self._spaces = None
-        if "observation_space" in stored:
-            self._spaces = (
-                Numbering(Space.restore(stored["observation_space"])),
-                Numbering(Space.restore(stored["action_space"])),
-            )
-
-    def reset(self, seed: int | None = None) -> None:
-        """Call at the start of each episode."""
-
-    def _state(self, observation: Any) -> int:
-        return self._spaces[0].number(observation) if self._spaces else int(observation)
-
-    def _env_action(self, state: int, info: dict[str, Any] | None) -> Any:
-        choice = max(int(self.choice[state, self.option]), 0)
-        if self._spaces:
-            if (mask := (info or {}).get("action_mask")) is not None:
-                # In a state that training never saw, the table has no preference and knew no mask.
-                allowed = checked_mask(mask, self._spaces[1].space)
-                choice = choice if allowed[choice] else int(allowed.argmax())
-            return self._spaces[1].action(choice)
-        named = self.named(state, self.option)
-        code = self.stored["codes"][self.stored["named"][state, self.option]]
-        return int(code) if isinstance(named, str) else np.array(named, ndmin=1)
-
-    def named(self, state: int, option: int) -> Any:
-        """The action, as a label or as numbers, that an option takes in the state with this index."""
-        if self._spaces and self._spaces[1].space.points is not None:
-            return self._spaces[1].action(self.choice[state, option]).squeeze().tolist()
-        if self._spaces:
-            return label(self._spaces[1].digits(int(self.choice[state, option])))
-        action = self.stored["actions"][self.stored["named"][state, option]]
-        return tuple(action) if isinstance(action, list) else action
+    @property
+    def needs_listed_states(self) -> bool:
+        return self.names.model_states is not None
 
     @cached_property
     def index(self) -> dict[str, int]:
-        """The states that have an action, by label."""
+        """The number of each state that has an action, by its label."""
         live = np.flatnonzero(self.choice[:, 0] != NO_ACTION).tolist()
-        name = self._spaces[0].digits if self._spaces else self.stored["states"].__getitem__
-        return {label(name(state)): state for state in live}
+        return {self.names.state_label(state): state for state in live}
+
+    def _named(self, state: int, option: int) -> NamedAction:
+        return self.names.named_action(state, option, int(self.choice[state, option]))
+
+    def _env_action(self, state: int, info: Info | None) -> Action:
+        return self.names.env_action(state, self.option, int(self.choice[state, self.option]), info)
 
 
-class TablePolicy(_Table, Mapping[Hashable, Any]):
+class TablePolicy(_Table, Mapping[Hashable, NamedAction]):
     """`policy[state]` is an action by name. `policy.act(observation)` is one for the environment."""
 
-    def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
-        return self._env_action(self._state(observation), info)
+    deterministic = True
 
-    __call__ = act
+    @classmethod
+    def taking(cls, index: TableIndex, rows: Ints) -> Self:
+        """`rows` has the row of each state, or NO_ACTION."""
+        return cls(index.names(rows[:, None]), index.choices(rows[:, None]))
 
-    def __getitem__(self, state: Hashable) -> Any:
-        return self.named(self.index[label(state)], 0)
+    @classmethod
+    def restore(cls, saved: Checkpoint) -> Self:
+        return cls(restore_names(saved), saved["choice"])
+
+    def export(self) -> Checkpoint:
+        return {"kind": "table", "choice": self.choice} | self.names.export()
+
+    def act(self, observation: Observation, info: Info | None = None) -> Action:
+        return self._env_action(self.names.state_of(observation), info)
+
+    def __getitem__(self, state: Hashable) -> NamedAction:
+        return self._named(self.index[label(state)], 0)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.index)
@@ -110,14 +76,49 @@ class TablePolicy(_Table, Mapping[Hashable, Any]):
     def __len__(self) -> int:
         return len(self.index)
 
+    def actions_by_label(self) -> dict[Hashable, object]:
+        return dict(self)
+
+    def chain(self, model: SMDP) -> SMDP | None:
+        if self.needs_listed_states:
+            return MappingRule(self).chain(model)
+        return super().chain(model)
+
+    def _actions_in(self, env: ModelEnv, states: list[Hashable]) -> list[object]:
+        return [env.decide(self, state) for state in states]
+
+    def on_model(
+        self, model: SMDP | Dynamics, own_env: EnvMaker | None = None
+    ) -> tuple[Policy, EnvMaker]:
+        if self.needs_listed_states:
+            return MappingRule(self).on_model(model)
+        return super().on_model(model, own_env)
+
 
 class OptionPolicy(_Table):
-    """Follows an option until it ends, then starts the best. `option` is the one in force."""
+    """Follows an option until it ends, then starts the best one."""
 
-    def __init__(self, stored: Checkpoint) -> None:
-        super().__init__(stored)
-        self.termination, self.first_option = stored["termination"], stored["first_option"]
+    has_options = True
+
+    def __init__(self, names: Names, choice: Ints, termination: Floats, first_option: Ints) -> None:
+        """`termination` is by state and option. `first_option` is the one that starts in each state."""
+        super().__init__(names, choice)
+        self.termination, self.first_option = termination, first_option
         self._rng, self._started = np.random.default_rng(0), False
+
+    @classmethod
+    def restore(cls, saved: Checkpoint) -> Self:
+        return cls(
+            restore_names(saved), saved["choice"], saved["termination"], saved["first_option"]
+        )
+
+    def export(self) -> Checkpoint:
+        return self.names.export() | {
+            "kind": "options",
+            "choice": self.choice,
+            "termination": self.termination,
+            "first_option": self.first_option,
+        }
 
     @cached_property
     def options(self) -> list[Option]:
@@ -129,22 +130,57 @@ class OptionPolicy(_Table):
                 for name, i in self.index.items()
                 if ending[i] < 1 or self.first_option[i] == k
             }
-            policy = {name: self.named(i, k) for name, i in kept.items()}
+            policy = {name: self._named(i, k) for name, i in kept.items()}
             options.append(
                 Option(f"option {k + 1}", policy, {name: ending[i] for name, i in kept.items()})
             )
         return options
 
     def reset(self, seed: int | None = None) -> None:
-        """Call at the start of each episode."""
         self._started = False
         if seed is not None:
             self._rng = np.random.default_rng(seed)
 
-    def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
-        state = self._state(observation)
-        if not self._started or self._rng.random() < self.termination[state, self.option]:
+    def act(self, observation: Observation, info: Info | None = None) -> Action:
+        state = self.names.state_of(observation)
+        self.option_is_new = not self._started or bool(
+            self._rng.random() < self.termination[state, self.option]
+        )
+        if self.option_is_new:
             self.option, self._started = int(self.first_option[state]), True
         return self._env_action(state, info)
 
-    __call__ = act
+    def ending_chance(self, observation: Observation) -> float:
+        return float(self.termination[self.names.state_of(observation), self.option])
+
+    def env_of(self, model: SMDP | Dynamics) -> ModelEnv:
+        trained_on = self.names.model_states
+        if trained_on and isinstance(model, SMDP) and trained_on != list(map(label, model.states)):
+            raise InputError(OTHER_MODEL)
+        return super().env_of(model)
+
+    def chain(self, model: SMDP) -> SMDP | None:
+        """A Markov chain on pairs of a state and the option in force, for the model it was trained on."""
+        if not self.needs_listed_states:
+            return None
+        count = self.choice.shape[1]
+        terminal = model.terminal.repeat(count)
+        pairs = np.flatnonzero(~terminal)
+        rows = model.rows.take((model.first_row[:-1, None] + self.choice).ravel()[pairs])
+        option, arrived = (pairs % count)[owners(rows.first)], rows.target
+        ending = self.termination[arrived, option]
+        # Each outcome splits in two: the option goes on, or it ends and the best one starts.
+        target = arrived[:, None] * count + np.stack([option, self.first_option[arrived]], axis=1)
+        probability = rows.probability[:, None] * np.stack([1 - ending, ending], axis=1)
+        stays = rows.outcome_stays()[np.arange(len(arrived)).repeat(2)]
+        split = Rows(2 * rows.first, target.ravel().astype(np.int32), probability.ravel(), stays)
+        return SMDP(
+            range(len(terminal)),
+            offsets(~terminal),
+            ["follow"],
+            np.zeros(len(pairs), np.int32),
+            split.checked(str),
+            model.objective,
+            terminal,
+            start=tuple(int(state * count + self.first_option[state]) for state in model.start),
+        )

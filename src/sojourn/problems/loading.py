@@ -1,89 +1,159 @@
-"""From the name of a problem to the problem."""
+"""From the name of a problem to the model, map or environment that it names."""
 
 import importlib
-import traceback
-from dataclasses import asdict, replace
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
-from sojourn.core.errors import InputError, SojournError, did_you_mean
+from sojourn.core.errors import InputError, did_you_mean
 from sojourn.examples.catalogue import MAPS, MODELS
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
+from sojourn.model.table import read_table
 from sojourn.sheets.header import MissingColumn
-from sojourn.sheets.reader import read_sheet, sources_of
+from sojourn.sheets.reader import Tabular, read_sheet, sources_of
 from sojourn.sheets.reading import AS_IT_IS, Reading
-from sojourn.usercode.scripts import TABLES, attribute_of, file_of
+from sojourn.usercode.scripts import TABLES, attribute_of, blaming, file_of
+
+# Gymnasium, pandas and SciPy's image tools are imported only when needed, so that `solve` starts quickly.
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    import pandas as pd
+
+    from sojourn.environments.task import EnvMaker
+    from sojourn.model.grid import Grid
+    from sojourn.problems.problem import Problem
+    from sojourn.spaces.description import Env
+
+Subject: TypeAlias = "SMDP | Dynamics | Grid | Env | EnvMaker | Problem"
+"""What a problem is about, before it has a criterion."""
+Source: TypeAlias = "str | PathLike[str] | pd.DataFrame | Subject | Callable[..., Subject]"
+"""Anything that a user may give as a problem."""
+Arguments = Mapping[str, object]
+"""Keywords for `gymnasium.make`, or for the function that makes the problem."""
 
 
-def load(
-    problem: str | PathLike[str],
-    reading: Reading | None = None,
-    *,
-    encoding: str | None = None,
-    column: dict[str, str] | None = None,
-    time_unit: str | None = None,
-) -> Any:
-    """A built-in name, a table, a map, a Gymnasium id, or `file.py:name`.
-
-    Returns an SMDP, a Dynamics, a Grid, or a function that makes a Gymnasium environment.
-    The keywords are those of `SMDP.read`; a `reading` holds all three.
-    """
-    reading = reading or Reading(encoding, column, time_unit)
-    return _in_unit(_loaded(str(problem), reading), reading.time_unit)
+def as_subject(
+    given: Source, reading: Reading = AS_IT_IS, arguments: Arguments | None = None
+) -> Subject:
+    if isinstance(given, str | PathLike):
+        subject = _named(str(given), reading, arguments or {})
+    else:
+        subject = _made(given, reading, arguments or {}, "The problem")
+    return _in_unit(subject, reading.time_unit)
 
 
-def load_beside(problem: str | PathLike[str], policy: Path, reading: Reading) -> Any:
-    """As `load`, where a heading in `reading` may be the policy table's alone."""
+def load_beside(
+    problem: Source, policy: Path, reading: Reading, arguments: Arguments | None
+) -> Subject:
+    """As `as_subject`, where a heading in `reading` may be the policy table's alone."""
     try:
-        return load(problem, reading)
+        return as_subject(problem, reading, arguments)
     except InputError:
         if not (reading.column and policy.is_file()):
             raise
-        policys = read_sheet(policy, ("state", "action"), reading=reading).chosen
-        rest = {name: heading for name, heading in reading.column.items() if name not in policys}
-        return load(problem, replace(reading, column=rest))
+        taken = read_sheet(policy, ("state", "action"), reading=reading).chosen
+        rest = {name: heading for name, heading in reading.column.items() if name not in taken}
+        return as_subject(problem, replace(reading, column=rest), arguments)
 
 
-def _loaded(name: str, reading: Reading) -> Any:
+def listed(subject: Subject) -> Subject:
+    """The subject, with its states listed if it is a Dynamics."""
+    return subject.listed() if isinstance(subject, Dynamics) else subject
+
+
+def _named(name: str, reading: Reading, arguments: Arguments) -> Subject:
     script, attribute = file_of(name)
     suffix = Path(name).suffix.lower()
     if name in MODELS:
         module = name.replace("-", "_")
-        return getattr(importlib.import_module(f"sojourn.examples.{module}"), module)()
+        make = vars(importlib.import_module(f"sojourn.examples.{module}"))[module]
+        return _made(make, reading, arguments, name)
     if name in MAPS or suffix == ".txt":
         from sojourn.model.grid import Grid
 
+        _refuse(arguments, name)
         if name in MAPS:
             return replace(Grid.read(MAPS[name]), source=name)
         return Grid.read(name, reading.encoding)
     if suffix in TABLES:
+        _refuse(arguments, name)
         return _table(name, reading)
     if script and attribute:
-        return _from_script(script.resolve(), attribute)
+        return _from_script(script.resolve(), attribute, reading, arguments)
     if script:
         raise InputError(f"Say what to take from {name}, as in {name}:model.")
     if Path(name).is_file():
         raise InputError(f"{name}: save a table as .csv or .xlsx, and a map as .txt.")
     from sojourn.environments.registry import env_maker
 
-    return env_maker(name, hint=did_you_mean(name, [*MODELS, *MAPS]))
+    return env_maker(name, arguments, hint=did_you_mean(name, [*MODELS, *MAPS]))
 
 
-def _table(name: str, reading: Reading) -> SMDP:
+def _made(given: object, reading: Reading, arguments: Arguments, name: str) -> Subject:
+    """The object itself, or what a function returns. One that makes environments is kept, to make more."""
+    made = given
+    if callable(given):
+        _check_arguments(given, arguments, name)
+        made = given(**arguments)
+    else:
+        _refuse(arguments, name)
+    if isinstance(made, SMDP | Dynamics):
+        return made
+
+    import gymnasium as gym
+    import pandas as pd
+
+    from sojourn.model.grid import Grid
+    from sojourn.problems.problem import Problem
+
+    if isinstance(made, gym.Env) and callable(given):
+        made.close()
+        return partial(given, **arguments) if arguments else given
+    if isinstance(made, Grid | gym.Env | Problem):
+        return made
+    if isinstance(made, pd.DataFrame):
+        return _table(made, reading)
+    raise InputError(f"{name} is {made!r:.80}, not a model, a map or a Gymnasium environment.")
+
+
+def _check_arguments(make: "Callable[..., object]", arguments: Arguments, name: str) -> None:
+    if not arguments:
+        return
     try:
-        return SMDP.read(name, **asdict(reading))
+        inspect.signature(make).bind(**arguments)
+    except TypeError as error:
+        raise InputError(f"The arguments do not suit {name}: {error}.") from None
+
+
+def _refuse(arguments: Arguments, name: str) -> None:
+    if arguments:
+        raise InputError(f"{name} takes no arguments. They are for a Gymnasium id or a function.")
+
+
+def _table(table: Tabular, reading: Reading) -> SMDP:
+    try:
+        return read_table(table, reading)
     except MissingColumn:
         from sojourn.records.suggestion import WrongForm, suggest
 
-        suggestion = suggest(sources_of(name, reading), reading)
+        suggestion = suggest(sources_of(table, reading), reading)
         if suggestion and not suggestion.may_be_a_model:
             raise WrongForm(suggestion) from None
         raise
 
 
-def _in_unit(subject: Any, time_unit: str | None) -> Any:
+def _from_script(path: Path, attribute: str, reading: Reading, arguments: Arguments) -> Subject:
+    with blaming(path):
+        return _made(attribute_of(path, attribute), reading, arguments, f"{path}:{attribute}")
+
+
+def _in_unit(subject: Subject, time_unit: str | None) -> Subject:
     """A listed model, with its unit named."""
     if not isinstance(subject, SMDP) or time_unit in (None, subject.time_unit):
         return subject
@@ -92,38 +162,3 @@ def _in_unit(subject: Any, time_unit: str | None) -> Any:
             f"{subject.source} counts time by the {subject.time_unit}, not the {time_unit}."
         )
     return replace(subject, time_unit=time_unit)
-
-
-def as_subject(given: Any, reading: Reading = AS_IT_IS, source: str = "The problem") -> Any:
-    """A model, map or environment, given one or a function that returns one."""
-    import gymnasium as gym
-
-    from sojourn.model.grid import Grid
-
-    if isinstance(given, str | PathLike):
-        return load(given, reading)
-    made = given() if callable(given) else given
-    if not isinstance(made, SMDP | Dynamics | Grid | gym.Env):
-        raise InputError(
-            f"{source} is {made!r:.80}, not a model, a map or a Gymnasium environment."
-        )
-    if made is not given and isinstance(made, gym.Env):
-        made.close()
-        return given
-    return _in_unit(made, reading.time_unit)
-
-
-def listed(subject: Any) -> Any:
-    """The subject, with its states listed if it is a Dynamics."""
-    return subject.listed() if isinstance(subject, Dynamics) else subject
-
-
-def _from_script(path: Path, attribute: str) -> Any:
-    try:
-        return as_subject(attribute_of(path, attribute), source=f"{path}:{attribute}")
-    except SojournError:
-        raise
-    except Exception as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
-        line = f", line {frames[-1].lineno}" if frames else ""
-        raise InputError(f"{path}{line}: {type(error).__name__}: {error}") from error

@@ -1,151 +1,177 @@
-"""A model, map or environment together with its criterion: what an agent is trained on."""
+"""What every problem can do. The base class knows only an environment, so it must simulate."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Hashable
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cached_property, partial
-from numbers import Integral
-from typing import Any
+from typing import ClassVar, Literal
 
 import gymnasium as gym
 import numpy as np
 
-from sojourn.core.criterion import Criterion, Objective, Terms
-from sojourn.core.errors import InputError, SojournError
-from sojourn.environments.copies import Copies
-from sojourn.environments.grid_env import GridEnv
-from sojourn.environments.model_env import ModelEnv
+from sojourn.core.errors import InputError
+from sojourn.core.storage import Checkpoint
+from sojourn.environments.model_env import Layout, ModelEnv
+from sojourn.environments.task import EnvMaker, Task
+from sojourn.exact.solution import Solution
+from sojourn.exact.solver import TOLERANCE
+from sojourn.experience.batch import Batch, EnvBatch
+from sojourn.experience.lookahead import Lookahead
+from sojourn.experience.world import EnvWorld, World
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Cell, Grid
-from sojourn.model.outline import outline
 from sojourn.model.smdp import SMDP
-from sojourn.spaces.masks import random_action
+from sojourn.policies.index import SpaceIndex, TableIndex
+from sojourn.policies.policy import Policy
+from sojourn.problems.score import Score
+from sojourn.simulation.episodes import NeverEnds
+from sojourn.simulation.estimate import Estimate, simulate
+from sojourn.simulation.player import STEPS
+from sojourn.spaces.description import Env, Observation, describe
 
-EPISODIC_FACTOR = 0.99
-_PROBE_STEPS = 5000
-_PROBE_STEPS_WITH_A_TIME_LIMIT = 20_000
-_LONGEST_HOLD = 50
-_STEPS_TO_SHOW_A_DURATION = 20
-
-EnvMaker = Callable[[], gym.Env[Any, Any]]
-
-
-class EpisodeEnded(InputError):
-    """The environment was taken to run for ever, and has ended. Pose it again as episodic."""
+_MOST_EPISODES = 100
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    criterion: Criterion
-    episodic: bool
-    """Whether it is judged by episodes, or by one long run."""
-    make_env: EnvMaker
+class Problem(Task):
+    """What an agent is trained on: an environment, a criterion, and all else that is known of it.
+
+    `sojourn.pose` makes one from a model, a map or an environment, as `train` does.
+
+    Args:
+        make_env: Returns a new Gymnasium environment at each call.
+        criterion: How its rewards are added up.
+        episodic: Whether it is judged by episodes, or by one long run.
+        objective: Whether scores are shown as rewards, or negated as costs.
+        restarts: Whether the long-run average was asked for, across any ends that it has.
+    """
+
+    kind: ClassVar[Literal["environment", "map", "model"]] = "environment"
     model: SMDP | None = None
+    """The listed model behind a model or a map."""
     grid: Grid | None = None
     goal: Cell | None = None
-    unlisted: Dynamics | None = None
-    restarts: bool = False
-    """Whether the user asked for an environment's long-run average, across any ends that it has."""
+    discounts_returns = False
+    """Whether `evaluate` discounts an episode's rewards, or gives their plain sum."""
+    clips_rewards = False
+    """Whether networks learn from the sign of each reward, by default."""
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """The further packages on whose versions a result depends."""
 
-    def check_end(self) -> None:
-        """Call whenever an episode terminates."""
-        if not (self.episodic or self.restarts):
-            raise EpisodeEnded(
-                "An episode has ended, but the environment was taken to run for ever, since it "
-                "reports durations and random play did not end it. To have it judged by episodes, "
-                'set metadata = {"episodic": True} in its class and start again. For the long-run '
-                "average across its ends, give a discount rate of 0."
+    def evaluate(
+        self,
+        policy: Policy,
+        seed: int = 0,
+        steps: int | None = None,
+        tolerance: float = TOLERANCE,
+    ) -> Solution | Estimate:
+        """What a policy is worth: exactly if that is possible, and else by simulation.
+
+        Args:
+            policy: The policy to price.
+            seed: Seeds a simulation.
+            steps: Simulate for at least this many steps, even if an exact answer is possible.
+            tolerance: The largest error of an exact answer, relative to it.
+        """
+        # A Solution has one action for each state, and a policy with options has not.
+        exact = None if steps or policy.has_options else self._exactly(policy, tolerance)
+        if exact is not None:
+            return exact
+        acting, make_env = self.stage(policy)
+        return simulate(
+            self, acting, make_env, seed, steps or STEPS, discounted=self.discounts_returns
+        )
+
+    def optimum(self, tolerance: float = TOLERANCE) -> Solution | None:
+        """The best policy, if there is a listed model to solve."""
+        return None
+
+    def _exactly(self, policy: Policy, tolerance: float) -> Solution | None:
+        return None
+
+    def stage(self, policy: Policy) -> tuple[Policy, EnvMaker]:
+        """The policy in the form that acts here, and the environment that it understands."""
+        return policy.in_environment(self), self.make_env
+
+    # What training reports.
+
+    def score(self, policy: Policy, seed: int = 0, trained_steps: int = STEPS) -> Score:
+        """As `evaluate`, but a simulation takes at most a few times `trained_steps`."""
+        by_episodes = self.episodic and self.kind != "model"
+        steps = min(trained_steps // 5 if by_episodes else trained_steps, STEPS)
+        try:
+            estimate = simulate(
+                self,
+                *self.stage(policy),
+                seed,
+                steps,
+                discounted=not by_episodes,
+                most_steps=steps if by_episodes else 4 * trained_steps,
+                most_runs=_MOST_EPISODES if by_episodes else math.inf,
             )
+        except NeverEnds:
+            return Score(None)
+        return Score(estimate.score, estimate.episode_length, estimate, policy.actions_by_label())
+
+    def best_score(self) -> Score:
+        return Score(None)
+
+    def layout(self) -> Layout | None:
+        """What the observations and actions stand for, if the environment is a model's."""
+        with closing(self.make_env()) as env:
+            return env.unwrapped.layout() if isinstance(env.unwrapped, ModelEnv) else None
+
+    # How learners take steps.
 
     @property
-    def objective(self) -> Objective:
-        known = self.model or (self.unlisted and outline(self.unlisted))
-        return known.objective if known else "reward"
+    def is_finite(self) -> bool:
+        """Whether a table can hold its states and actions."""
+        return all(describe(space).is_finite for space in self.spaces)
 
-    @cached_property
-    def spaces(self) -> tuple[gym.Space[Any], gym.Space[Any]]:
-        """Of the observations and the actions."""
-        with closing(self.make_env()) as env:
-            return env.observation_space, env.action_space
+    def table_index(self) -> TableIndex:
+        return SpaceIndex.of(*self.spaces)
 
+    def world(self) -> World:
+        """For tabular learners, in the numbers of `table_index`."""
+        index = SpaceIndex.of(*self.spaces)
+        return EnvWorld(self, index.states, index.actions)
 
-def pose(
-    subject: SMDP | Dynamics | Grid | gym.Env[Any, Any] | EnvMaker,
-    seed: int,
-    discount_rate: float | None = None,
-    discount_factor: float | None = None,
-    terminal: Any = None,
-    goal: Cell | None = None,
-    *,
-    ends: bool = False,
-) -> Problem:
-    """Settle the criterion and, on a map, draw the goal. `ends` says that an environment is known to."""
-    seed = check_seed(seed)
-    if isinstance(subject, SMDP):
-        model, criterion = subject.posed(Terms(discount_rate, discount_factor, terminal))
-        return Problem(
-            criterion, bool(model.terminal.any()), partial(ModelEnv, model, features=True), model
-        )
-    if terminal:
-        raise InputError("Terminal states are for listed models. Anything else has its own ends.")
-    if isinstance(subject, Dynamics):
-        ends = outline(subject).ends
-        criterion = Terms(discount_rate, discount_factor).criterion(ends=ends)
-        return Problem(criterion, ends, partial(ModelEnv, subject), unlisted=subject)
-    default = EPISODIC_FACTOR if discount_rate is None and discount_factor is None else None
-    if isinstance(subject, Grid):
-        goal = goal or subject.draw_goal(seed)
-        criterion = Terms(discount_rate, default or discount_factor).criterion(ends=True)
-        make_grid_env = partial(GridEnv, subject, goal)
-        return Problem(criterion, True, make_grid_env, subject.model(goal), subject, goal)
-    make_env = Copies(subject) if isinstance(subject, gym.Env) else subject
-    restarts = discount_rate == 0
-    episodic = not restarts and (ends or not _seems_endless(make_env))
-    factor = default if default and episodic else discount_factor
-    criterion = Terms(discount_rate, factor).criterion(ends=episodic)
-    return Problem(criterion, episodic, make_env, restarts=restarts)
+    def batch(self, count: int, threads: int = 1) -> Batch:
+        """For networks: copies of the environment that step together."""
+        return EnvBatch(self, count)
 
+    def lookahead(self) -> Lookahead:
+        """For a learner that averages over all the outcomes of an action."""
+        raise InputError("expectations=true needs a model, not a map or an environment.")
 
-def check_seed(seed: int) -> int:
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
-        raise InputError(f"The seed is {seed!r}; it must be a whole number from 0 to 2**32 - 1.")
-    return int(seed)
+    # What a run's folder records.
 
+    @property
+    def own_model(self) -> SMDP | Dynamics | None:
+        """The model as the user wrote it. A map or an environment has none."""
+        return None
 
-def _seems_endless(make_env: EnvMaker) -> bool:
-    """Whether this is a simulator: it reports durations, and random play does not end it."""
-    with closing(make_env()) as env:
-        if isinstance(env, ModelEnv):
-            return not env.outline.ends
+    @property
+    def data(self) -> SMDP | None:
+        """The model, if it is all data and so can be stored and compared."""
+        return None
+
+    @property
+    def terminal_states(self) -> list[Hashable]:
+        return []
+
+    @property
+    def time_unit(self) -> str | None:
+        return None
+
+    def protocol(self) -> Checkpoint | None:
+        """The settings of the emulator, for an Atari game."""
+        return None
+
+    def picture(self, env: Env, observation: Observation) -> np.ndarray:
+        """The environment as it stands, in pixels."""
         try:
-            return not env.metadata.get("episodic") and _outlasts_random_play(env)
-        except SojournError:
-            raise
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"The environment failed in random play: {error!r}. It needs reset(seed=, options=) "
-                "to return two values, and step(action) five."
-            ) from error
-
-
-def _outlasts_random_play(env: gym.Env[Any, Any]) -> bool:
-    """Actions are held for heavy-tailed spells, which reach far goals (Dabney et al., 2021).
-
-    The seed is fixed, so that every run on one environment has the same criterion.
-    """
-    env.action_space.seed(0)
-    rng = np.random.default_rng(0)
-    _, info = env.reset(seed=0)
-    timed, step, steps, held_until = False, 0, _PROBE_STEPS, 0
-    while step < steps:
-        if step >= held_until or "action_mask" in info:
-            action = random_action(env.action_space, info)
-            held_until = step + min(rng.zipf(1.5), _LONGEST_HOLD)
-        _, _, terminated, truncated, info = env.step(action)
-        timed, step = timed or "duration" in info, step + 1
-        if terminated or (not timed and step > _STEPS_TO_SHOW_A_DURATION):
-            return False
-        if truncated:
-            _, info = env.reset()
-            steps = _PROBE_STEPS_WITH_A_TIME_LIMIT
-    return True
+            pixels = np.asarray(env.unwrapped.render())
+        except (gym.error.DependencyNotInstalled, ImportError, NotImplementedError) as error:
+            raise InputError(f"The environment cannot render. {error}") from None
+        if pixels.ndim != 3:
+            raise InputError("The environment does not render as an rgb_array.")
+        return (pixels * 255 if pixels.dtype.kind == "f" else pixels).astype(np.uint8)

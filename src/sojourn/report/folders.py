@@ -71,7 +71,7 @@ def _page_of(file: Path, saved: words.Saved) -> str:
             gif = film.read_bytes() if film.is_file() else None
             saved |= {key: run.result[key] for key in ("criterion", "discount_rate")}
             summary = words.run_summary(saved, run.result, _MOST_ROWS)
-            drawn = figures.run_figures(saved, run.result, run.metrics, run.stored_policy)
+            drawn = figures.run_figures(saved, run.result, run.metrics, run.stored_policy.export())
         case formats.SOLUTION:
             summary = words.solution_summary(saved, _MOST_ROWS)
             drawn = figures.solution_figures(saved)

@@ -20,9 +20,9 @@ def region_figure(title: str, saved: Saved) -> Figure:
         draw_map(axes, saved["map"], cells, region % 12, "Set3", (-0.5, 11.5))
     else:
         figure, axes = chart(title, "first main direction", "second main direction")
-        points = np.array(list(saved["points"].values())) if "points" in saved else _ring(region)
+        points = np.array(list(saved["points"].values())) if saved.get("points") else _ring(region)
         axes.scatter(points[:, 0], points[:, 1], s=25, color=colormaps["tab20"](region * 2 % 19))
-        if "points" not in saved:
+        if not saved.get("points"):
             axes.set(aspect="equal")
             axes.set_axis_off()
     place = dict(zip(states, points, strict=True))

@@ -84,7 +84,7 @@ def _play(player: Player, longest: int) -> _Episode:
         weight *= discount
         if length <= _SHORT_CUT:
             early_total = total
-        if terminated or (truncated and player.problem.episodic):
+        if terminated or (truncated and player.task.episodic):
             return _Episode(total, early_total, length, 0.0, 0.0, 0.0)
         if truncated:
             interrupted = interrupted or weight

@@ -14,10 +14,11 @@ from scipy.special import stdtrit
 
 from sojourn.core.arrays import Floats
 from sojourn.core.criterion import Objective
-from sojourn.problems.problem import Problem
+from sojourn.environments.task import EnvMaker, Task
+from sojourn.policies.policy import Policy
 from sojourn.simulation.episodes import episodes
 from sojourn.simulation.long_run import FEWEST_STEPS, MOST_STEPS, long_runs
-from sojourn.simulation.player import STEPS, Player, Policy, Runs
+from sojourn.simulation.player import STEPS, Player, Runs
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,9 @@ class Estimate:
 
 
 def simulate(
-    problem: Problem,
+    task: Task,
     policy: Policy,
+    make_env: EnvMaker,
     seed: int,
     steps: int = STEPS,
     *,
@@ -59,20 +61,20 @@ def simulate(
 
     It starts with `steps`, and goes on to `most_steps` if the estimate is not yet steady.
     """
-    rate = problem.criterion.rate * discounted
-    average = not (problem.episodic or rate)
+    rate = task.criterion.rate * discounted
+    average = not (task.episodic or rate)
     if most_steps is None:
         most_steps = 16 * (max(steps, FEWEST_STEPS) if average else steps)
     most_steps = min(most_steps, MOST_STEPS)
-    with problem.make_env() as env:
-        player = Player(problem, env, policy, seed, rate)
+    with make_env() as env:
+        player = Player(task, env, policy, seed, rate)
         if average:
             runs = long_runs(player, steps, most_steps)
         else:
-            must_end = discounted and problem.criterion.name == "total"
+            must_end = discounted and task.criterion.name == "total"
             runs = episodes(player, steps, most_steps, most_runs, must_end=must_end)
     measure = "{} per unit time" if average else "discounted {}" if rate else "{} per episode"
-    return estimate_from(runs, problem.objective, measure, episodic=problem.episodic)
+    return estimate_from(runs, task.objective, measure, episodic=task.episodic)
 
 
 def estimate_from(runs: Runs, objective: Objective, measure: str, *, episodic: bool) -> Estimate:

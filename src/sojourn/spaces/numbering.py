@@ -47,7 +47,7 @@ class Numbering:
         return np.array(digits, self.space.dtype).reshape(self.space.shape or ())
 
 
-def finite_actions(space: spaces.Space[Any], agent: str) -> Numbering:
+def finite_actions(space: spaces.Space[Any]) -> Numbering:
     """A bounded box of up to three sides counts as the points of its scan."""
     if isinstance(space, spaces.Box) and space.is_bounded() and space.low.size <= 3:
         points = np.array(
@@ -56,5 +56,5 @@ def finite_actions(space: spaces.Space[Any], agent: str) -> Numbering:
         shaped = points.reshape(-1, *space.shape)
         return Numbering(Space("discrete", [len(points)], [0], points=shaped))
     if (description := describe_finite(space)) is None:
-        raise InputError(f"{agent} needs finitely many actions, and the environment's are {space}.")
+        raise InputError(f"A table needs finitely many actions, and the environment's are {space}.")
     return Numbering(description)

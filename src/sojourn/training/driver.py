@@ -16,15 +16,18 @@ from sojourn.agents.catalogue import agent_named
 from sojourn.agents.deep.settings import Deep
 from sojourn.agents.learner import Learner
 from sojourn.core.blas import one_blas_thread
-from sojourn.core.budget import Budget
-from sojourn.core.criterion import rate_per_unit
+from sojourn.core.budget import Budget, check_seed
+from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError, Interrupted, TrainingError
 from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.progress_bar import progress_bar
 from sojourn.core.storage import Checkpoint, locked, read_state, sweep, write_state
+from sojourn.environments.task import EpisodeEnded
+from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import as_subject
-from sojourn.problems.problem import EpisodeEnded, Problem, check_seed, pose
+from sojourn.problems.problem import Problem
+from sojourn.problems.score import Score
 from sojourn.sheets.reading import Reading
 from sojourn.training import board
 from sojourn.training.final_files import finish
@@ -40,7 +43,6 @@ from sojourn.training.inheritance import inheritance
 from sojourn.training.metrics import MetricsFile
 from sojourn.training.plan import own_network, plan, subject_for
 from sojourn.training.run import CHECKPOINT, INHERITED, METRICS, Run
-from sojourn.training.scoring import optimum
 from sojourn.usercode.sources import watching
 
 CHECKPOINT_SECONDS = 2.0
@@ -100,7 +102,7 @@ def train(
     while True:
         with watching(getattr(agent, "network", None)) as behind_network:
             planned = plan(posed, _on_device(agent, device), budget, jobs, inherited)
-        best = optimum(posed)  # first, since this refuses a model that has no answer
+        best = posed.best_score()  # first, since this refuses a model that has no answer
         sources = {"problem": behind_problem.digests, "network": behind_network.digests}
         manifest = manifest_of(problem, posed, planned, seed, name, reading, sources)
         manifest.average_by_default = posed.criterion.name == "average" and discount_rate is None
@@ -149,7 +151,7 @@ def resume(
     run = replace(run, network=own_network(agent))
     with locked(run.path, IN_USE), closing(planned.build(manifest.seed)) as learner:
         sweep(run.path)
-        return _drive(run, posed, learner, optimum(posed), progress)
+        return _drive(run, posed, learner, posed.best_score(), progress)
 
 
 def posed_for(
@@ -163,8 +165,10 @@ def posed_for(
     *,
     ends: bool = False,
 ) -> Problem:
-    rate = rate_per_unit(discount_rate, reading.time_unit or getattr(subject, "time_unit", None))
-    return pose(subject_for(agent, subject), seed, rate, discount_factor, terminal, ends=ends)
+    terms = Terms(discount_rate, discount_factor, terminal)
+    return as_problem(
+        subject_for(agent, subject), seed, terms, reading.time_unit, episodic=ends or None
+    )
 
 
 def _on_device(agent: Agent, device: str | None) -> Agent:
@@ -177,14 +181,14 @@ def _drive(
     run: Run,
     problem: Problem,
     learner: Learner,
-    best: dict[str, Any],
+    best: Score,
     progress: bool,
     figures: bool = True,
 ) -> Run:
     again = f"To go on from the last checkpoint: sojourn resume {run.path}"
     try:
         seconds = _learn(run, learner, progress)
-        finish(run, problem, learner, best | {"seconds": seconds}, figures=figures)
+        finish(run, problem, learner, best, seconds, figures=figures)
     except KeyboardInterrupt:
         raise Interrupted(f"Stopped at step {learner.steps:,}. {again}") from None
     except (TrainingError, OSError) as error:

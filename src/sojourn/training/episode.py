@@ -3,12 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
-import numpy as np
-
 from sojourn.core.errors import InputError
 from sojourn.core.storage import replacing
-from sojourn.environments.atari import Atari
 from sojourn.environments.grid_env import GridEnv
 from sojourn.report.animation import Frame, with_trail, write_gif
 from sojourn.training.folder import problem_of
@@ -24,7 +20,7 @@ def film(run: Run, given: Any, seed: int) -> Path:
             f"Playing this run would execute {manifest.reference}. To allow that, give it as --problem."
         )
     problem = problem_of(run, given)
-    if not problem.grid and (problem.model or problem.unlisted):
+    if problem.kind == "model":
         raise InputError(
             "A model has no picture. A GIF needs a map, or an environment that renders."
         )
@@ -38,7 +34,7 @@ def film(run: Run, given: Any, seed: int) -> Path:
             action = None if over else policy.act(observation, info)
             frames.append(
                 (
-                    observation[-1] if isinstance(problem.make_env, Atari) else _picture(env),
+                    problem.picture(env, observation),
                     policy.option,
                 )
             )
@@ -51,13 +47,3 @@ def film(run: Run, given: Any, seed: int) -> Path:
     with replacing(run.path / GIF) as partial:
         write_gif(shown, partial, 150 if len(frames) < 100 else 40)
     return run.path / GIF
-
-
-def _picture(env: gym.Env[Any, Any]) -> np.ndarray:
-    try:
-        pixels: Any = env.unwrapped.render()
-    except (gym.error.DependencyNotInstalled, ImportError, NotImplementedError) as error:
-        raise InputError(f"The environment cannot render. {error}") from None
-    if np.ndim(pixels) != 3:
-        raise InputError("The environment does not render as an rgb_array.")
-    return (pixels * 255 if pixels.dtype.kind == "f" else pixels).astype(np.uint8)

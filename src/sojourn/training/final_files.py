@@ -5,26 +5,39 @@ from typing import Any
 import pandas as pd
 
 from sojourn.agents.learner import Learner
-from sojourn.core.storage import plain, write_json, write_state
-from sojourn.environments.model_env import ModelEnv
+from sojourn.core.storage import plain, write_json
+from sojourn.policies.stored import StoredPolicy
 from sojourn.problems.problem import Problem
+from sojourn.problems.score import Score
 from sojourn.report.figures import run_figures
 from sojourn.report.style import save_all
 from sojourn.sheets.writer import write_csv
 from sojourn.training.run import POLICY, RESULT, Run
-from sojourn.training.scoring import score
 
 
 def finish(
-    run: Run, problem: Problem, learner: Learner, known: dict[str, Any], *, figures: bool
+    run: Run, problem: Problem, learner: Learner, best: Score, seconds: float, *, figures: bool
 ) -> None:
     manifest, policy, metrics = run.manifest, learner.policy(), run.metrics
-    if "observation_space" in policy:
-        with problem.make_env() as env:
-            policy |= (
-                {"layout": env.unwrapped.layout()} if isinstance(env.unwrapped, ModelEnv) else {}
-            )
-    write_state(run.path / POLICY, policy)
+    if not policy.needs_listed_states:
+        policy.layout = problem.layout()
+    (stored := StoredPolicy.of(policy)).write(run.path / POLICY)
+    score = problem.score(policy, manifest.seed, learner.steps)
+    known = {"optimal_score": best.value, "seconds": seconds}
+    scored: dict[str, Any] = {"score": score.value}
+    if score.estimate:
+        scored |= {
+            k: v
+            for k, v in vars(score.estimate).items()
+            if v is not None or k not in ("episode_length", "best_episode", "unsettled")
+        }
+    if problem.episodic:
+        known["optimal_episode_length"], scored["episode_length"] = (
+            best.episode_length,
+            score.episode_length,
+        )
+    if score.actions is not None:
+        scored["policy"] = score.actions
     result = {
         "agent": manifest.agent,
         "problem": manifest.problem,
@@ -36,7 +49,7 @@ def finish(
         "steps": learner.steps,
         **known,
         **learner.summary(),
-        **score(problem, policy, manifest.seed, learner.steps, run.network),
+        **scored,
     }
     settled = result["score"] is not None and result.get("steady", True)
     if settled and result["optimal_score"] and not problem.grid:
@@ -50,5 +63,8 @@ def finish(
         write_csv(table, run.path / "policy.csv")
     result = plain(result)
     if figures:
-        save_all(run_figures(manifest.model_dump(), result, metrics, policy), run.path / "figures")
+        save_all(
+            run_figures(manifest.model_dump(), result, metrics, stored.export()),
+            run.path / "figures",
+        )
     write_json(run.path / RESULT, result)

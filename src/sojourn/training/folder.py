@@ -14,6 +14,7 @@ import numpy as np
 
 from sojourn.agents.catalogue import agent_named
 from sojourn.core.budget import UNLIMITED
+from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
 from sojourn.core.formats import RUN, read_versioned, versions, write_versioned
 from sojourn.core.labels import label
@@ -29,14 +30,14 @@ from sojourn.core.storage import (
     sweep,
     write_state,
 )
-from sojourn.environments.atari import Atari
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Grid
 from sojourn.model.outline import feature_table
 from sojourn.model.smdp import SMDP
-from sojourn.model.stored import export_model, restore_model, storable
+from sojourn.model.stored import export_model, restore_model
+from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import as_subject, listed
-from sojourn.problems.problem import Problem, pose
+from sojourn.problems.problem import Problem
 from sojourn.sheets.reading import Reading
 from sojourn.training import board
 from sojourn.training.plan import Plan, subject_for
@@ -58,19 +59,16 @@ def manifest_of(
     sources: dict[str, Digests],
 ) -> Manifest:
     named = isinstance(given, str | PathLike)
-    model, grid, budget = problem.model, problem.grid, plan.budget
-    kind = "map" if grid else "model" if model or problem.unlisted else "environment"
+    grid, budget = problem.grid, plan.budget
     settings = plan.agent.settings()
     if "network" in settings:
         settings["network"] = lasting_reference(settings["network"])
     return Manifest(
-        problem=name or (str(given) if named else kind),
+        problem=name or (str(given) if named else problem.kind),
         reference=lasting_reference(given) if named else None,
         map=list(grid.lines) if grid else None,
         goal=problem.goal,
-        terminal=[label(model.states[i]) for i in np.flatnonzero(model.terminal).tolist()]
-        if model and not grid
-        else [],
+        terminal=list(map(label, problem.terminal_states)),
         criterion=problem.criterion,
         episodic=problem.episodic,
         objective=problem.objective,
@@ -81,14 +79,14 @@ def manifest_of(
         episodes=None if budget.episodes == UNLIMITED else budget.episodes,
         versions=versions_for(problem, plan),
         reading=reading,
-        time_unit=(model and model.time_unit) or reading.time_unit,
+        time_unit=problem.time_unit or reading.time_unit,
         sources=sources,
     )
 
 
 def versions_for(problem: Problem, plan: Plan) -> dict[str, str]:
     torch = ["torch"] if _has_network(plan.agent.settings()) else []
-    return versions(*torch, *(["ale-py"] if isinstance(problem.make_env, Atari) else []))
+    return versions(*torch, *problem.libraries)
 
 
 def _has_network(settings: dict[str, Any]) -> bool:
@@ -110,7 +108,7 @@ def new_run(
             for name in (POLICY, CHECKPOINT, *reversed(_BEFORE_A_CHECKPOINT)):
                 remove(path / name)
         with filling(path, ours=again) as folder:
-            if (model := problem.model) and not problem.grid and storable(model):
+            if model := problem.data:
                 seen = _has_network(manifest.settings) and _own_features(model)
                 features = {"features": feature_table(model)} if seen else {}
                 write_state(folder / MODEL, export_model(model) | features)
@@ -177,14 +175,13 @@ def problem_of(run: Run, given: Any) -> Problem:
             f"{run.path} was trained on a Python object, which cannot be stored. Pass it again: "
             "sojourn.resume(run, problem=...), or --problem file.py:name."
         )
-    problem = pose(
-        subject,
-        manifest.seed,
-        None if manifest.average_by_default else manifest.criterion.rate,
-        terminal=manifest.terminal or None,
-        goal=manifest.goal,
-    )
-    return replace(problem, criterion=manifest.criterion, episodic=manifest.episodic)
+    if isinstance(subject, Problem):
+        return subject
+    rate = None if manifest.average_by_default else manifest.criterion.rate
+    terms = Terms(rate, None, manifest.terminal or None)
+    if manifest.criterion.name == "total":
+        terms = replace(terms, discount_rate=None, discount_factor=1.0)
+    return as_problem(subject, manifest.seed, terms, goal=manifest.goal, episodic=manifest.episodic)
 
 
 def _stored_model(run: Run, given: Any) -> SMDP:

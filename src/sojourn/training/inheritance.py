@@ -8,7 +8,8 @@ from typing import Any
 from sojourn.core.errors import InputError
 from sojourn.core.formats import SUBGOALS, read_versioned
 from sojourn.core.storage import Checkpoint
-from sojourn.policies.option import Option, as_options
+from sojourn.model.option import Option
+from sojourn.options.tables import as_options
 from sojourn.training.run import Run
 
 
@@ -21,8 +22,8 @@ def inheritance(source: Any) -> Checkpoint:
             if saved.exists()
             else Run.open(source)
         )
-    if isinstance(source, Run) and source.stored_policy["kind"] == "option-network":
-        return {"network": source.stored_policy}
+    if isinstance(source, Run) and source.stored_policy.kind == "option-network":
+        return {"network": source.stored_policy.content}
     return {"options": [asdict(option.by_label()) for option in as_options(source)]}
 
 

@@ -23,7 +23,6 @@ from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
 from sojourn.problems.loading import listed
 from sojourn.problems.problem import Problem
-from sojourn.spaces.description import describe
 from sojourn.training.inheritance import options_of
 from sojourn.usercode.scripts import attribute_named
 
@@ -122,7 +121,7 @@ def _is_deep(problem: Problem, agent: Agent) -> bool:
         return isinstance(agent, Deep)
     if agent.form:
         return agent.form == "deep"
-    return not problem.model and not all(describe(space).is_finite for space in problem.spaces)
+    return not problem.is_finite
 
 
 def _on_the_cpu(agent: Agent) -> Agent:

@@ -12,13 +12,14 @@ from sojourn.core.budget import Budget
 from sojourn.core.criterion import Criterion
 from sojourn.core.errors import InputError
 from sojourn.core.formats import RUN, read_versioned
-from sojourn.core.storage import Checkpoint, read_json, read_state
+from sojourn.core.storage import read_json
+from sojourn.policies.stored import OwnCode, StoredPolicy
 from sojourn.sheets.reading import AS_IT_IS, Reading
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sojourn.policies.option import Option
+    from sojourn.model.option import Option
 
 METRICS = "metrics.csv"
 CHECKPOINT = "checkpoint.safetensors"
@@ -106,21 +107,17 @@ class Run:
 
     def policy_with(self, network: Any) -> Any:
         """The policy of a run that used your own network: the module, or the function that makes it."""
-        from sojourn.policies.reader import policy_of
-
-        return policy_of(self.stored_policy, network)
+        return self.stored_policy.load(OwnCode(network))
 
     @cached_property
-    def stored_policy(self) -> Checkpoint:
-        return read_state(self._final(POLICY))
+    def stored_policy(self) -> StoredPolicy:
+        return StoredPolicy.read(self._final(POLICY))
 
     @property
     def options(self) -> "list[Option]":
         """What `options_from` takes: the options to the subgoals if any were found, else the trained ones."""
-        from sojourn.policies.option import Option
-
-        reusable = [Option(**each) for each in self.stored_policy.get("reusable", ())]
-        return reusable or (self.policy.options if self.stored_policy["kind"] == "options" else [])
+        table = self.stored_policy.option_table
+        return self.stored_policy.reusable or (table.options if table else [])
 
     @property
     def metrics(self) -> "pd.DataFrame":

@@ -2,6 +2,9 @@
 
 import importlib.util
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -9,7 +12,7 @@ from typing import Any
 
 import cloudpickle
 
-from sojourn.core.errors import InputError, did_you_mean
+from sojourn.core.errors import InputError, SojournError, did_you_mean
 
 TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 
@@ -33,7 +36,8 @@ def attribute_named(reference: str) -> Any:
     script, attribute = file_of(reference)
     if not (script and attribute):
         raise InputError(f"{reference!r} must have the form file.py:name.")
-    return attribute_of(script.resolve(), attribute)
+    with blaming(script.resolve()):
+        return attribute_of(script.resolve(), attribute)
 
 
 def attribute_of(path: Path, attribute: str) -> Any:
@@ -43,6 +47,19 @@ def attribute_of(path: Path, attribute: str) -> Any:
     if attribute not in names:
         raise InputError(f"{path} defines no {attribute!r}.{did_you_mean(attribute, names)}")
     return names[attribute]
+
+
+@contextmanager
+def blaming(script: Path) -> Iterator[None]:
+    """Turn a failure of the user's script into a message that names its line."""
+    try:
+        yield
+    except SojournError:
+        raise
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(script)]
+        line = f", line {frames[-1].lineno}" if frames else ""
+        raise InputError(f"{script}{line}: {type(error).__name__}: {error}") from error
 
 
 def forget_scripts() -> None:

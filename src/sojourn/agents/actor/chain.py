@@ -13,18 +13,18 @@ undiscounted step of the chain that costs (μ + α) c and does not count as time
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from sojourn.core.arrays import Bools, Floats, Ints, group_sums, owners
-from sojourn.core.criterion import Terms
+from sojourn.core.criterion import Criterion, Terms
 from sojourn.core.errors import InputError
 from sojourn.exact.solver import solve, solve_posed
-from sojourn.model.policies import following
 from sojourn.model.rows import Embedded
 from sojourn.model.smdp import SMDP
+from sojourn.policies.policy import Policy
 
 
 class Steps(NamedTuple):
@@ -113,16 +113,10 @@ class UniformizedChain:
         return values - self.stationary @ values + self.gain
 
 
-def uniformize(
-    model: SMDP,
-    policy: Any,
-    *,
-    discount_rate: float | None = None,
-    discount_factor: float | None = None,
-) -> UniformizedChain:
-    """The α-uniformized chain of a policy, given as for `evaluate`."""
-    model, criterion = model.posed(Terms(discount_rate, discount_factor))
-    clock, fixed = Clock.of(model, criterion.rate), following(model, policy)
+def uniformized(model: SMDP, policy: Policy, criterion: Criterion) -> UniformizedChain:
+    if policy.has_options or (fixed := policy.chain(model)) is None:
+        raise InputError("Potentials need a policy whose action depends on the state alone.")
+    clock = Clock.of(model, criterion.rate)
     steps = clock.steps(fixed.rows.embedded(clock.alpha), fixed.row_state)
     if model.terminal.any() or not steps.timed.all():
         raise InputError("A model with terminal states or instant transitions has no such chain.")

@@ -27,7 +27,8 @@ from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.exact.solver import solve_posed
 from sojourn.model.smdp import SMDP
-from sojourn.policies.table import NO_ACTION, stored_table
+from sojourn.policies.index import NO_ACTION, ModelIndex
+from sojourn.policies.table import TablePolicy
 from sojourn.problems.problem import Problem
 
 DEFAULT_STEPS = 2_000_000
@@ -169,14 +170,16 @@ class ActorLearner:
         except InputError:  # a policy on the way may never end
             return np.nan
 
-    def policy(self) -> Checkpoint:
+    def policy(self) -> TablePolicy:
         if self.model.boxes:
-            return stored_table(replace(self.fixed, boxes=self.model.boxes), self.row_of[:, None])
+            return TablePolicy.taking(
+                ModelIndex(replace(self.fixed, boxes=self.model.boxes)), self.row_of
+            )
         codes = np.full(len(self.row_of), NO_ACTION)
         codes[self.live] = self.fixed.row_action
         rows = np.full(len(self.row_of), NO_ACTION)
         rows[self.live] = np.flatnonzero(self.model.row_action == codes[self.model.row_state])
-        return stored_table(self.model, rows[:, None])
+        return TablePolicy.taking(ModelIndex(self.model), rows)
 
     def summary(self) -> dict[str, Any]:
         stopped_by = self.agent.stop if self.stopped else "iterations"

@@ -23,10 +23,10 @@ from sojourn.agents.deep.returns import advantages
 from sojourn.core.arrays import Floats, group_sums
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint, from_literal
-from sojourn.experience.lookahead import Listed, Unlisted
 from sojourn.model.sampling import draw_outcomes
 from sojourn.networks.acting import FORBIDDEN, choose_actions
-from sojourn.networks.heads import ActorAndCritic, weights_of
+from sojourn.networks.heads import ActorAndCritic
+from sojourn.policies.network import ActorPolicy
 from sojourn.problems.problem import Problem
 
 _SHARPNESS = 10.0
@@ -51,7 +51,7 @@ class Seen(NamedTuple):
 class ActorCriticLearner(DeepLearner):
     def __init__(self, problem: Problem, agent: Any, seed: int, budget: Budget) -> None:
         super().__init__(problem, agent, seed, budget, ActorAndCritic)
-        self.model = Unlisted(problem) if problem.unlisted else Listed(problem)
+        self.model = problem.lookahead()
         self.continuous, self.gain = self.batch.decoder.continuous, 0.0
         self.states: list[Any] = []
 
@@ -156,10 +156,9 @@ class ActorCriticLearner(DeepLearner):
         discount = rows.weight[outcome] / ahead.rows.probability[outcome] * ~(ended | stray)
         return Seen(features, value, output, earned, rows.time[row_at], allowed, noise, discount)
 
-    def policy(self) -> Checkpoint:
-        return self.stored_policy("actor-network", epsilon=0.0) | {
-            "weights": weights_of(self.network.actor)
-        }
+    def policy(self) -> ActorPolicy:
+        saved = self.stored_policy("actor-network", self.network.actor, epsilon=0.0)
+        return ActorPolicy(saved, self.agent.network)
 
     def export(self) -> Checkpoint:
         return super().export() | {"states": list(map(repr, self.states))}

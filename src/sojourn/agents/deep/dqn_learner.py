@@ -22,6 +22,7 @@ from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.networks.acting import FORBIDDEN, choose_actions
 from sojourn.networks.heads import QNetwork, load_weights, weights_of
+from sojourn.policies.network import QPolicy
 from sojourn.problems.problem import Problem
 
 _BYTES_AT_ONCE = 4_000_000
@@ -105,10 +106,13 @@ class DQNLearner(DeepLearner):
         best = values.gather(1, preferences.argmax(1, keepdim=True))
         return self.tensor(drawn.reward[:, None]) + self.tensor(drawn.discount[:, None]) * best
 
-    def policy(self) -> Checkpoint:
+    def policy(self) -> QPolicy:
         # A little noise keeps a game from stalling, as Breakout does until the ball is served.
         noisy = self.network.trunk.kind == "image"
-        return self.stored_policy("q-network", epsilon=_FINAL_EPSILON_ON_IMAGES * noisy)
+        saved = self.stored_policy(
+            "q-network", self.network, epsilon=_FINAL_EPSILON_ON_IMAGES * noisy
+        )
+        return QPolicy(saved, self.agent.network)
 
     def summary(self) -> dict[str, Any]:
         return super().summary() | {"epsilon": self.epsilon}

@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sojourn.agents.deep.optimiser import Optimiser
 from sojourn.agents.learner import Metrics
 from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint
-from sojourn.environments.atari import Atari
-from sojourn.experience.batch import Step, batch_of
-from sojourn.experience.world import STRETCH
+from sojourn.environments.task import STRETCH
+from sojourn.experience.batch import Step
 from sojourn.networks.hardware import computing, device_named, has_bfloat16
 from sojourn.networks.heads import load_weights, weights_of
 from sojourn.problems.problem import Problem
@@ -33,7 +32,7 @@ class DeepLearner(ABC):
         """`agent` has every setting filled in. `build` makes the network, as QNetwork does."""
         self.problem, self.agent, self.budget = problem, agent, budget
         self.device, self.rng = device_named(agent.device), np.random.default_rng([seed, 1])
-        self.batch = batch_of(problem, agent.envs, agent.threads)
+        self.batch = problem.batch(agent.envs, agent.threads)
         with _SEEDING, computing(1), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(seed))
             self.network = build(
@@ -130,25 +129,25 @@ class DeepLearner(ABC):
                 self.finished.append((self.steps, self.episodes, *self.running[:, copy]))
             self.running[:, copy] = 0
 
-    def stored_policy(self, kind: str, **settings: Any) -> Checkpoint:
+    def stored_policy(self, kind: str, network: nn.Module, **settings: object) -> Checkpoint:
         return settings | {
             "kind": kind,
             "observation_space": self.batch.encoder.space.export(),
             "action_space": self.batch.decoder.space.export(),
             "hidden": self.agent.hidden,
             "own_network": self.agent.network is not None,
-            "weights": weights_of(self.network),
+            "weights": {name: array.copy() for name, array in weights_of(network).items()},
         }
 
     def summary(self) -> dict[str, Any]:
         precision = "bfloat16" if self.network.trunk.autocast else "float32"
         result = {"episodes": self.episodes, "device": self.device.type, "precision": precision}
-        if isinstance(game := self.problem.make_env, Atari):
+        if protocol := self.problem.protocol():
             learning = {
                 "learns_from_clipped_rewards": self.agent.clip_rewards,
                 "learns_life_by_life": True,
             }
-            return result | {"protocol": game.protocol() | learning}
+            return result | {"protocol": protocol | learning}
         return result
 
     def export(self) -> Checkpoint:

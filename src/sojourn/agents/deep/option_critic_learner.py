@@ -23,6 +23,7 @@ from sojourn.core.storage import Checkpoint
 from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.networks.hardware import require_memory
 from sojourn.networks.heads import OptionNetwork, load_weights
+from sojourn.policies.network import OptionNetworkPolicy
 from sojourn.problems.problem import Problem
 from sojourn.spaces.description import Space
 
@@ -125,7 +126,8 @@ class OptionCriticLearner(DeepLearner):
             self.observations[t].copy_(torch.from_numpy(batch.observations), non_blocking=True)
             outputs, arriving, mask = self.outputs(self.observations[t]), self.option, batch.masks
             heads = self.network.split(outputs)
-            option, fresh = choose_options(heads, arriving, self.epsilon, self.rng)
+            endings = expit(heads.terminations) if self.count > 1 else None
+            option, fresh = choose_options(heads.values, endings, arriving, self.epsilon, self.rng)
             spread = None if spreads is None else spreads[option]
             action = choose_actions(heads.policies[copies, option], spread, mask, self.rng)
             self.running[3] += fresh
@@ -210,14 +212,17 @@ class OptionCriticLearner(DeepLearner):
         """g, as the ratio of fading sums. Under a discount it only centres the values."""
         return self.earned[0] / (self.earned[1] or 1)
 
-    def policy(self) -> Checkpoint:
-        return self.stored_policy(
+    def policy(self) -> OptionNetworkPolicy:
+        saved = self.stored_policy(
             "option-network",
+            self.network,
+            own_termination=False,
             options=self.count,
             greedy=self.agent.greedy,
             option_epsilon=self.epsilon,
             centring=self.gain / rate if (rate := self.problem.criterion.rate) else 0.0,
         )
+        return OptionNetworkPolicy(saved, self.agent.network)
 
     def summary(self) -> dict[str, Any]:
         if self.agent.family != "option-critic":

@@ -6,7 +6,6 @@ from sojourn.agents.deep import presets
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import cores
-from sojourn.environments.atari import Atari
 from sojourn.problems.problem import Problem
 from sojourn.spaces.description import describe
 from sojourn.spaces.encoding import Encoder
@@ -34,7 +33,7 @@ def resolved(
     if expected:  # a short run still needs some dozens of rounds of improvement
         room = min(room, max(budget.steps // (50 * defaults["rollout"]), 4))
     else:
-        defaults["clip_rewards"] = isinstance(problem.make_env, Atari)
+        defaults["clip_rewards"] = problem.clips_rewards
     defaults["envs"] = max(min(defaults["envs"], room), 1)
     if "warmup" in defaults:
         defaults["warmup"] = min(defaults["warmup"], budget.steps // 5)
@@ -47,7 +46,7 @@ def resolved(
 def _uses_expectations(problem: Problem, agent: Any) -> bool:
     if agent.family != "actor-critic":
         return False
-    modelled = bool((problem.model and not problem.grid) or problem.unlisted)
+    modelled = problem.kind == "model"
     if agent.expectations and not modelled:
         raise InputError("expectations=true needs a model, not a map or an environment.")
     return modelled and agent.expectations is not False

@@ -13,7 +13,6 @@ import numpy as np
 
 from sojourn.core.budget import Budget
 from sojourn.experience.walks import Walk, random_walk
-from sojourn.experience.world import close, world_of
 from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
 from sojourn.problems.problem import Problem
 
@@ -29,9 +28,8 @@ def visit_estimate(
             explorer.explore(min(budget.steps, MOST_CLUSTERED), budget.episodes)
         walk = explorer.walk
     else:
-        world = world_of(problem, "oc-sqo")
-        walk = random_walk(world, Budget(min(budget.steps, _MOST_STEPS), budget.episodes), rng)
-        close(world)
+        with closing(problem.world()) as world:
+            walk = random_walk(world, Budget(min(budget.steps, _MOST_STEPS), budget.episodes), rng)
     return most_visited(walk), len(walk.state)
 
 

@@ -23,9 +23,11 @@ from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
+from sojourn.model.option import Option
 from sojourn.options.subgoals import discover
-from sojourn.policies.option import Option
+from sojourn.policies.policy import Policy
 from sojourn.problems.problem import Problem
+from sojourn.results.subgoals import Regions
 
 _EXPLORATION_SHARE = {"tabular": 0.3, "deep": 0.1}
 
@@ -165,12 +167,15 @@ class OptionSearch:
         if state:
             self.winner.restore(state)
 
-    def policy(self) -> Checkpoint:
+    def policy(self) -> Policy:
         assert self.winner
-        kept = {
-            key: self.survey[key] for key in ("subgoals", "regions", "points") if key in self.survey
-        }
-        return self.winner.policy() | {"found": kept, "reusable": self.survey["options"]}
+        policy, survey = self.winner.policy(), self.survey
+        policy.reusable = [Option(**each) for each in survey["options"]]
+        if self.agent.estimate != "visits":
+            policy.regions = Regions(
+                survey["subgoals"], survey["regions"], survey.get("points", {})
+            )
+        return policy
 
     def summary(self) -> dict[str, Any]:
         assert self.winner

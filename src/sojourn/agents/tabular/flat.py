@@ -23,10 +23,9 @@ from sojourn.agents.tabular.tally import (
 from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.jit import lean_kernel
-from sojourn.core.storage import Checkpoint
 from sojourn.experience.rules import best_value, epsilon_greedy, step_size, td_error
 from sojourn.experience.world import World, begin, move
-from sojourn.policies.table import stored_table
+from sojourn.policies.table import TablePolicy
 from sojourn.problems.problem import Problem
 
 
@@ -93,7 +92,7 @@ class FlatLearner(TabularLearner):
     def __init__(
         self, problem: Problem, agent: QLearning | Sarsa, seed: int, budget: Budget
     ) -> None:
-        super().__init__(problem, agent.name, seed, budget)
+        super().__init__(problem, seed, budget)
         self.tables = Tables(*np.zeros((2, len(self.world.allowed))))
         on_policy, continuing = isinstance(agent, Sarsa), not problem.episodic
         fading = 1 / budget.steps if on_policy and continuing else 0.0
@@ -101,5 +100,5 @@ class FlatLearner(TabularLearner):
             **agent.settings(), fading=fading, on_policy=on_policy, continuing=continuing
         )
 
-    def policy(self) -> Checkpoint:
-        return stored_table(self.owner, self.best_rows(*self.tables)[:, None])
+    def policy(self) -> TablePolicy:
+        return TablePolicy.taking(self.index, self.best_rows(*self.tables))

@@ -12,7 +12,6 @@ a goal is found by actions, and each option cuts short the search of a room.
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +28,6 @@ from sojourn.agents.tabular.tally import (
 from sojourn.core.arrays import Bools, Floats, Ints, offsets
 from sojourn.core.budget import Budget
 from sojourn.core.jit import inline, lean_kernel
-from sojourn.core.storage import Checkpoint
 from sojourn.experience.rules import (
     best_value,
     epsilon_greedy,
@@ -38,8 +36,10 @@ from sojourn.experience.rules import (
     value_on_arrival,
 )
 from sojourn.experience.world import World, begin, move
-from sojourn.policies.option import NO_ACTION, Option, option_tables
-from sojourn.policies.table import stored_table
+from sojourn.model.option import Option
+from sojourn.options.tables import option_tables
+from sojourn.policies.index import NO_ACTION
+from sojourn.policies.table import TablePolicy
 from sojourn.problems.problem import Problem
 
 _LONGEST_TRAIL = 500
@@ -190,8 +190,8 @@ class IntraOptionLearner(TabularLearner):
     def __init__(
         self, problem: Problem, agent: Tabular, seed: int, budget: Budget, options: Sequence[Option]
     ) -> None:
-        super().__init__(problem, agent.name, seed, budget)
-        given = option_tables(options, self.owner)
+        super().__init__(problem, seed, budget)
+        given = option_tables(options, self.index)
         self.options, available = options, given.row != NO_ACTION
         q, visits = np.zeros((2, len(self.world.allowed)))
         self.tables = Tables(
@@ -213,13 +213,14 @@ class IntraOptionLearner(TabularLearner):
         }
         self.settings = Settings(*(chosen[name] for name in Settings._fields))
 
-    def policy(self) -> Checkpoint:
+    def policy(self) -> TablePolicy:
         """An option that is interrupted wherever it can be bettered is a flat policy."""
         t = self.tables
         values = t.q.copy()
         np.maximum.at(values, t.row, _trusted(t.q_option, t.visits[t.row]))
-        stored = stored_table(self.owner, self.best_rows(values, t.visits)[:, None])
-        return stored | {"reusable": list(map(asdict, self.options))}
+        policy = TablePolicy.taking(self.index, self.best_rows(values, t.visits))
+        policy.reusable = self.options
+        return policy
 
     def summary(self) -> dict[str, Any]:
         usage = self.tables.usage / max(self.steps, 1)

@@ -11,9 +11,9 @@ from sojourn.core.arrays import Floats, Ints, owners
 from sojourn.core.budget import Budget
 from sojourn.core.errors import TrainingError
 from sojourn.core.storage import Checkpoint
-from sojourn.experience.world import EnvWorld, close, run_in, world_of
-from sojourn.model.smdp import SMDP
-from sojourn.policies.option import NO_ACTION
+from sojourn.experience.world import EnvWorld, run_in
+from sojourn.policies.index import NO_ACTION
+from sojourn.policies.policy import Policy
 from sojourn.problems.problem import Problem
 
 _LOG_LINES = 20_000
@@ -25,9 +25,9 @@ class TabularLearner(ABC):
     tables: Any
     settings: Any
 
-    def __init__(self, problem: Problem, agent: str, seed: int, budget: Budget) -> None:
-        self.world, self.budget = world_of(problem, agent), budget
-        self.owner: SMDP | EnvWorld = problem.model or self.world  # type: ignore[assignment]
+    def __init__(self, problem: Problem, seed: int, budget: Budget) -> None:
+        self.world, self.budget = problem.world(), budget
+        self.index = problem.table_index()
         self.rng = np.random.default_rng([seed, 1])  # apart from the stream that draws the goal
         self.tally, self.log = np.zeros(1, TALLY), np.zeros((_LOG_LINES, len(COLUMNS)))
         self.tally["state"] = BETWEEN_EPISODES
@@ -57,7 +57,7 @@ class TabularLearner(ABC):
         }
 
     @abstractmethod
-    def policy(self) -> Checkpoint: ...
+    def policy(self) -> Policy: ...
 
     def best_rows(self, preference: Floats, visits: Floats) -> Ints:
         """Each state's most preferred allowed row, of those that were tried if any was."""
@@ -87,4 +87,4 @@ class TabularLearner(ABC):
             self.tally["state"] = BETWEEN_EPISODES
 
     def close(self) -> None:
-        close(self.world)
+        self.world.close()

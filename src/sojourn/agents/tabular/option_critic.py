@@ -31,11 +31,12 @@ from sojourn.agents.tabular.tally import (
 from sojourn.core.arrays import Bools, Floats
 from sojourn.core.budget import Budget
 from sojourn.core.jit import inline, lean_kernel
-from sojourn.core.storage import Checkpoint
 from sojourn.experience import rules
 from sojourn.experience.world import World, begin, move
-from sojourn.policies.option import NO_ACTION, Option, option_tables, refuse_too_many
-from sojourn.policies.table import stored_table
+from sojourn.model.option import Option
+from sojourn.options.tables import option_tables, refuse_too_many
+from sojourn.policies.index import NO_ACTION
+from sojourn.policies.table import OptionPolicy
 from sojourn.problems.problem import Problem
 
 _SURE = 5.0
@@ -211,7 +212,7 @@ class OptionCriticLearner(TabularLearner):
         starts: Sequence[Option] = (),
     ) -> None:
         """The first option is always blank. The next ones begin as `starts`, as far as those go."""
-        super().__init__(problem, agent.name, seed, budget)
+        super().__init__(problem, seed, budget)
         count = int(agent.options)
         n_rows = len(self.world.allowed)
         n_states = len(self.world.first_row) - 1
@@ -229,7 +230,7 @@ class OptionCriticLearner(TabularLearner):
             self._begin_as(starts)
 
     def _begin_as(self, starts: Sequence[Option]) -> None:
-        tables, given = self.tables, option_tables(starts, self.owner)
+        tables, given = self.tables, option_tables(starts, self.index)
         tables.available[:, 1 : 1 + len(starts)] = available = given.row != NO_ACTION
         state, option = np.nonzero(available)
         tables.theta[1 + option, given.row[available]] = _SURE * self.settings.temperature
@@ -239,7 +240,7 @@ class OptionCriticLearner(TabularLearner):
             given.termination[available] > 0.5, _SURE, -_SURE
         )
 
-    def policy(self) -> Checkpoint:
+    def policy(self) -> OptionPolicy:
         """Each option takes its likeliest action, and the best option that was tried starts."""
         tables = self.tables
         rows = np.stack(list(map(self.best_rows, tables.theta, tables.visits)), axis=1)
@@ -248,7 +249,9 @@ class OptionCriticLearner(TabularLearner):
         termination = np.where(
             tried & tables.available, (1 + np.tanh(tables.vartheta / 2)) / 2, 1.0
         )
-        return stored_table(self.owner, rows, termination, first_option)
+        return OptionPolicy(
+            self.index.names(rows), self.index.choices(rows), termination, first_option
+        )
 
     def summary(self) -> dict[str, Any]:
         usage = self.tables.usage / max(self.steps, 1)

@@ -18,7 +18,7 @@ Key = TypeVar("Key", bound=Hashable)
 Action = str | float
 
 
-def read_policy(
+def read_actions(
     path: str | PathLike[str],
     find: Callable[[str], Key],
     reading: Reading,
@@ -52,7 +52,7 @@ def read_policy(
     return {key: next(iter(own)) if [*own.values()] == [1] else own for key, own in given.items()}
 
 
-def policy_of_frame(frame: "pd.DataFrame") -> dict[Hashable, dict[Hashable, float]]:
+def actions_in_frame(frame: "pd.DataFrame") -> dict[Hashable, dict[Hashable, float]]:
     """From the columns of a policy's file. As in `Solution.to_frame`, the state may be the index."""
     table = frame if "state" in frame else frame.reset_index()
     if not {"state", "action"} <= set(table):

@@ -10,10 +10,11 @@ import os
 import random
 import sys
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from types import FrameType
 
 import numpy as np
+import pandas as pd
 
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
@@ -78,11 +79,16 @@ def _takes_entropy(
     return taken
 
 
+def as_shares(action: object) -> object:
+    """`{action: probability}` as a dict of its own, even if it is a Series. Anything else as it is."""
+    return dict(action.items()) if isinstance(action, Mapping | pd.Series) else action
+
+
 def _kept(action: object) -> object:
     """A copy that compares with ==, and that the rule cannot change afterwards."""
     if isinstance(action, np.ndarray | list):
         return tuple(action) if np.ndim(action) else np.asarray(action).item()
-    return dict(action.items()) if hasattr(action, "items") else action
+    return as_shares(action)
 
 
 def _live_generators() -> list[random.Random | np.random.BitGenerator]:

@@ -1,7 +1,6 @@
-"""A user's policy, in any of its forms, as the model that has no other actions."""
+"""A model under a policy: the model that has no other actions."""
 
-from collections.abc import Collection, Hashable, Mapping
-from os import PathLike
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,26 +8,23 @@ import numpy as np
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label, plain_number
 from sojourn.model.actions import Box, Mixture
-from sojourn.model.determinism import decisions_of
-from sojourn.model.policy_table import read_policy
 from sojourn.model.rows import ROUNDING, Rows
 from sojourn.model.smdp import SMDP
-from sojourn.sheets.reading import AS_IT_IS, Reading
 
 
-def following(model: SMDP, policy: Any, reading: Reading = AS_IT_IS) -> SMDP:
-    """The model with only the policy's action in each state. It may omit states without a choice.
+def following(model: SMDP, given: Mapping[int, Any], source: str = "The policy") -> SMDP:
+    """The model with only the action that is `given` for each state's index.
 
-    Where the policy gives `{action: probability}`, the one action is that draw.
+    A state without a choice may be left out. Where `{action: probability}` is given, the one action is
+    that draw.
     """
-    given, source = _by_state(model, policy, reading)
     choices = _Choices(model, source)
     chosen: list[Hashable] = []
     for i in np.flatnonzero(np.diff(model.first_row)).tolist():
         if i not in given:
             chosen.append(choices.add_only_action(i))
-        elif hasattr(given[i], "items"):
-            chosen.append(choices.add_mixture(i, dict(given[i].items())))
+        elif isinstance(given[i], Mapping):
+            chosen.append(choices.add_mixture(i, given[i]))
         else:
             chosen.append(choices.add(i, given[i]))
     if len(choices.actions) == len(chosen):
@@ -126,23 +122,3 @@ class _Choices:
 
     def _name(self, i: int) -> str:
         return repr(label(self.model.states[i]))
-
-
-def _by_state(model: SMDP, policy: Any, reading: Reading) -> tuple[dict[int, Any], str]:
-    if isinstance(policy, str | PathLike):
-        on_a_line = {i for i, box in model.boxes.items() if len(box.low) == 1}
-        ends = set(np.flatnonzero(model.terminal).tolist())
-        return read_policy(policy, model.find, reading, on_a_line, ends), str(policy)
-    if hasattr(policy, "items"):
-        given = {model.find(state): action for state, action in policy.items()}
-    elif callable(policy):
-        live = np.flatnonzero(~model.terminal).tolist()
-        given = dict(zip(live, decisions_of(policy, [model.states[i] for i in live]), strict=True))
-    elif isinstance(policy, Collection) and len(policy) == len(model.states):
-        given = dict(enumerate(policy))
-    else:
-        raise InputError(
-            "A policy is a mapping or function from states to actions, the path of a table, or "
-            f"a sequence of {len(model.states)} actions."
-        )
-    return given, "The policy"

@@ -1,0 +1,120 @@
+"""What every policy can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+
+import numpy as np
+
+from sojourn.core.errors import InputError
+from sojourn.core.storage import Checkpoint
+from sojourn.environments.model_env import Layout, ModelEnv
+from sojourn.environments.task import EnvMaker, Task
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.following import following
+from sojourn.model.option import Option
+from sojourn.model.smdp import SMDP
+from sojourn.policies.determinism import decisions_of
+from sojourn.results.subgoals import Regions
+from sojourn.spaces.description import Action, Info, Observation
+
+OWN = "own"
+"""The kind of a stored policy whose class is the user's."""
+OTHER_MODEL = (
+    "The policy was trained on a model with other states or actions, or with them in another "
+    "order. Give that model, or the run's policy.csv, which goes by labels."
+)
+
+
+class Policy(ABC):
+    """Chooses actions. Your own needs only `act`, and `export` if a run is to store it."""
+
+    deterministic = False
+    """Whether the observation alone fixes the action. On a model, such a policy is priced exactly."""
+    option = 0
+    """The option that chose the last action, counted from 0."""
+    option_is_new = False
+    """Whether that option started with the last action."""
+    has_options = False
+
+    layout: Layout | None = None
+    """Set by training, if the policy was trained in a model's environment."""
+    reusable: Sequence[Option] = ()
+    """The options that a later run takes from this one, if not its trained ones."""
+    regions: Regions | None = None
+    """What exploration found before training."""
+    find_model: Callable[[], SMDP | Dynamics | None] | None = None
+    """Set by a run: fetches the model that it was trained on."""
+
+    @abstractmethod
+    def act(self, observation: Observation, info: Info | None = None) -> Action:
+        """The action to give to `env.step`. Pass `info` if the environment gives an action mask."""
+
+    def __call__(self, observation: Observation, info: Info | None = None) -> Action:
+        return self.act(observation, info)
+
+    def reset(self, seed: int | None = None) -> None:  # noqa: B027
+        """Call at the start of each episode. `seed` is for the policy's own random draws."""
+
+    def ending_chance(self, observation: Observation) -> float | None:
+        """The chance that the option in force ends on arriving at this observation; None if it has none."""
+        return None
+
+    def export(self) -> Checkpoint:
+        """The arrays and plain values from which the agent's `restore_policy` makes it again."""
+        return {}
+
+    # The rest is what problems ask of a policy. Your own seldom needs to change it.
+
+    def stored(self) -> Checkpoint:
+        return {"kind": OWN, "content": self.export()}
+
+    @property
+    def needs_listed_states(self) -> bool:
+        return False
+
+    def actions_by_label(self) -> dict[Hashable, object] | None:
+        """The action in each state, if the policy is a table."""
+        return None
+
+    def chain(self, model: SMDP) -> SMDP | None:
+        """The model under this policy, with one action in each state; None if it must be simulated."""
+        if not self.deterministic:
+            return None
+        live = np.flatnonzero(~model.terminal).tolist()
+        env = self.env_of(model)
+        actions = self._actions_in(env, [model.states[i] for i in live])
+        return None if actions is None else following(model, dict(zip(live, actions, strict=True)))
+
+    def _actions_in(self, env: ModelEnv, states: list[Hashable]) -> list[object] | None:
+        """None if the code turns out to draw its actions after all."""
+        decide = partial(env.decide, self)
+        actions: list[object] = list(map(decide, states))
+        try:
+            decisions_of(decide, states)
+        except InputError:
+            return None
+        return actions
+
+    def env_of(self, model: SMDP | Dynamics) -> ModelEnv:
+        """The model as an environment whose observations and actions this policy knows."""
+        if self.layout is None:
+            return ModelEnv(model)
+        if isinstance(model, Dynamics):
+            model = model.listed() if self.layout.listed else model
+        elif not self.layout.listed:
+            model = model.dynamics or model
+        env = ModelEnv(model, features=self.layout.features)
+        if env.layout() != self.layout:
+            raise InputError(OTHER_MODEL)
+        return env
+
+    def on_model(
+        self, model: SMDP | Dynamics, own_env: EnvMaker | None = None
+    ) -> tuple["Policy", EnvMaker]:
+        """How to simulate it on a model: what acts, and where. A map brings its `own_env`."""
+        return self, own_env or partial(self.env_of, model)
+
+    def in_environment(self, task: Task) -> "Policy":
+        """What acts for it where there is no model."""
+        return self

@@ -1,0 +1,114 @@
+"""A policy's file. Reading one runs no code of the user's, and needs no PyTorch."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from sojourn.core.errors import InputError
+from sojourn.core.extras import require
+from sojourn.core.storage import Checkpoint, read_state, write_state
+from sojourn.environments.model_env import Layout
+from sojourn.model.option import Option
+from sojourn.policies.policy import OWN, Policy
+from sojourn.policies.table import OptionPolicy, TablePolicy
+from sojourn.policies.termination import Termination
+from sojourn.results.subgoals import Regions
+
+NEEDS_THE_AGENT = (
+    "This policy needs your agent's code, which a run does not store. Pass it again: "
+    "sojourn.Run.open(path, agent=...), or --agent file.py:name."
+)
+
+
+class OwnCode(NamedTuple):
+    """What a stored policy may need from the user."""
+
+    network: Callable[..., object] | None = None
+    termination: Termination | None = None
+    restore: Callable[[Checkpoint], Policy] | None = None
+
+
+NO_CODE = OwnCode()
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPolicy:
+    content: Checkpoint
+    """With the `kind` that says which class acts on it."""
+    layout: Layout | None
+    reusable: list[Option]
+    regions: Regions | None
+
+    @classmethod
+    def of(cls, policy: Policy) -> Self:
+        return cls(policy.stored(), policy.layout, list(policy.reusable), policy.regions)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls.restore(read_state(path))
+
+    @classmethod
+    def restore(cls, saved: Checkpoint) -> Self:
+        content = _filled_in(saved)
+        layout, reusable, found = (content.pop(key) for key in ("layout", "reusable", "found"))
+        return cls(
+            content,
+            Layout(**layout) if layout else None,
+            [Option(**each) for each in reusable],
+            Regions(**found) if found else None,
+        )
+
+    def export(self) -> Checkpoint:
+        return self.content | {
+            "layout": self.layout and self.layout._asdict(),
+            "reusable": list(map(asdict, self.reusable)),
+            "found": self.regions and asdict(self.regions),
+        }
+
+    def write(self, path: Path) -> None:
+        write_state(path, self.export())
+
+    @property
+    def kind(self) -> str:
+        return self.content["kind"]
+
+    @property
+    def option_table(self) -> OptionPolicy | None:
+        return OptionPolicy.restore(self.content) if self.kind == "options" else None
+
+    def load(self, own: OwnCode = NO_CODE) -> Policy:
+        policy = self._acting(own)
+        policy.layout, policy.reusable, policy.regions = self.layout, self.reusable, self.regions
+        return policy
+
+    def _acting(self, own: OwnCode) -> Policy:
+        if self.kind == OWN:
+            if own.restore is None:
+                raise InputError(NEEDS_THE_AGENT)
+            return own.restore(self.content["content"])
+        if self.kind == "table":
+            return TablePolicy.restore(self.content)
+        if self.kind == "options":
+            return OptionPolicy.restore(self.content)
+        require("deep", "This policy")
+        from sojourn.policies.network import ActorPolicy, OptionNetworkPolicy, QPolicy
+
+        if self.kind == "q-network":
+            return QPolicy(self.content, own.network)
+        if self.kind == "actor-network":
+            return ActorPolicy(self.content, own.network)
+        if self.content["own_termination"] and own.termination is None:
+            raise InputError(NEEDS_THE_AGENT)
+        return OptionNetworkPolicy(self.content, own.network, own.termination)
+
+
+def _filled_in(saved: Checkpoint) -> Checkpoint:
+    """With the keys that releases before 0.4.0 did not always write. Only their models had `states`."""
+    return {
+        "names": "labels" if "states" in saved else "spaces",
+        "own_termination": False,
+        "layout": None,
+        "reusable": [],
+        "found": None,
+    } | saved
