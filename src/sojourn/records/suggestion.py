@@ -72,7 +72,7 @@ class WrongForm(InputError):
         self.suggestion = suggestion
 
 
-def has_chances(heading: str) -> bool:
+def is_probability_heading(heading: str) -> bool:
     return not heading.startswith("#") and bool(
         re.fullmatch("p|prob|probab.*|chance", key_of(heading))
     )
@@ -89,7 +89,7 @@ def suggest(sources: Sequence[Source], reading: Reading) -> Suggestion | None:
         return None
     guesses = {form: guessed(sample, form.names, column) for form in (LOG, LIVES, WORK_ORDERS)}
     fitting = [form for form, headings in guesses.items() if _fits(form, headings, sample)]
-    weighted = any(map(has_chances, sample))
+    weighted = any(map(is_probability_heading, sample))
     if weighted and "next_state" in guesses[LOG]:
         return as_a_model(sources[0].file)
     if weighted or "next_state" in guesses[LOG]:

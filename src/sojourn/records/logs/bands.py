@@ -1,6 +1,6 @@
-"""Readings in bands, each of which becomes one state.
+"""Groups readings into bands, each of which becomes one state.
 
-Bands are narrow, so that the units in one are alike, and they part where an action was first taken.
+Bands are narrow, so that the units in one are alike, and one begins where an action was first taken.
 An action that renews a unit leads to the same place from any reading, so its stays are pooled
 across bands, except where its cost or time is shown to differ. A band in which it was not taken then
 borrows that pool, if it was taken at a less worn reading and units were still running in this band.
@@ -21,13 +21,13 @@ _FAILURES_AT_THE_END = 10
 _AMPLE = 200
 """A reading with this many stays needs no band."""
 _MOST_STEPS = 500
-"""Up to this many distinct readings are steps, with nothing between them."""
+"""Up to this many distinct readings are a discrete scale, so band edges fall on observed readings."""
 _CLEAR_SPLIT, _MATERIAL_SPLIT, _DEEPEST_SPLIT = 15.0, 0.02, 4
 
 
 @dataclass(frozen=True)
 class Bands:
-    """They are the first states of the banded log, in order."""
+    """The bands of readings, which are the first states of the banded log, in order."""
 
     low: Floats
     high: Floats
@@ -39,15 +39,15 @@ class Bands:
     labels: list[str]
     """The states of the log as it was read."""
     state_of: Ints
-    """The state that each of those became, among the `names`."""
+    """For each of `labels`, the index in `names` of the state that it became."""
     names: list[str]
     numbers: Ints
-    """Those of the bands, among the same."""
+    """Each band's index in `names`."""
     borrowed: Ints
-    """The rows are a state, an action that was not taken there, and the pool that stands for it."""
+    """Each column is a state, an action that was not taken there, and the pool that stands in for it."""
 
     def keeping(self, states: Ints) -> "Bands":
-        """For the log that has only these states, numbered anew."""
+        """The bands of a log that has only these states, renumbered."""
         kept = states[states < len(self.low)]
         borrowed = self.borrowed[:, np.isin(self.borrowed[0], kept)]
         borrowed[0] = kept.searchsorted(borrowed[0])
@@ -73,18 +73,20 @@ def banded(log: Log, readings: Readings) -> tuple[Log, Bands]:
     among = np.flatnonzero(np.isfinite(reading))
     taken = {int(log.action[among[g[0]]]): among[g] for g in groups_of(log.action[among])}
     splits = {
-        action: _splits(log, stays[log.finished[stays]], reading)
+        action: _cost_splits(log, stays[log.finished[stays]], reading)
         for action, stays in taken.items()
         if action != running and _renews(log, stays, direction * sizes)
     }
     values = np.unique(sizes[is_reading])
-    partings = [at for cuts in splits.values() for at in cuts]
+    cut_points = [at for cuts in splits.values() for at in cuts]
     for action, stays in taken.items():
         below, above = reading[stays].min(), np.nextafter(reading[stays].max(), np.inf)
         if len(stays) >= FEWEST_STAYS:
-            partings += [below, above] if action == running else [below if direction > 0 else above]
-    worn_end = _worn_end(log, taken[running], direction * sizes) * direction
-    low = _lower_edges(values, np.sort(reading[among]), partings, worn_end, direction)
+            cut_points += (
+                [below, above] if action == running else [below if direction > 0 else above]
+            )
+    worn_end = _last_band_start(log, taken[running], direction * sizes) * direction
+    low = _lower_edges(values, np.sort(reading[among]), cut_points, worn_end, direction)
 
     state_of = np.where(
         is_reading, low.searchsorted(sizes, "right") - 1, len(low) + np.cumsum(~is_reading) - 1
@@ -100,7 +102,7 @@ def banded(log: Log, readings: Readings) -> tuple[Log, Bands]:
         more_worn = still_running[direction * still_running > (direction * own).min()]
         borrowed.append(np.array([more_worn, np.full_like(more_worn, action), shared[more_worn]]))
 
-    names, high = _named(log.states, sizes, state_of)
+    names, high = _band_names(log.states, sizes, state_of)
     target = np.where(log.finished, state_of[log.target], UNFINISHED)
     bands = Bands(
         low,
@@ -131,7 +133,7 @@ def _renews(log: Log, stays: Ints, wear: Floats) -> bool:
     return is_new and abs(follows) < max(0.3, 2 / np.sqrt(len(stays)))
 
 
-def _splits(log: Log, stays: Ints, reading: Floats) -> list[float]:
+def _cost_splits(log: Log, stays: Ints, reading: Floats) -> list[float]:
     """The readings from which the stays' cost or duration differs, as a regression tree finds them."""
     stays = stays[np.argsort(reading[stays], kind="stable")]
 
@@ -156,9 +158,11 @@ def _splits(log: Log, stays: Ints, reading: Floats) -> list[float]:
     return split(reading[stays], np.array([log.paid[stays], log.duration[stays]]), _DEEPEST_SPLIT)
 
 
-def _worn_end(log: Log, running: Ints, wear: Floats) -> float:
-    """The last band stands for all wear beyond the log, so it begins early enough to hold some
-    failures, and some stays that go on."""
+def _last_band_start(log: Log, running: Ints, wear: Floats) -> float:
+    """The wear at which the last band begins.
+
+    That band stands for all wear beyond the log, so it must hold some failures and some stays that go on.
+    """
     fails = running[log.finished[running] & np.isnan(wear[log.target[running]])]
     before, after = wear[log.state], np.nan_to_num(wear[log.target], nan=-np.inf)
     returns = np.flatnonzero(log.finished & (after < before))
@@ -171,9 +175,9 @@ def _worn_end(log: Log, running: Ints, wear: Floats) -> float:
 
 
 def _lower_edges(
-    values: Floats, taken_at: Floats, partings: list[float], worn_end: float, direction: float
+    values: Floats, taken_at: Floats, cut_points: list[float], worn_end: float, direction: float
 ) -> Floats:
-    """`values` are the distinct readings, and `taken_at` those of the stays. Both are sorted."""
+    """Each band's lowest reading, from the sorted distinct `values` and the stays' sorted `taken_at`."""
     if len(values) <= _MOST_BANDS:
         wanted = values
     else:
@@ -189,7 +193,7 @@ def _lower_edges(
         wanted = np.r_[wanted, values[(counts >= _AMPLE) & (values % 1 == 0).all()]]
         wanted = values[values.searchsorted(wanted[wanted <= values[-1]])]
     wanted = wanted[wanted <= worn_end] if direction > 0 else wanted[wanted > worn_end]
-    places = taken_at.searchsorted(partings)
+    places = taken_at.searchsorted(cut_points)
     forced = taken_at[places[np.minimum(places, len(taken_at) - places) >= FEWEST_STAYS]]
     edges = np.array(sorted({values[0], *forced}))
     for edge in np.unique(wanted[wanted > values[0]]):
@@ -201,14 +205,14 @@ def _lower_edges(
 
 
 def _rounded(edges: Floats) -> Floats:
-    """To no more digits than their spacing needs, so that a threshold is easy to say."""
+    """The edges with no more digits than their spacing needs, so that a threshold is easy to say."""
     if len(edges) < 2:
         return edges
     digits = -np.floor(np.log10(np.gradient(edges) / 1.5)).astype(int)
     return np.array(list(map(round, edges.tolist(), digits.tolist())))
 
 
-def _named(labels: list[str], sizes: Floats, state_of: Ints) -> tuple[list[str], Floats]:
+def _band_names(labels: list[str], sizes: Floats, state_of: Ints) -> tuple[list[str], Floats]:
     """Each new state's name, and each band's highest reading."""
     names, high = [], []
     for members in groups_of(state_of):

@@ -1,8 +1,8 @@
-"""The best policy of a fitted model in which doubt is charged.
+"""The best policy of a fitted model in which each action pays a surcharge for its uncertainty.
 
-Where the states are bands of readings, noise makes the best action flicker from band to band. Each
-change of action along the bands must then earn a penalty, of the size that chance alone could earn,
-and dynamic programming finds the sequence that loses least. That turns a policy into thresholds.
+Where the states are bands of readings, noise makes the best action alternate from band to band. So each
+change of action along the bands pays a penalty, as large as the saving that chance alone could show,
+and dynamic programming finds the sequence of least regret. That turns a policy into thresholds.
 """
 
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Chooser:
     allowed: Bools
     surcharge: Floats
     error: Floats
-    """Of each row's worth."""
+    """The standard error of each row's action value."""
 
     def policy(self, pool_rows: Rows) -> Floats:
         among = np.flatnonzero(self.allowed)
@@ -33,11 +33,11 @@ class Chooser:
         solution = solve_posed(model, self.estimate.criterion, LOOSE)
         rows = among[solution.chosen_rows]
         if bands := self.estimate.bands:
-            steady = self._steady_rows(solution, among, len(bands.low))
-            rows[: len(steady)] = steady
+            smoothed = self._threshold_rows(solution, among, len(bands.low))
+            rows[: len(smoothed)] = smoothed
         return self.estimate.always(rows)
 
-    def _steady_rows(self, solution: Solution, among: Ints, bands: int) -> Ints:
+    def _threshold_rows(self, solution: Solution, among: Ints, bands: int) -> Ints:
         estimate = self.estimate
         regret = solution.regrets()["regret"].to_numpy()
         in_band = estimate.row_state[among] < bands

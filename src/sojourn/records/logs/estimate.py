@@ -1,4 +1,4 @@
-"""The model that a log adds up to, and the worth of any policy in it."""
+"""The SMDP estimated from a log, and the cost of any policy in it."""
 
 from dataclasses import replace
 
@@ -12,20 +12,20 @@ from sojourn.model.actions import Mixture
 from sojourn.model.rows import Rows
 from sojourn.model.smdp import SMDP
 from sojourn.records.logs.bands import Bands
-from sojourn.records.logs.edges import late_starts, with_first_jobs_priced
-from sojourn.records.logs.futures import Chart
+from sojourn.records.logs.censoring import late_starts, with_first_jobs_priced
 from sojourn.records.logs.log import Log, numbered, sums
-from sojourn.records.logs.outcomes import Examples, Outcomes
+from sojourn.records.logs.outcomes import Outcomes, Scenarios
+from sojourn.records.logs.reachability import PrunedLog
 from sojourn.records.logs.survival import Survival
 from sojourn.records.logs.tails import RANKS
 from sojourn.records.logs.wear import WornEnd
 
 LOOSE = 1e-6
-"""The tolerance for all but the answer itself."""
+"""The solver's tolerance for all but the final answer."""
 
 
 def surcharged(rows: Rows, surcharge: Floats) -> Rows:
-    """With a further cost for each row."""
+    """The rows, each with its `surcharge` added to its cost."""
     cost = rows.stays.cost + np.repeat(surcharge, np.diff(rows.first))
     return replace(rows, stays=replace(rows.stays, cost=cost))
 
@@ -37,11 +37,11 @@ class Estimate:
     """
 
     def __init__(
-        self, chart: Chart, terminal: Bools, criterion: Criterion, bands: Bands | None
+        self, pruned: PrunedLog, terminal: Bools, criterion: Criterion, bands: Bands | None
     ) -> None:
-        log, borrowed = chart.log, bands.borrowed if bands else np.zeros((3, 0), int)
+        log, borrowed = pruned.log, bands.borrowed if bands else np.zeros((3, 0), int)
         self.bands = bands
-        self.terminal, self.start, self.criterion = terminal, chart.start, criterion
+        self.terminal, self.start, self.criterion = terminal, pruned.start, criterion
         pools = np.unique(log.pool)
         log = replace(log, pool=numbered(log.pool))
         log = log.taking(np.lexsort((~log.finished, log.duration, log.pool)))
@@ -60,33 +60,33 @@ class Estimate:
         self.count = np.bincount(self.stay_row, minlength=len(pairs))
         self.pool_count = np.bincount(log.pool)[self.row_pool]
 
-        self.unwatched = self._unwatched()
-        self.worn_end = WornEnd.of(self.log, bands, self.unwatched) if bands else None
-        self.examples = self.examples_under(np.ones(len(log)))
-        self.pool_rows = self.outcomes.rows(self.examples)
+        self.unobserved_share = self._unobserved_share()
+        self.worn_end = WornEnd.of(self.log, bands, self.unobserved_share) if bands else None
+        self.scenarios = self.scenarios_under(np.ones(len(log)))
+        self.pool_rows = self.outcomes.rows(self.scenarios)
 
-    def examples_under(self, weight: Floats, ranks: Ints | int = RANKS) -> Examples:
-        """With a weight for each stay, and for each pool the rank of its draw beyond the data."""
+    def scenarios_under(self, weight: Floats, ranks: Ints | int = RANKS) -> Scenarios:
+        """The scenarios, given a weight for each stay and, for each pool, the rank of its tail's draw."""
         if end := self.worn_end:
             rank = np.broadcast_to(ranks, self.outcomes.pools)[self.log.pool[end.failing[0]]]
-            weight = end.hastened(weight, self.log.duration, int(rank))
-        return self.outcomes.examples(weight, ranks)
+            weight = end.reweighted(weight, self.log.duration, int(rank))
+        return self.outcomes.scenarios(weight, ranks)
 
     def rows_of(self, log: Log, stays: Bools) -> Bools:
-        """The rows of these stays."""
+        """Marks the rows that have the state and action of any of these stays."""
         actions = len(log.actions)
         pairs = log.state[stays].astype(np.int64) * actions + log.action[stays]
         return np.isin(self.row_state * actions + self.row_action, pairs)
 
-    def _unwatched(self) -> float:
-        """Of the time that the logged practice will spend in the most worn band, the share yet to come.
+    def _unobserved_share(self) -> float:
+        """The share of the logged practice's long-run time in the most worn band that the log lacks.
 
         It is near 1 in a young fleet, whose log does not show what becomes of worn units.
         """
         if not self.bands or self.criterion.name == "total":
             return 0.0
         log, last = self.log, self.bands.most_worn
-        as_seen = self.outcomes.rows(self.outcomes.examples(np.ones(len(log))))
+        as_seen = self.outcomes.rows(self.outcomes.scenarios(np.ones(len(log))))
         model = self.following(as_seen, self.logged_mix(self.count > 0))
         logged = solve_posed(model, self.criterion, LOOSE)
         so_far = log.duration[log.state == last].sum() / log.duration.sum()
@@ -112,7 +112,7 @@ class Estimate:
         return self._model(rows, self.row_state[among], self.row_action[among])
 
     def following(self, pool_rows: Rows, policy: Floats) -> SMDP:
-        """The model whose one action in each state is the policy's draw."""
+        """The model with one action in each state: the policy's mix of actions there."""
         taken = np.flatnonzero(policy)
         rows = pool_rows.take(self.row_pool[taken])
         states, first = np.unique(self.row_state[taken], return_index=True)
@@ -121,7 +121,7 @@ class Estimate:
         return self._model(mixed, states, self.row_action[taken[first]])
 
     def cost_of(self, policy: Floats, pool_rows: Rows | None = None) -> float:
-        """Its score, as a cost."""
+        """The policy's score, as a cost."""
         model = self.following(pool_rows or self.pool_rows, policy)
         return model.sign * solve_posed(model, self.criterion, LOOSE).score
 
@@ -132,7 +132,7 @@ class Estimate:
         return solve_posed(model, self.criterion, TOLERANCE)
 
     def actions_of(self, policy: Floats) -> list[str | Mixture]:
-        """For each state that has rows."""
+        """The policy's action or mix of actions, for each state that has rows."""
         draws: dict[int, Mixture] = {}
         for row in np.flatnonzero(policy).tolist():
             action = self.log.actions[self.row_action[row]]

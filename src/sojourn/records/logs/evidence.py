@@ -5,31 +5,31 @@ import pandas as pd
 
 from sojourn.core.arrays import Bools, Floats
 from sojourn.exact.solution import Solution
-from sojourn.records.logs.doubt import doubt_under
+from sojourn.records.logs.action_values import action_values_under
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.log import FEWEST_STAYS, sums
 from sojourn.records.logs.recommend import Advice
 
 _CLEAR = 0.95
-"""The share of the log's copies that must choose the same action."""
+"""The share of bootstrap replicates that must choose the same action."""
 
 
 def evidence_for(estimate: Estimate, advice: Advice, solution: Solution) -> pd.DataFrame:
-    """The saving is that of one decision, against the usual action, with the advice after it."""
+    """A row for each state. Its saving is for one advised action in place of the usual, then the advice."""
     policy, count = advice.policy, estimate.count
     advised, usual = estimate.best_rows(policy), estimate.best_rows(count + policy / 2)
-    states, doubt = estimate.row_state[advised], doubt_under(estimate, solution)
-    with np.errstate(invalid="ignore"):  # both may risk the same ruin
+    states, values = estimate.row_state[advised], action_values_under(estimate, solution)
+    with np.errstate(invalid="ignore"):  # both values may be infinite
         saving = np.nan_to_num(
-            doubt.mean[usual] - doubt.mean[advised], posinf=np.inf, neginf=-np.inf
+            values.mean[usual] - values.mean[advised], posinf=np.inf, neginf=-np.inf
         )
-    error = np.hypot(doubt.error[usual], doubt.error[advised]) * (usual != advised)
+    error = np.hypot(values.error[usual], values.error[advised]) * (usual != advised)
 
     def by_state(by_row: Floats | Bools) -> Floats:
         return sums(estimate.row_state, by_row)[states]
 
     thin = estimate.pool_count < FEWEST_STAYS
-    agreement = np.mean(advice.other_choices or [0 * policy], axis=0)
+    agreement = np.mean(advice.replicate_policies or [0 * policy], axis=0)
     evidence = np.select(
         [
             (count[advised] == 0) | thin[advised],

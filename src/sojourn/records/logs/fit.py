@@ -1,4 +1,4 @@
-"""`fit`: from an event log to a policy, its worth and its evidence."""
+"""`fit`: from an event log to a policy, its cost and its evidence."""
 
 from collections.abc import Collection, Hashable
 from dataclasses import asdict
@@ -11,12 +11,12 @@ from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import plain_number
 from sojourn.records.forms import LOG, read_records
 from sojourn.records.logs.bands import banded
-from sojourn.records.logs.edges import with_due_stays_ending, without_departed
+from sojourn.records.logs.censoring import with_due_stays_shortened, without_departed
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.evidence import evidence_for
-from sojourn.records.logs.futures import charted
 from sojourn.records.logs.log import Log, sums
 from sojourn.records.logs.notes import notes_on
+from sojourn.records.logs.reachability import prune
 from sojourn.records.logs.reader import read_log
 from sojourn.records.logs.readings import readings_of
 from sojourn.records.logs.recommend import recommend
@@ -42,12 +42,23 @@ def fit(
     terminal: Hashable | Collection[Hashable] = None,
     seed: int = 0,
 ) -> Fit:
-    """Recommend a policy from an event log, a file or a DataFrame, under the criteria of `solve`.
+    """Recommend a policy from an event log, under the criteria of `solve`.
 
-    `as_of` is when observation stopped, by default the last time in the log. `readings` says whether
-    states that are numbers are readings to be grouped, or labels; by default the log shows which.
-    `encoding`, `column` and `time_unit` are those of `SMDP.read`. Dates become days, unless
-    `time_unit` is another. `day_first` settles dates such as 03/04/2024.
+    Args:
+        path: The log: a CSV file, a workbook or a DataFrame.
+        as_of: When observation stopped. By default, the last time in the log.
+        readings: Whether numeric states are readings to group, or labels. By default the log shows which.
+        encoding: The encoding of a file that is neither Unicode nor Windows-1252.
+        column: Your heading for each of our column names, as in `{"unit": "Asset"}`.
+        time_unit: The unit of the log's times. Dates become days, unless this names another unit.
+        day_first: Whether the day comes first in dates such as 03/04/2024.
+        discount_rate: A rate per unit of time, or text such as "8%/year". By default, no discount.
+        discount_factor: The discount as a factor per unit of time, in place of `discount_rate`.
+        terminal: A state where the process ends, or several.
+        seed: Seeds the bootstrap behind the intervals.
+
+    Returns:
+        The recommended policy, its score with a 95% interval, and the evidence for each state.
     """
     reading = Reading(encoding, column, time_unit)
     _, sheet = read_records(path, [LOG], reading)
@@ -56,7 +67,7 @@ def fit(
     criterion = Terms(discount_rate, discount_factor).criterion(
         ends=bool(ends.any()), time_unit=log.time_unit
     )
-    log, bands = _without_just_begun(_without_ends(log, ends)), None
+    log, bands = _without_just_begun(_without_terminal_stays(log, ends)), None
     if found := readings_of(sheet, log, readings):
         log, bands = banded(log, found._replace(sizes=np.where(ends, np.nan, found.sizes)))
         ends = sums(bands.state_of, ends) > 0
@@ -68,10 +79,10 @@ def fit(
     sign = 1.0 if log.objective == "cost" else -1.0
     observed = sign * float(log.paid.sum() / time) if time else None
 
-    chart = charted(with_due_stays_ending(log), ends, criterion)
-    bands = bands and bands.keeping(chart.states)
-    estimate = Estimate(chart, ends[chart.states], criterion, bands)
-    allowed, practice = supported(chart, estimate)
+    pruned = prune(with_due_stays_shortened(log), ends, criterion)
+    bands = bands and bands.keeping(pruned.states)
+    estimate = Estimate(pruned, ends[pruned.states], criterion, bands)
+    allowed, practice = supported(pruned, estimate)
     advice = recommend(estimate, allowed, practice, seed)
     solution = estimate.solution(advice.policy, notes_on(estimate, practice, advice))
     evidence, thresholds = evidence_for(estimate, advice, solution), None
@@ -116,7 +127,7 @@ def _terminal_states(log: Log, terminal: Hashable | Collection[Hashable]) -> Boo
     return np.array([state in names for state in log.states], bool)
 
 
-def _without_ends(log: Log, terminal: Bools) -> Log:
+def _without_terminal_stays(log: Log, terminal: Bools) -> Log:
     stays = log.stays
     priced = ~log.finished & np.any([stays.cost, stays.cost_rate, stays.end_cost], axis=0)
     for state in np.unique(log.state[priced & terminal[log.state]]):

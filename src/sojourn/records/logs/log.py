@@ -29,9 +29,9 @@ class Log:
     target: Ints
     stays: Stays
     first: Bools
-    """Whether it is its unit's first, which may have begun before the records did."""
+    """Whether each stay is its unit's first, which may have begun before the records did."""
     pool: Ints
-    """Stays of one pool are taken to be alike. A pool is a state and an action, unless readings share one."""
+    """Each stay's pool: one for each state and action, unless bands of readings share one."""
     unused: Counter[str] = field(default_factory=Counter)
     """How many of the file's rows were left out, by the reason."""
     notes: tuple[str, ...] = ()
@@ -97,11 +97,11 @@ def sums(keys: Ints, amounts: Floats | Ints | Bools, size: int = 0) -> Floats:
 
 
 def groups_of(keys: Ints) -> list[Ints]:
-    """The places of each distinct key, in order."""
+    """For each distinct key in order, the indices at which it occurs."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
 def listed(names: list[str]) -> str:
-    """The first few, for a note."""
+    """The first few names, and a count of the rest."""
     return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -1,4 +1,4 @@
-"""What a reader of a fit should know about how the log was taken."""
+"""Notes that tell the reader of a fit what was assumed about the log."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from sojourn.core.arrays import Bools
 from sojourn.records.logs.estimate import Estimate
 from sojourn.records.logs.log import FEWEST_STAYS, listed, sums
 from sojourn.records.logs.recommend import Advice
-from sojourn.records.logs.wear import MOSTLY_UNWATCHED
+from sojourn.records.logs.wear import MOSTLY_UNOBSERVED
 
 _MANY, _NOISY = 0.25, 0.15
 
@@ -38,11 +38,11 @@ def notes_on(estimate: Estimate, practice: Bools, advice: Advice) -> tuple[str, 
         if pools.any()
     )
     on_readings = *_on_a_young_fleet(estimate), *_on_noise(estimate)
-    return *log.notes, *by_pool, *on_readings, *_on_the_promising(estimate, advice)
+    return *log.notes, *by_pool, *on_readings, *_on_the_rejected_policy(estimate, advice)
 
 
 def _on_a_young_fleet(estimate: Estimate) -> Iterator[str]:
-    if estimate.bands and estimate.unwatched > MOSTLY_UNWATCHED:
+    if estimate.bands and estimate.unobserved_share > MOSTLY_UNOBSERVED:
         yield (
             "The fleet is young: the records do not show what becomes of units past "
             f"{estimate.log.states[estimate.bands.most_worn]!r}. Letting them run on may cost more "
@@ -64,7 +64,7 @@ def _on_noise(estimate: Estimate) -> Iterator[str]:
         )
 
 
-def _on_the_promising(estimate: Estimate, advice: Advice) -> Iterator[str]:
+def _on_the_rejected_policy(estimate: Estimate, advice: Advice) -> Iterator[str]:
     if not advice.promising or (advice.promising[0] == advice.policy).all():
         return
     (policy, found), log, state = advice.promising, estimate.log, estimate.row_state

@@ -18,12 +18,12 @@ from sojourn.records.logs.survival import Survival
 from sojourn.records.logs.tails import RANKS
 
 
-class Examples(NamedTuple):
-    """The ways for a stay to go: each finished one, and then those that stand for the tails."""
+class Scenarios(NamedTuple):
+    """The ways that a stay can go: each finished stay, and then the stand-ins for the tails."""
 
     chance: Floats
     time: Floats
-    """Discounted."""
+    """The discounted duration."""
     cost: Floats
 
 
@@ -54,8 +54,8 @@ class Outcomes:
     def pools(self) -> int:
         return len(self.survival.first) - 1
 
-    def examples(self, weight: Floats, ranks: Ints | int = RANKS) -> Examples:
-        """With a weight for each stay, and for each pool the rank of its tail's draw."""
+    def scenarios(self, weight: Floats, ranks: Ints | int = RANKS) -> Scenarios:
+        """The scenarios, given a weight for each stay and, for each pool, the rank of its tail's draw."""
         log = self.survival.log
         chance = self.survival.chances(weight)
         in_tail = sums(log.pool[self._tail_stays], chance[self._tail_stays], self.pools)
@@ -65,17 +65,17 @@ class Outcomes:
         beyond = share * (in_tail[self._cause_pool] * cause_chance)[self._cause]
         time = cause_time[self._cause]
         cost = self._accrual.cost(time, weight, self.rate)
-        return Examples(
+        return Scenarios(
             np.r_[chance[self.seen], beyond],
             np.r_[self._seen_time, time],
             np.r_[self._seen_cost, cost],
         )
 
-    def rows(self, examples: Examples) -> Rows:
+    def rows(self, scenarios: Scenarios) -> Rows:
         """A row for each pool."""
-        chance = sums(self._cell, examples.chance)
-        cost = sums(self._cell, examples.chance * examples.cost) / chance
-        time = sums(self._cell, examples.chance * examples.time) / chance
+        chance = sums(self._cell, scenarios.chance)
+        cost = sums(self._cell, scenarios.chance * scenarios.cost) / chance
+        time = sums(self._cell, scenarios.chance * scenarios.time) / chance
         if self.rate:
             time = -np.log1p(-np.minimum(self.rate * time, 1 - 1e-16)) / self.rate
         chance /= sums(self._cell_pool, chance)[self._cell_pool]
@@ -84,7 +84,7 @@ class Outcomes:
         return Rows(first, self._cell_target.astype(np.int32), chance, stays)
 
     def table(self, chance: Floats) -> pd.DataFrame:
-        """A row for each pool, target and distinct duration. A tail's durations are its steps'."""
+        """A row for each pool, target and distinct duration. A tail has one duration for each step."""
         seen, own, lent = len(self.seen), self.survival.log.stays[self.seen], self._accrual.stays
         frame = pd.DataFrame(
             {
@@ -115,7 +115,7 @@ class Outcomes:
 
 
 def _likely_targets(log: Log) -> Ints:
-    """For stays of a pool that has none finished: where the action usually leads, or else the state."""
+    """A target for stays whose pool has none finished: the commonest after that action, or else state."""
     if log.finished.all():
         return log.target
     likely = np.zeros(len(log), int)

@@ -14,7 +14,7 @@ from sojourn.model.durations import Durations
 from sojourn.model.rows import Stays
 from sojourn.records.logs.log import UNFINISHED, Log, sums
 from sojourn.records.spelling import codes_of, sorted_labels
-from sojourn.records.suggestion import WrongForm, as_a_model, has_chances
+from sojourn.records.suggestion import WrongForm, as_a_model, is_probability_heading
 from sojourn.records.timeline import AsOf, Timeline, read_timeline
 from sojourn.sheets.header import key_of
 from sojourn.sheets.headings import refuse_lookalikes
@@ -32,7 +32,7 @@ _LIKE_A_UNIT = re.compile(
 )
 _MANY_AT_ONCE = 4
 _LAST, _REPEAT, _LATER = -1, -2, -3
-"""In place of the row that follows."""
+"""Codes in place of a following row: the unit's last row, an exact repeat, or a row after --as-of."""
 
 
 class _Ends(NamedTuple):
@@ -55,7 +55,7 @@ def read_log(
     day_first: bool | None = None,
     as_of: AsOf | None = None,
 ) -> Log:
-    """Its stays include the unfinished ones, even those that have only just begun."""
+    """The log's stays, including the unfinished ones, even those that have only just begun."""
     by_event = "time" in sheet and not ("next_state" in sheet and "duration" in sheet)
     if not (by_event or "next_state" in sheet):
         others = ", ".join(repr(column.heading) for column in sheet.others) or "none"
@@ -70,7 +70,7 @@ def read_log(
             "next_state empty where a stay is unfinished."
         )
     sheet = with_whole_times(sheet) if by_event else sheet
-    if not by_event and any(has_chances(column.heading) for column in sheet.others):
+    if not by_event and any(is_probability_heading(column.heading) for column in sheet.others):
         raise WrongForm(as_a_model(sheet.source))
     names = _AMOUNTS if by_event else ("duration", *_AMOUNTS)
     notes = [*sheet.notes, *refuse_lookalikes(sheet, names)]
@@ -178,7 +178,7 @@ def _ends_of_events(
     }
     first = np.ones(len(sheet), bool)
     first[following[followed]] = False
-    units, notes = len(np.unique(unit[~later])), _passed_over(sheet)
+    units, notes = len(np.unique(unit[~later])), _notes_on_ignored_columns(sheet)
     return _Ends(
         target,
         duration,
@@ -193,13 +193,13 @@ def _ends_of_events(
 
 
 def _elapsed(begin: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """Without the noise of subtraction, so that stays of one fixed length are equal."""
+    """`end - begin` without floating-point noise, so that stays of one fixed length are equal."""
     if begin.dtype.kind != "f" or not (latest := np.abs(end).max()):
         return end - begin
     return np.round(end - begin, 13 - int(np.ceil(np.log10(latest))))
 
 
-def _passed_over(sheet: Sheet) -> list[str]:
+def _notes_on_ignored_columns(sheet: Sheet) -> list[str]:
     notes = ["Ignored the column duration: a unit's next row ends each stay."] * (
         "duration" in sheet
     )
@@ -262,7 +262,7 @@ def _units(sheet: Sheet, ticks: np.ndarray) -> Ints:
     for column in sheet.unread:
         if not 1 < len(column.texts) < len(sheet):
             continue
-        if _LIKE_A_UNIT.search(key_of(column.heading)) or _parts_ties(column, ticks):
+        if _LIKE_A_UNIT.search(key_of(column.heading)) or _separates_ties(column, ticks):
             raise InputError(
                 f"{sheet.source}: the column {column.heading!r} seems to tell units apart. Name it with "
                 "--column unit=HEADING, or start its heading with # to ignore it."
@@ -270,7 +270,7 @@ def _units(sheet: Sheet, ticks: np.ndarray) -> Ints:
     return np.zeros(len(sheet), np.int32)
 
 
-def _parts_ties(column: Column, ticks: np.ndarray) -> bool:
+def _separates_ties(column: Column, ticks: np.ndarray) -> bool:
     """Whether many rows share each time, and the column tells them apart, as with a round of readings."""
     if len(column.texts) > len(ticks) / _MANY_AT_ONCE:
         return False

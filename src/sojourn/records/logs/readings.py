@@ -1,7 +1,7 @@
-"""Whether a log's states are readings or ages, and their sizes if so.
+"""Whether a log's states are readings or ages, and their numeric values if so.
 
-Numbers may be mere codes. They count as readings if there are many, and one follows on from the last,
-or if they rise like a clock.
+Numbers may be mere codes. They count as readings if there are many and each is correlated with the one
+before, or if they rise like a clock.
 """
 
 import math
@@ -36,13 +36,13 @@ _TOO_MANY_FOR_CODES = 100
 
 class Readings(NamedTuple):
     sizes: Floats
-    """By state, and NaN for one such as `failed`."""
+    """Each state's reading, or NaN for a state such as `failed`."""
     format: str
-    """How the log writes one, as in `{}k`."""
+    """How the log writes a reading, as in `{}k`."""
 
 
 def readings_of(sheet: Sheet, log: Log, wanted: bool | None) -> Readings | None:
-    """With `wanted` None, only if the log shows them to be readings."""
+    """The states as readings, or None. If `wanted` is None, the log must show that they are readings."""
     if wanted is False:
         return None
     readings = _numbers_in(sheet, log.states)
@@ -56,7 +56,7 @@ def readings_of(sheet: Sheet, log: Log, wanted: bool | None) -> Readings | None:
 
 
 def _numbers_in(sheet: Sheet, states: list[str]) -> Readings:
-    """Of the labels that have the commonest words around their number."""
+    """The number in each label that has the commonest words around it, and NaN for the others."""
     matches = [_WITH_A_NUMBER.fullmatch(state[:100]) for state in _lower_ends(states)]
     words = Counter(match.group(1, 3) for match in matches if match).most_common(1)
     around = words[0][0] if words else ("", "")
@@ -106,11 +106,11 @@ def _is_a_scale(log: Log, sizes: Floats) -> bool:
 
 
 def commonest_action(log: Log, sizes: Floats) -> int:
-    """Among readings, it is the one that lets a unit run on."""
+    """The action taken most at readings, which is assumed to be the one that lets a unit run on."""
     return int(np.bincount(log.action, np.isfinite(sizes[log.state])).argmax())
 
 
 def rank_correlation(first: Floats, second: Floats) -> float:
-    """Over the pairs without a NaN, and 0 if either is constant."""
+    """Spearman's correlation over the pairs without a NaN, or 0 if either is constant."""
     both = pd.DataFrame({"first": first, "second": second})
     return float(np.nan_to_num(both.corr("spearman").iloc[0, 1]))

@@ -24,24 +24,28 @@ _MOST_CURVES, _UNFINISHED_FOR_A_CURVE = 4, 0.1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """The policy that a log supports. Amounts are costs or rewards, as the log's are."""
+    """The policy that a log supports. Amounts are costs or rewards, as the log's are.
+
+    Attributes:
+        verdict: `change` the usual action somewhere, always take the `usual` one, or `keep` the logged mix.
+        solution: The recommended policy, valued in the fitted model, whose states may be bands of readings.
+        interval: The 95% interval for the true `solution.score`.
+        logged_score: The same score for the logged mix of actions.
+        improvement: How much the policy beats `logged_score` by, less the optimism of choosing on this log.
+        improvement_interval: The 95% interval for `improvement`.
+        observed_rate: The log's total amount over its total time, or None if no time passes.
+        evidence: For each state of the fitted model, the advised and usual actions, the saving and a grade.
+        settings: The keywords that `fit` was called with.
+    """
 
     verdict: Verdict
-    """Whether to `change` the usual action somewhere, always take the `usual` one, or `keep` the mix."""
     solution: Solution
-    """The recommended policy, valued in the fitted model, whose states may be bands of readings."""
     interval: list[float]
-    """95%, for the true `solution.score`."""
     logged_score: float
-    """The same score for the logged mix of actions."""
     improvement: float
-    """How much better than that the recommended policy is, allowing for having chosen it on this log."""
     improvement_interval: list[float]
-    """95%."""
     observed_rate: float | None
-    """The log's total amount over its total time."""
     evidence: pd.DataFrame
-    """A row for each state of the fitted model."""
     settings: dict[str, object]
     _estimate: Estimate
     _allowed: Bools
@@ -49,6 +53,7 @@ class Fit:
 
     @property
     def log(self) -> Log:
+        """The stays that the model was fitted to, and the counts of the rows left out."""
         return self._estimate.log
 
     @property
@@ -67,6 +72,7 @@ class Fit:
 
     @property
     def logged_gain(self) -> float | None:
+        """The long-run average of the logged mix of actions, if that is the criterion."""
         return self.logged_score if self.solution.criterion.name == "average" else None
 
     @property
@@ -85,7 +91,7 @@ class Fit:
             "action": actions[estimate.row_action[rows]],
             "pool": estimate.row_pool[rows],
         }
-        table = pd.DataFrame(pairs).merge(estimate.outcomes.table(estimate.examples.chance))
+        table = pd.DataFrame(pairs).merge(estimate.outcomes.table(estimate.scenarios.chance))
         paid = {
             name: self.solution.model.sign * table[cost] + 0.0
             for name, cost in zip(AMOUNTS[log.objective], AMOUNTS["cost"], strict=True)
@@ -110,7 +116,7 @@ class Fit:
         return table.reset_index()
 
     def to_dict(self) -> dict[str, object]:
-        """What `--json` prints."""
+        """The answer as a dict, with the keys that `--json` prints."""
         log, solved, thresholds = self.log, self.solution.to_dict(), self._thresholds
         for key in ("policy", "values", "gains"):
             if self._bands and solved[key]:
@@ -148,7 +154,7 @@ class Fit:
         }
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write what `--out` does, into a new folder."""
+        """Write the files of `--out` into a new folder, and return its path."""
         from sojourn.report.records.fit_folder import save_fit
 
         return save_fit(self, folder)
@@ -160,7 +166,7 @@ class Fit:
         return report_fit(self, path)
 
     def _by_label(self, by_state: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
-        """With an entry for each reading in place of its band's, unless they are too many."""
+        """Repeat each band's entry for each of its readings, unless the readings are too many."""
         bands = self._bands
         if bands is None or len(bands.labels) > _MOST_READINGS_LISTED:
             return by_state

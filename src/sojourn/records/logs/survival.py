@@ -1,12 +1,12 @@
-"""The chance of each stay, when some are unfinished.
+"""The probability of each stay, when some are right-censored.
 
-In order of duration, an unfinished stay hands its weight on to those that lasted longer (Efron, 1967).
-With weights w, and R the weight from a stay onwards, the chance of a finished stay i is
+In order of duration, a censored stay redistributes its weight to those that lasted longer (Efron, 1967).
+With weights w, and R the weight from a stay onwards, the probability of a finished stay i is
 
-    wᵢ / R₁ × Π Rⱼ / (Rⱼ - wⱼ)   over the unfinished j before it
+    wᵢ / R₁ × Π Rⱼ / (Rⱼ - wⱼ)   over the censored j before it
 
-which is the Kaplan-Meier estimate, and by target that of Aalen and Johansen. What is handed past the
-last time that the log watches well goes to a fitted tail.
+which is the Kaplan-Meier estimate, and by target that of Aalen and Johansen. The weight that passes the
+last time with enough stays at risk goes to a fitted tail.
 """
 
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ from sojourn.records.steps import coarse_step
 
 _FEWEST_AT_RISK = 10
 _HEAVY = 1.5
-"""A stay that stands for this many is too noisy to mark the far end by itself."""
+"""A stay whose Kaplan-Meier weight is this many stays' is too noisy to rely on, so the tail starts there."""
 
 
 class Survival:
-    """`log` is sorted by pool and duration, with ends first, and its pools count from 0.
+    """`log` is sorted by pool and duration, with finished stays first in a tie. Its pools count from 0.
 
     Only the `whole` stays have a known duration so far. The others began before the log.
     """
@@ -34,25 +34,25 @@ class Survival:
         self.first = offsets(np.bincount(log.pool))
         self.in_tail = np.zeros(len(log), bool)
         self.tails: dict[int, Tail] = {}
-        self._handing_on = np.flatnonzero(whole & ~log.finished)
+        self._censored = np.flatnonzero(whole & ~log.finished)
         chances = self.chances(np.ones(len(log)))
-        for pool in np.unique(log.pool[self._handing_on]).tolist():
+        for pool in np.unique(log.pool[self._censored]).tolist():
             self._fit_tail(pool, chances, rate)
-        self._handing_on = self._handing_on[~self.in_tail[self._handing_on]]
+        self._censored = self._censored[~self.in_tail[self._censored]]
 
     def stays_of(self, pool: int) -> slice:
         return slice(self.first[pool], self.first[pool + 1])
 
     def chances(self, weight: Floats) -> Floats:
-        """Those of the finished stays before the tail, and of all stays in it, sum to 1 in a pool."""
-        weight, pool, handing = weight * self.whole, self.log.pool, self._handing_on
+        """Each stay's probability. In a pool, the finished stays and those in the tail sum to 1."""
+        weight, pool, censored = weight * self.whole, self.log.pool, self._censored
         chance = weight / np.add.reduceat(weight, self.first[:-1])[pool]
-        if not len(handing):
+        if not len(censored):
             return chance
         so_far = np.cumsum(weight)
-        later = so_far[self.first[pool[handing] + 1] - 1] - so_far[handing]
+        later = so_far[self.first[pool[censored] + 1] - 1] - so_far[censored]
         growth = np.zeros(len(weight) + 1)
-        growth[handing + 1] = np.log1p(weight[handing] / np.where(later > 0, later, np.inf))
+        growth[censored + 1] = np.log1p(weight[censored] / np.where(later > 0, later, np.inf))
         growth = np.cumsum(growth)
         return chance * np.exp(growth[:-1] - growth[self.first[:-1]][pool])
 
@@ -80,7 +80,7 @@ class Survival:
         self.tails[pool] = fitted_tail(duration, target, whole, start, rate, turnover)
 
     def curve(self, pool: int, points: int = 200) -> "Curve":
-        """Of a pool that has a tail."""
+        """The survival curve of a pool that has a tail."""
         own, tail = self.stays_of(pool), self.tails[pool]
         ended = (self.log.finished & self.whole & ~self.in_tail)[own]
         time = np.r_[0, self.log.duration[own][ended], tail.start]
@@ -97,7 +97,7 @@ class Survival:
 
 
 def _between_steps(duration: Floats, finished: Bools, step: float) -> Floats:
-    """With whole days, ends on day 5 spread from 4½ to 5½, and a stay that outlasted it reaches 5½."""
+    """Undo rounding: ends on day 5 spread from 4½ to 5½, and a stay censored on that day reaches 5½."""
     ends = duration[finished]
     first, last = ends.searchsorted(ends), ends.searchsorted(ends, "right")
     share = (np.arange(len(ends)) - first + 0.5) / (last - first)

@@ -1,13 +1,13 @@
-"""How the stays of one pool go on past τ, the last time at which the log still watches enough of them.
+"""The durations of one pool's stays beyond τ, the last time at which enough of them are at risk.
 
-Each common way of ending has its own Weibull hazard, and they compete. With d ends at times t, and
-stays watched from c to u, the shape k and the rate λ of H(t) = λ tᵏ have the posterior
+Each common way of ending is a competing risk with its own Weibull hazard. With d ends at times t, and
+stays observed from c to u, the shape k and the rate λ of H(t) = λ tᵏ have the posterior
 
     p(k) ∝ prior(k) kᵈ Π tᵏ⁻¹ / Eₖ^(d + ½),    λ | k ~ Gamma(d + ½, Eₖ),    Eₖ = Σ (uᵏ - cᵏ)
 
 c is 0, or the first quartile or median of the ends if those before it follow another law, as early
-failures do. No law need hold beyond the data, so each draw bends: its hazard at τ by exp(ε / 2), and its
-shape after that to k exp(ε). ε reaches a lognormal tail on one side, and a Gompertz one on the other.
+failures do. No law need hold beyond the data, so each draw has a normal bend ε: its hazard at τ is
+multiplied by exp(ε / 2), and its shape after that is k exp(ε). That spans lognormal to Gompertz tails.
 A falling hazard dies away with the weak units, so k below 1 becomes √k, and in one such draw in five
 wear sets in.
 
@@ -25,16 +25,17 @@ from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.model.durations import Durations
 
 RANKS = 200
+"""How many draws of a tail are kept, ranked by mean. As a rank, it selects the central estimate."""
 _BEND = 0.4
 _SHAPES = np.exp(np.arange(-12, 31) / 10)
 _SHAPE_PRIOR = softmax(-(((np.log(_SHAPES) - 0.3) / 0.7) ** 2) / 2) + (_SHAPES == 1)
-"""Half of it is on a constant hazard."""
+"""Half of the prior is on a constant hazard."""
 _WEAR_SETS_IN, _SHAPES_OF_WEAR = 0.2, (2.0, 6.0)
 _ANOTHER_LAW = 3.0
 """The gain in log-likelihood that two more parameters reach by chance one time in twenty."""
 _APART = 1 + 1e-6
 _STEPS = 1 + np.r_[0, np.geomspace(1e-3, 1e3, 96)]
-"""Multiples of τ."""
+"""The time grid of a tail, in multiples of τ."""
 _MOST_CAUSES, _ENDS_FOR_A_CAUSE, _ENDS_FOR_A_CUT = 3, 3, 30
 _DRIFT = 0.08
 """How far, as a logarithm, a fleet that is not quite steady may miss Little's law."""
@@ -46,16 +47,18 @@ class Tail:
     start: float
     """τ."""
     causes: list[Ints]
-    """For each, the stays whose targets and costs stand for it."""
+    """For each cause, the stand-ins: the stays whose targets and costs it takes."""
     chances: Floats
-    """By cause and time, for the middling draws."""
+    """The probability of ending by each cause in each step, averaged over the central draws."""
     ranked: Floats
-    """The chance and mean discounted time of each cause, in `RANKS` draws from the shortest to the
-    longest, and last in the middling ones."""
+    """The probability and mean discounted time of each cause, by draw.
+
+    There are `RANKS` draws from the shortest to the longest, and then the central estimate.
+    """
 
     @property
     def times(self) -> Floats:
-        return self.start * _middles()
+        return self.start * _step_midpoints()
 
     @property
     def step_ends(self) -> Floats:
@@ -71,7 +74,7 @@ class Turnover:
     mean_so_far: float
     """The mean of the stays as cut off at τ."""
     share: float
-    """Of the stays that go past it."""
+    """The share of the stays that go past τ."""
 
 
 def fitted_tail(
@@ -90,9 +93,9 @@ def fitted_tail(
     bend = np.exp(_BEND * rng.standard_normal(draws))
     spans = [_span(duration[ends] / start, duration[whole] / start) for ends in causes]
     hazards = [_hazards(span, bend, rng) * np.sqrt(bend)[:, None] for span in spans]
-    chances = _competing(np.stack(hazards, axis=1))
+    chances = _competing_risks(np.stack(hazards, axis=1))
 
-    times = start * _middles()
+    times = start * _step_midpoints()
     means = chances.sum(axis=1) @ times
     weight = np.ones(draws) if turnover is None else _agreement(means - start, turnover)
     order = means.argsort()
@@ -101,8 +104,8 @@ def fitted_tail(
     def at(shares: Floats) -> Floats:
         return chances[order[below.searchsorted(shares)]]
 
-    middling = at(np.linspace(0.4, 0.6, RANKS)).mean(axis=0)
-    drawn = np.concatenate([at((np.arange(RANKS) + 0.5) / RANKS), [middling]])
+    central = at(np.linspace(0.4, 0.6, RANKS)).mean(axis=0)
+    drawn = np.concatenate([at((np.arange(RANKS) + 0.5) / RANKS), [central]])
     discounted = Durations.fixed(times).discount(rate)[1]
     chance = drawn.sum(axis=2)
     causes = [ends[len(ends) - len(span.ends) :] for ends, span in zip(causes, spans, strict=True)]
@@ -110,23 +113,23 @@ def fitted_tail(
         causes = [np.flatnonzero(old)]
     elif not len(causes[0]):
         causes = [np.flatnonzero(target >= 0) if (target >= 0).any() else np.arange(len(target))]
-    return Tail(start, causes, middling, np.stack([chance, drawn @ discounted / chance], axis=1))
+    return Tail(start, causes, central, np.stack([chance, drawn @ discounted / chance], axis=1))
 
 
 def lives_left(ages: Floats, time: Floats, failures: Ints, start: float) -> Floats:
-    """The mean life beyond the age `start`, from the time run and the failures at some ages.
+    """The mean residual life at the age `start`, from the time run and the failures at some ages.
 
-    There are `RANKS` draws from the shortest to the longest, and last the middling one.
+    There are `RANKS` draws from the shortest to the longest, and then their median.
     """
     rng, ages = np.random.default_rng(0), ages / start
     exposure = _SHAPES * (ages ** (_SHAPES[:, None] - 1) @ time) / start
     bend = np.exp(_BEND * rng.standard_normal(10 * RANKS))
     hazards = _hazards(_Span(np.repeat(ages, failures), exposure), bend, rng)
-    lives = _competing(hazards[:, None])[:, 0] @ (_middles() - 1) * start
+    lives = _competing_risks(hazards[:, None])[:, 0] @ (_step_midpoints() - 1) * start
     return np.quantile(lives, np.append((np.arange(RANKS) + 0.5) / RANKS, 0.5))
 
 
-def _middles() -> Floats:
+def _step_midpoints() -> Floats:
     return (_STEPS[1:] + _STEPS[:-1]) / 2
 
 
@@ -145,10 +148,10 @@ class _Span(NamedTuple):
 
     ends: Floats
     exposure: Floats
-    """By shape."""
+    """Eₖ, for each shape k."""
 
     def log_likelihood(self, extra: float = 0.0) -> Floats:
-        """By shape, at the best rate for `extra` more ends."""
+        """For each shape, the log-likelihood at the best rate for `extra` more ends."""
         count, logs = len(self.ends), np.log(self.ends).sum()
         rate = (count + extra) / self.exposure
         return count * (np.log(_SHAPES) - 1) + (_SHAPES - 1) * logs + xlogy(count + extra, rate)
@@ -192,8 +195,8 @@ def _hazards(span: _Span, bend: Floats, rng: np.random.Generator) -> Floats:
     return at_start[:, None] / shape * np.diff(_STEPS**shape)
 
 
-def _competing(hazards: Floats) -> Floats:
-    """By draw, cause and step, the chance of ending so. All that is left ends in the last step."""
+def _competing_risks(hazards: Floats) -> Floats:
+    """The probability of ending, by draw, cause and step. All that is left ends in the last step."""
     total = hazards.sum(axis=1, keepdims=True)
     surviving = np.exp(-np.cumsum(total, axis=2))
     surviving[..., -1] = 0

@@ -17,7 +17,7 @@ class Thresholds:
     """The lowest reading, and then each one from which the action changes."""
     actions: list[str]
     interval: list[float] | None = None
-    """For a single threshold, where 90% of the log's copies put it."""
+    """For a single threshold, the range that holds it in 90% of bootstrap replicates."""
     curve: dict[str, list[float]] | None = None
     """For a single threshold, the `score` at each other `threshold` that the log supports."""
 
@@ -36,7 +36,7 @@ def thresholds_of(estimate: Estimate, advice: Advice, allowed: Bools, low: Float
     starts, names = low[changes].tolist(), [estimate.log.actions[a] for a in actions[changes]]
     if len(changes) != 2:
         return Thresholds(starts, names)
-    others = (_band_rows(estimate, each, bands) for each in advice.other_choices)
+    others = (_band_rows(estimate, each, bands) for each in advice.replicate_policies)
     places = [(estimate.row_action[each] == actions[0]).sum() for each in others]
     ends = np.quantile([changes[1], *places], [0.05, 0.95], method="nearest")
     interval = low[np.clip([min(ends[0], changes[1]), max(ends[1], changes[1])], 0, len(low) - 1)]

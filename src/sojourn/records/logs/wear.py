@@ -7,7 +7,7 @@ sets the weight f of its failures, against the stays that go on there:
 
     (time of the others + f × time of the failures) / (f × failures) = m
 
-In a fleet that has long been running, the last band is watched as it really is, and f fades to 1.
+In a fleet that has long been running, the last band is fully observed, and f fades to 1.
 """
 
 from dataclasses import dataclass
@@ -20,25 +20,27 @@ from sojourn.records.logs.bands import Bands
 from sojourn.records.logs.log import Log, sums
 from sojourn.records.logs.tails import lives_left
 
-MOSTLY_UNWATCHED = 0.6
+MOSTLY_UNOBSERVED = 0.6
 _OLDER = 0.25
-"""Of the last band's age. Younger bands have early failures, which say nothing of wear."""
+"""A share of the last band's age. Younger bands have early failures, which say nothing of wear."""
 _BEYOND_NOISE = 2.5
 _WEIGHTS = 0.5, 100.0
 
 
 @dataclass(frozen=True)
 class WornEnd:
+    """The running stays of the last band, and the residual life that the trend gives it."""
+
     failing: Ints
     going_on: Ints
     """The last band's running stays that did not end in a failure."""
     lives_left: Floats
-    """Draws from the shortest to the longest, and last the middling one."""
-    unwatched: float
-    """Of the time that the logged practice will spend in the last band, the share yet to come."""
+    """Draws of the mean residual life, from the shortest to the longest, and then their median."""
+    unobserved_share: float
+    """The share of the logged practice's long-run time in the last band that the log lacks."""
 
     @classmethod
-    def of(cls, log: Log, bands: Bands, unwatched: float) -> Self | None:
+    def of(cls, log: Log, bands: Bands, unobserved_share: float) -> Self | None:
         """None if the log has no trend to go by."""
         count = len(bands.low)
         rank = np.r_[
@@ -60,18 +62,18 @@ class WornEnd:
         older = (ages >= _OLDER * entry) & (time > 0)
         failures = np.bincount(before[failed], minlength=count)
         lives = lives_left(ages[older], time[older], failures[older], entry)
-        return cls(running[last & failed], running[last & ~failed], lives, unwatched)
+        return cls(running[last & failed], running[last & ~failed], lives, unobserved_share)
 
-    def hastened(self, weight: Floats, duration: Floats, rank: int) -> Floats:
-        """The stays' weights, with those of the last failures times f."""
+    def reweighted(self, weight: Floats, duration: Floats, rank: int) -> Floats:
+        """The stays' weights, with those of the last band's failures multiplied by f."""
         failing, going_on = weight[self.failing], weight[self.going_on]
         spare = self.lives_left[rank] * failing.sum() - failing @ duration[self.failing]
         factor = going_on @ duration[self.going_on] / spare if spare > 0 else np.inf
-        hastened = weight.copy()
-        hastened[self.failing] *= np.clip(factor, *_WEIGHTS) ** min(
-            self.unwatched / MOSTLY_UNWATCHED, 1
+        reweighted = weight.copy()
+        reweighted[self.failing] *= np.clip(factor, *_WEIGHTS) ** min(
+            self.unobserved_share / MOSTLY_UNOBSERVED, 1
         )
-        return hastened
+        return reweighted
 
 
 def _falls_to_new(log: Log, running: Ints, bands: Bands, far_down: Bools) -> Bools:

@@ -1,8 +1,8 @@
-"""States from which a log shows no way on: a ruin that is never left, or just the edge of the records.
+"""States from which a log shows no way on: either truly absorbing, or just where the records stop.
 
-Either would be a free resting place if it were taken as it stands. A set of states that the log never
-leaves is taken as for ever if it is well seen and dearer than the rest. Any other is left out: a stay
-that led there pays what the log shows it to have cost, and counts as leading back to the start.
+Taken as it stands, either kind would be a place to rest at no cost. A set of states that the log never
+leaves is a ruin, and is kept as absorbing, if it is well observed and costs more than the rest. Any other
+is dropped: a stay that led there pays what the log shows it to have cost, and leads back to the start.
 """
 
 from dataclasses import replace
@@ -20,27 +20,27 @@ from sojourn.records.logs.log import UNFINISHED, Log, listed, sums
 _LASTING_STAYS, _LASTING_SHARE = 30, 0.02
 _RUINOUS_ENTRIES, _RUINOUS_RATIO = 3, 3.0
 _RUINOUS_SHARE = 0.1
-"""Of the time for which a unit is watched. A shorter stay may be a repair that is still under way."""
+"""A share of the time for which a unit is observed. A shorter stay may be a repair still under way."""
 _EDGE_ENTRIES = 5
-"""A state that this many stays led to, and that has no stay of its own, is no accident of the edge."""
+"""A state that this many stays entered and none left is a dead end, not just where the records stop."""
 
 
-class Chart(NamedTuple):
+class PrunedLog(NamedTuple):
     """A log in which every state is terminal or has a way on."""
 
     log: Log
     states: Ints
-    """The number that each had before."""
+    """Each remaining state's index before pruning."""
     anchors: Bools
-    """The states whose future is plain: ends, and the busiest state of each class that recurs."""
+    """The states whose future is known: terminal ones, and the busiest of each recurrent class."""
     start: int
     lost: Bools
-    """The stays that led to a state that was left out."""
-    stranded: Bools
-    """Those of them that led to a dead end."""
+    """The stays that led to a state that was dropped."""
+    to_dead_end: Bools
+    """The `lost` stays that led to a dead end."""
 
 
-def charted(log: Log, terminal: Bools, criterion: Criterion) -> Chart:
+def prune(log: Log, terminal: Bools, criterion: Criterion) -> PrunedLog:
     if not log.finished.any():
         raise InputError(
             f"{log.source}: no stay ends, since each unit has one row. If a row is a part's whole "
@@ -61,10 +61,10 @@ def charted(log: Log, terminal: Bools, criterion: Criterion) -> Chart:
         )
     entries = np.bincount(log.target[log.finished], minlength=len(known))
     moves_on = sums(log.state, log.finished & (log.target != log.state), len(known)) > 0
-    dead_end = ~known & ~moves_on & (entries - _loops(log) >= _EDGE_ENTRIES)
+    dead_end = ~known & ~moves_on & (entries - _self_transitions(log) >= _EDGE_ENTRIES)
     visited = (entries > 0) | (np.bincount(log.state, minlength=len(known)) > 0)
 
-    log = _paid_on_entry(log, ~known, _excess(log, rate))
+    log = _charged_on_entry(log, ~known, _excess_cost(log, rate))
     log = log.without(~known[log.state], "in a state from which the log shows no way on")
     if names := [repr(log.states[i]) for i in np.flatnonzero(visited & ~known)]:
         log = log.noting(
@@ -73,7 +73,7 @@ def charted(log: Log, terminal: Bools, criterion: Criterion) -> Chart:
             "process ends there, say so with --terminal."
         )
     start, lost = _start(log), log.finished & ~known[log.target]
-    stranded = lost & dead_end[log.target]
+    to_dead_end = lost & dead_end[log.target]
     kept = np.flatnonzero(known & visited)
     number = np.full(len(known) + 1, UNFINISHED, np.int32)
     number[kept] = np.arange(len(kept))
@@ -83,7 +83,7 @@ def charted(log: Log, terminal: Bools, criterion: Criterion) -> Chart:
         state=number[log.state],
         target=number[np.where(lost, start, log.target)],
     )
-    return Chart(log, kept, anchors[kept], int(number[start]), lost, stranded)
+    return PrunedLog(log, kept, anchors[kept], int(number[start]), lost, to_dead_end)
 
 
 def reaching(log: Log, among: Bools, goals: Bools) -> Bools:
@@ -95,7 +95,7 @@ def reaching(log: Log, among: Bools, goals: Bools) -> Bools:
 
 
 def _recurrent(log: Log, criterion: Criterion) -> tuple[Log, Bools, float]:
-    """The log with its ruins made endless, the lasting classes' anchors, and the largest's cost rate."""
+    """The log with its ruins made absorbing, the recurrent classes' anchors, and the largest's cost rate."""
     size = len(log.states)
     group = csgraph.connected_components(_graph(log, log.finished), connection="strong")[1]
     source = group[log.state]
@@ -118,7 +118,7 @@ def _recurrent(log: Log, criterion: Criterion) -> tuple[Log, Bools, float]:
     # A reward is a negative cost, and to lose most of it is a ruin too.
     ruinous = stuck & (rates > max(_RUINOUS_RATIO * rates[main], rates[main] / _RUINOUS_RATIO))
     ruin = closed & (entries > 0) & (rates > rates[main]) & (well_seen | ruinous)
-    # In the long run, any other class is an end in disguise.
+    # Under the average criterion, any other class would act as a terminal state.
     lasting = ruin | ((ends >= _LASTING_STAYS) & (criterion.name != "average"))
     lasting[main] = ends[main] > 0
 
@@ -130,25 +130,25 @@ def _recurrent(log: Log, criterion: Criterion) -> tuple[Log, Bools, float]:
         log = log.noting(
             f"No unit was seen to come back from {listed(names)}, so that counts as for ever."
         )
-    return _made_endless(log, (ruin & (ends == 0))[group]), anchors, float(rates[main])
+    return _made_absorbing(log, (ruin & (ends == 0))[group]), anchors, float(rates[main])
 
 
-def _made_endless(log: Log, stuck: Bools) -> Log:
-    """In these states no stay ends. Each becomes one that leads back to its state, at its cost rate."""
+def _made_absorbing(log: Log, stuck: Bools) -> Log:
+    """Turn the stays in the `stuck` states, where none ends, into self-transitions at their cost rate."""
     inside = stuck[log.state]
-    log = _paid_on_entry(log, stuck, log.stays.cost)
+    log = _charged_on_entry(log, stuck, log.stays.cost)
     stays = replace(log.stays, cost=log.stays.cost * ~inside, end_cost=log.stays.end_cost * ~inside)
     return replace(log, target=np.where(inside, log.state, log.target), stays=stays)
 
 
-def _excess(log: Log, rate: float) -> Floats:
+def _excess_cost(log: Log, rate: float) -> Floats:
     """What each stay cost above the usual rate. An unfinished one may end at any time."""
     running = np.maximum((log.stays.cost_rate - rate) * log.duration, 0)
     return np.where(log.finished, log.paid - rate * log.duration, log.stays.cost + running)
 
 
-def _paid_on_entry(log: Log, region: Bools, amounts: Floats) -> Log:
-    """The `amounts` of the stays in a region, shared among the stays that led into that part of it."""
+def _charged_on_entry(log: Log, region: Bools, amounts: Floats) -> Log:
+    """Share the `amounts` of the stays in a region among the stays that entered that part of it."""
     inside = region[log.state]
     if not inside.any():
         return log
@@ -170,7 +170,7 @@ def _start(log: Log) -> int:
     return int(visits.argmax())
 
 
-def _loops(log: Log) -> Floats:
+def _self_transitions(log: Log) -> Floats:
     return sums(log.state, log.target == log.state, len(log.states))
 
 

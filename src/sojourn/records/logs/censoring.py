@@ -1,4 +1,4 @@
-"""The two edges of a log: stays that began before it, and units that left it early.
+"""Stays that a log shows only in part: those that began before it, and those of units that left early.
 
 A first stay that was already under way is only the rest of a stay, which is shorter where parts wear
 out. The log-rank test (Mantel, 1966) tells whether a pool's first stays differ from its later ones.
@@ -13,12 +13,12 @@ from sojourn.model.durations import Durations
 from sojourn.records.logs.log import Log, groups_of, numbered, sums
 
 _ENOUGH_TO_JUDGE = 10
-_SHOWN, _SHOWN_IF_UNPAID, _HINTED = 3.0, 2.3, 1.0
-"""In standard errors."""
+_SIGNIFICANT, _SIGNIFICANT_IF_UNPAID, _SUGGESTIVE = 3.0, 2.3, 1.0
+"""Thresholds for the log-rank statistic, in standard errors."""
 
 
 def without_departed(log: Log) -> Log:
-    """Without the last rows of units that fell silent for far longer than any such stay has taken."""
+    """Drop the last row of each unit that has had no record for far longer than any such stay has taken."""
     departed = np.zeros(len(log), bool)
     duration, finished = log.duration, log.finished
     if finished.all() or finished.sum() < _ENOUGH_TO_JUDGE:
@@ -40,8 +40,11 @@ def without_departed(log: Log) -> Log:
     )
 
 
-def with_due_stays_ending(log: Log) -> Log:
-    """A stay that is cut off just as its next record is due was not seen to outlast the schedule."""
+def with_due_stays_shortened(log: Log) -> Log:
+    """Shorten by a hair each stay that is censored just as its next scheduled record is due.
+
+    Kaplan-Meier would otherwise count it as having outlasted the schedule.
+    """
     duration, finished = log.duration.copy(), log.finished
     for stays in _pools_with(log, ~finished):
         ended, going = duration[stays[finished[stays]]], stays[~finished[stays]]
@@ -56,7 +59,10 @@ def _is_regular(durations: Floats) -> bool:
 
 
 def with_first_jobs_priced(log: Log) -> Log:
-    """Where every later stay began with a cost and no first one did, that job predates the records."""
+    """Give first stays the mean cost, where every later stay began with a cost and no first one did.
+
+    The job that began them predates the records.
+    """
     pool, cost = numbered(log.pool), log.stays.cost
     later = sums(pool, ~log.first)
     unpriced = (later > 0) & (sums(pool, log.first == (cost != 0)) == 0)
@@ -68,10 +74,10 @@ def with_first_jobs_priced(log: Log) -> Log:
 def late_starts(log: Log) -> Bools:
     """The first stays that seem to have begun before the records did.
 
-    A hint is enough where the later stays can do without them, or once the fleet is shown to have
+    Weak evidence is enough where the later stays can do without them, or once the fleet is shown to have
     been running already. Elsewhere a false alarm would do more harm than a small difference.
     """
-    late, hinted, running_already = np.zeros(len(log), bool), np.zeros(len(log), bool), False
+    late, suggestive, running_already = np.zeros(len(log), bool), np.zeros(len(log), bool), False
     duration, finished = log.duration, log.finished
     for stays in _pools_with(log, log.first):
         first, ended = log.first[stays], finished[stays]
@@ -79,15 +85,15 @@ def late_starts(log: Log) -> Bools:
             continue
         difference = abs(_log_rank(duration[stays], ended, first))
         unpaid = ((log.stays.cost[stays] == 0) == first).all()
-        shown = difference > (_SHOWN_IF_UNPAID if unpaid else _SHOWN)
+        shown = difference > (_SIGNIFICANT_IF_UNPAID if unpaid else _SIGNIFICANT)
         if _is_regular(duration[stays[ended]]):  # then it is no sign of the fleet's age
-            late[stays[first]] = hinted[stays[first]] = shown
+            late[stays[first]] = suggestive[stays[first]] = shown
             continue
         dispensable = (ended & ~first).sum() >= max((ended & first).sum(), _ENOUGH_TO_JUDGE)
-        hinted[stays[first]] = difference > _HINTED
-        late[stays[first]] = shown or (dispensable and difference > _HINTED)
+        suggestive[stays[first]] = difference > _SUGGESTIVE
+        late[stays[first]] = shown or (dispensable and difference > _SUGGESTIVE)
         running_already |= shown
-    return hinted if running_already else late
+    return suggestive if running_already else late
 
 
 def _pools_with(log: Log, marked: Bools) -> list[Ints]:
@@ -97,7 +103,7 @@ def _pools_with(log: Log, marked: Bools) -> list[Ints]:
 
 
 def _log_rank(duration: Floats, finished: Bools, first: Bools) -> float:
-    """In standard errors, how many more of the first stays ended than their share."""
+    """The log-rank statistic: in standard errors, how many more of the first stays ended than expected."""
     _, moment = np.unique(duration, return_inverse=True)
     at_risk = np.bincount(moment)[::-1].cumsum()[::-1]
     share = sums(moment, first)[::-1].cumsum()[::-1] / at_risk
