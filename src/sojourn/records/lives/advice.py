@@ -18,7 +18,7 @@ from sojourn.records.lives.model import AgeReplacement
 from sojourn.records.lives.practice import Practice
 from sojourn.records.lives.renewal import Renewals
 from sojourn.records.lives.result import Advice, LawFit
-from sojourn.records.lives.rounding import with_time_watched
+from sojourn.records.lives.ties import with_time_watched
 
 FEWEST_FAILURES = 5
 FEWEST_FOR_A_NAMED_LAW = 3
@@ -26,7 +26,7 @@ FEWEST_FOR_A_NAMED_LAW = 3
 
 @dataclass(frozen=True)
 class Question:
-    """What is the same for every group."""
+    """The settings that are the same for every group."""
 
     law: type[Law] | None
     discount_rate: float
@@ -35,7 +35,7 @@ class Question:
 
 
 def advise(lives: Lives, costs: Costs, question: Question) -> Advice:
-    """All but what concerns the units now in service."""
+    """The advice, without the fields about the units now in service."""
     practice, watched = Practice.of(lives), with_time_watched(lives)
     fewest = FEWEST_FOR_A_NAMED_LAW if question.law else FEWEST_FAILURES
     unanswered = Advice(
@@ -107,15 +107,15 @@ def _answered(facts: Advice, choice: Choice, lives: Lives, rate: float) -> Advic
     )
 
 
-def _interval(copies: Floats, estimate: float) -> list[float]:
-    low, high = map(float, bounds(copies))
+def _interval(draws: Floats, estimate: float) -> list[float]:
+    low, high = map(float, bounds(draws))
     return [min(low, estimate), max(high, estimate)]
 
 
 def _age_interval(choice: Choice, decision: Decision) -> list[float | None]:
     grid, best = choice.renewals.ages, choice.renewals.best_ages(choice.latest_age)
     low, high = map(float, bounds(best))
-    # A copy's best age is only known to lie between its neighbours on the grid.
+    # A draw's best age is only known to lie between its neighbours on the grid.
     if math.isfinite(low):
         low = float(grid[max(int(grid.searchsorted(low)) - 1, 0)])
     if math.isfinite(high):

@@ -1,4 +1,4 @@
-"""Notes and warnings on where the advice leans on more than the records show."""
+"""Notes and warnings about where the advice assumes more than the records show."""
 
 import math
 
@@ -18,7 +18,7 @@ _MUCH_UNSEEN = 0.1
 def warnings(
     choice: Choice, lives: Lives, age: float, least_saving: float, rate: float
 ) -> list[str]:
-    """What could turn the advice round."""
+    """What could reverse the advice."""
     found, planned, failure = [], choice.costs.planned, choice.costs.failure
     if planned.mean >= failure.mean and failure.bills:
         found.append(

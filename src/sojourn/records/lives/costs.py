@@ -11,7 +11,7 @@ from sojourn.core.arrays import Floats
 from sojourn.core.errors import InputError
 
 _USUAL_VARIATION = 0.5
-"""A bill's deviation over its mean. It counts as one more bill, so that a single one is doubted."""
+"""A prior coefficient of variation. It counts as one more bill, so that a single bill has an error too."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Cost:
 
     @classmethod
     def of_bills(cls, amounts: Floats) -> Self | None:
-        """None if they give no cost above 0."""
+        """The mean of the bills with its relative standard error, or None if that mean is not above 0."""
         if not amounts.sum() > 0:
             return None
         amounts = np.sort(amounts)  # so that the order of the rows cannot change the last digit
@@ -36,7 +36,7 @@ class Cost:
         variance = (np.sum((amounts / mean - 1) ** 2) + _USUAL_VARIATION**2) / count
         return cls(mean, math.sqrt(variance / count), count)
 
-    def copies(self, count: int, rng: np.random.Generator) -> Floats:
+    def draws(self, count: int, rng: np.random.Generator) -> Floats:
         scores = np.clip(rng.standard_t(self.bills + 1, count), -8, 8)
         return self.mean * np.exp(np.minimum(self.relative_error, 1.0) * scores)
 

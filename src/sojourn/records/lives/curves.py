@@ -24,7 +24,7 @@ def first_age_watched(lives: Lives) -> float:
 
 
 def survival_curve(lives: Lives, law: LifeLaw | None) -> SurvivalCurve:
-    """Where hardly any life was watched young, Kaplan-Meier starts later, from the fitted law's value."""
+    """If hardly any life was observed young, Kaplan-Meier starts later, from the fitted law's value."""
     if not len(lives):
         return SurvivalCurve()
     start = first_age_watched(lives) if law else 0.0

@@ -19,9 +19,12 @@ Verdict = Literal["replace", "run to failure", "keep the logged practice", "too 
 FARTHEST = 2.0
 """No age is advised beyond this many times the oldest in the records, unless a law was named."""
 _SURE_AGAINST_AN_AGE = 0.975
-"""An age that is already the best can seem too early or too late, so each error gets half of 5%."""
+"""The share of draws in which a new age must beat the usual one.
+
+An age that is already the best can seem too early or too late, so each error gets half of 5%.
+"""
 _SURE_AGAINST_FAILURE = 0.85
-"""Lower, because wear-out has been shown first."""
+"""The share in which it must beat running to failure: lower, because wear-out has been shown first."""
 _SURE_WITHOUT_WEAR = 0.6
 _LEAST_SAVING = 1e-3
 """Below this share of the cost of running to failure, a best age is as good as none."""
@@ -76,7 +79,7 @@ class Choice:
         )
 
     def _without_wear(self) -> Decision:
-        """Early failures can hide wear that the planned replacements cut short, so those may stay."""
+        """Run to failure, unless early failures may hide wear that the planned replacements cut short."""
         usual = self.practice.usual_age
         if self.lifetime.misfit and not self.law_was_named and math.isfinite(usual):
             chance = np.mean(self.renewals.gains_at(math.inf) < self.logged_gains)

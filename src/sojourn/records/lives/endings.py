@@ -28,7 +28,7 @@ _MEANS_UNFAILED = re.compile(r"censor|^cens$|suspen|surviv|running|alive|inservi
 
 
 def read_endings(sheet: Sheet) -> Ints:
-    """UNKNOWN for an empty cell."""
+    """Each row's `Ending`, or UNKNOWN for an empty cell."""
     column = sheet["failed"]
     words = {_word(text) for text in column.texts}
     if _MEANS_UNFAILED.search(key_of(column.heading)) and words & set(_YES.split()):
@@ -58,7 +58,7 @@ def _word(text: str) -> str:
 
 
 def settled_by_order(ending: Ints, unit: Ints, entry: Floats, age: Floats) -> Ints:
-    """Of a unit's unfailed lives, the latest is running and the others were replaced as planned.
+    """Of a unit's censored lives, the latest is running and the others were replaced as planned.
 
     Where the order of the rows does not show which is the latest, they stay unstated.
     """

@@ -18,7 +18,7 @@ _TINY = 1e-300
 @dataclass(frozen=True)
 class Exposure:
     edges: Floats
-    """From 0 to the oldest age. A band includes its upper edge."""
+    """The bands' edges, from 0 to the oldest age. A band includes its upper edge."""
     failures: Floats
     at_risk: Floats
     failure_age: Floats
@@ -43,7 +43,7 @@ class Exposure:
         return self.at_risk * np.diff(self.edges)
 
     def log_likelihood(self, cumulative_hazard: Floats) -> float:
-        """From the cumulative hazard at the edges."""
+        """The log-likelihood of a law, given its cumulative hazard at the edges."""
         rise = np.maximum(np.diff(cumulative_hazard), _TINY)
         return float(self.failures @ np.log(rise / np.diff(self.edges)) - self.at_risk @ rise)
 
@@ -68,7 +68,7 @@ def band_edges(lives: Lives, each: int, youngest: float) -> Floats:
 
 
 def finest_exposure(lives: Lives, most_bands: int = 4500) -> Exposure:
-    """With an edge at every recorded age, where they are few enough, and then nothing is lost."""
+    """Bands with an edge at every recorded age, which loses nothing, unless the ages are too many."""
     edges = np.unique(np.r_[0.0, lives.entry, lives.age])
     if len(edges) > most_bands:
         edges = band_edges(lives, most_bands // 3, float(lives.age.min()))

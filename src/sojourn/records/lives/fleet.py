@@ -8,7 +8,7 @@ from sojourn.core.errors import InputError
 from sojourn.records.lives.advice import Question, advise
 from sojourn.records.lives.costs import Cost, Costs
 from sojourn.records.lives.lives import Bills, Ending, InService, Lives, Records
-from sojourn.records.lives.practice import piled_ages
+from sojourn.records.lives.practice import fixed_age_range
 from sojourn.records.lives.result import Advice, Due
 from sojourn.records.lives.words import age_text
 
@@ -68,7 +68,7 @@ def _with_unstated_settled(
     lives: Lives, in_service: InService, time_unit: str | None
 ) -> tuple[Lives, InService, str]:
     remedy = "To say which is which, write planned or running in the failed column."
-    if not (pile := piled_ages(lives)):
+    if not (pile := fixed_age_range(lives)):
         note = "The unfailed lives were taken to be still running, also in the list of units due."
         return lives, in_service, f"{note} {remedy}"
     low, high = pile

@@ -1,4 +1,4 @@
-"""The column that `by` names."""
+"""Splits the records into groups, by the column that `by` names."""
 
 import re
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ def read_groups(sheet: Sheet, by: str | None) -> tuple[Ints, list[str]]:
 
 @dataclass(frozen=True)
 class Grouping:
-    """Of work orders. `unit` and `group` are by row."""
+    """The units and groups of work orders. `unit` and `group` have an entry for each row."""
 
     unit: Ints
     unit_names: list[str]
@@ -53,7 +53,7 @@ def group_orders(
     if by is None:
         return Grouping(unit, unit_names, group, names, [])
     stated = group != (len(names) - 1 if names[-1] == BLANK else -1)
-    # Inspections speak only for the units whose jobs do not.
+    # An inspection gives its unit's group only if none of that unit's jobs does.
     telling = stated & (renews | ~np.isin(unit, unit[stated & renews]))
     pairs = np.unique(unit[telling] * np.int64(len(names)) + group[telling])
     owner, its_group = np.divmod(pairs, len(names))

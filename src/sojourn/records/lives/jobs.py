@@ -18,7 +18,7 @@ _PLACE_IN_A_TIE = np.argsort([Role.PLANNED, Role.INSTALLED, Role.FAILURE, Role.R
 class Orders:
     unit: Ints
     ticks: Floats
-    """From the first time in the records."""
+    """Each order's time, counted from the first in the records."""
     role: Ints
     cost: Floats
     """NaN where none is given."""
@@ -32,23 +32,23 @@ class Orders:
 
 @dataclass(frozen=True)
 class Jobs:
-    """In order of unit, and then of time."""
+    """The jobs, in order of unit and then of time."""
 
     unit: Ints
     ticks: Floats
     group: Ints
     ending: Ints
-    """Of the life before the job."""
+    """How the life before each job ended."""
     renews: Bools
-    """A new life begins."""
+    """Whether each job begins a new life."""
     cost: Floats
-    """The total of its orders, or NaN if none has a cost."""
+    """The total of each job's orders, or NaN if none has a cost."""
     shortest_life: float
-    """In ticks. A shorter one would have been taken for part of a job."""
+    """In ticks. Orders closer together than this were joined as one job, so no shorter life is seen."""
 
     @classmethod
     def of(cls, orders: Orders, day: float) -> Self:
-        """`day` is in ticks, or 0 if the unit of time is unknown."""
+        """`day` is the length of a day in ticks, or 0 if the unit of time is unknown."""
         place = _PLACE_IN_A_TIE[orders.role]
         orders = orders[np.lexsort((orders.cost, orders.group, place, orders.ticks, orders.unit))]
         joined, shortest_life = _joined(orders, day)
@@ -82,8 +82,8 @@ class Jobs:
         return Bills(self.cost[priced], self.group[priced])
 
 
-def without_quick_failures(orders: Orders, repeats: Bools) -> Bools:
-    """Where times are coarse and lives short, a failure that is listed twice did happen twice."""
+def true_duplicates(orders: Orders, repeats: Bools) -> Bools:
+    """The `repeats` to drop. With coarse times and short lives, a failure listed twice happened twice."""
     doubtful = repeats & (orders.role == Role.FAILURE)
     if not doubtful.any():
         return repeats

@@ -1,6 +1,6 @@
 """The Kaplan-Meier estimate with late entry: S(t) = Π (1 - d/n) over the ages up to t.
 
-At each age, d of the n lives then being watched ended. The band is Greenwood's, on log(-log S).
+At each age, d of the n lives at risk ended. The band is Greenwood's, on log(-log S).
 """
 
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class KaplanMeier:
 
     @classmethod
     def of(cls, lives: Lives, counted: Bools) -> Self:
-        """For the `counted` endings. Any other only stops a life from being watched."""
+        """The `counted` endings are the events, and any other ending is censoring."""
         ages, ended = np.unique(lives.age[counted], return_counts=True)
         return cls(ages, ended, np.maximum(lives.at_risk(ages), ended))
 
@@ -31,7 +31,7 @@ class KaplanMeier:
         return steps[self.ages.searchsorted(ages, "right")]
 
     def band(self, ages: Floats) -> tuple[Floats, Floats]:
-        """95% at each age."""
+        """The pointwise 95% confidence band."""
         survival = self.survival(ages)
         terms = self.ended / self.at_risk / np.maximum(self.at_risk - self.ended, 1)
         variance = np.r_[0.0, terms.cumsum()][self.ages.searchsorted(ages, "right")]
@@ -43,6 +43,6 @@ class KaplanMeier:
 
 
 def _held_at_zero(high: Floats, survival: Floats) -> Floats:
-    """The last life's failure does not show that none lasts longer."""
+    """Hold the upper bound where the estimate is 0: the last failure does not show that none lasts longer."""
     alive = survival > 0
     return np.where(alive, high, high[alive][-1] if alive.any() else 1.0)

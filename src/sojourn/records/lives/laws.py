@@ -1,4 +1,4 @@
-"""The five laws of a life, by their cumulative hazards H = -log S.
+"""The five lifetime distributions, by their cumulative hazards H = -log S.
 
     exponential  t/mean                       lognormal  -log Φ((mu - log t)/sigma)
     weibull      (t/scale)^shape              gompertz   (hazard/growth)(exp(growth t) - 1)
@@ -6,7 +6,7 @@
 
 A law is held as a `level`, log H at a typical age of failure, and a `form` that sets its shape. The
 two are nearly independent in the likelihood even when few lives end, which shape and scale are not.
-They may be columns of numbers, for many copies of a law at once.
+They may be columns of numbers, for many draws of a law at once.
 """
 
 from abc import ABC, abstractmethod
@@ -162,7 +162,7 @@ class Gompertz(Law):
 
 
 class LogLogistic(Law):
-    """H = log(1 + (t/scale)^shape), and `form` is log shape. It is never used but for the doubt.
+    """H = log(1 + (t/scale)^shape), and `form` is log shape. It is used only in the intervals.
 
     Its hazard rises like the others' and then falls, so that replacing early may not pay.
     """

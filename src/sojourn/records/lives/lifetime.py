@@ -1,4 +1,4 @@
-"""What the records say of a life's length: the law that is used, and copies that stand for the doubt."""
+"""The lifetime distribution: the law that is used, and random draws that represent its uncertainty."""
 
 from dataclasses import dataclass
 
@@ -10,11 +10,11 @@ from sojourn.records.lives.exposure import Exposure, band_edges, finest_exposure
 from sojourn.records.lives.laws import LAWS, Exponential, Law, LifeLaw, LogLogistic
 from sojourn.records.lives.likelihood import FittedLaw, fit_law
 from sojourn.records.lives.lives import Lives
-from sojourn.records.lives.rounding import spread_out, with_time_watched
 from sojourn.records.lives.spline import FittedSpline
+from sojourn.records.lives.ties import spread_out, with_time_watched
 from sojourn.records.lives.wear import rises_late, rises_overall
 
-COPIES = 2000
+DRAWS = 2000
 _ALIKE = 2.0
 """Laws whose AIC differ by less fit alike."""
 _MISFIT = 6.0
@@ -31,8 +31,8 @@ class Lifetime:
     wears_out: bool
     ages: Floats
     """A grid from 0 to far beyond the data."""
-    copies: Floats
-    """A cumulative hazard on that grid in each row. The later half are the spline's."""
+    draws: Floats
+    """Each row is one draw's cumulative hazard on that grid. The second half are from the spline."""
 
 
 def estimate_lifetime(lives: Lives, named: type[Law] | None, rng: np.random.Generator) -> Lifetime:
@@ -52,24 +52,24 @@ def estimate_lifetime(lives: Lives, named: type[Law] | None, rng: np.random.Gene
     excess = _banded_aic(bands, chosen.law, chosen.law.parameter_count) - spline_aic
     misfit = excess > (0 if only_late else _MISFIT)  # none of the five falls and then rises
 
-    # A misfit too slight to detect can still matter, so the spline always gives half of the copies.
-    from_laws = 0 if misfit and not named else COPIES // 2
+    # A misfit too slight to detect can still matter, so the spline always gives half of the draws.
+    from_laws = 0 if misfit and not named else DRAWS // 2
     plausible = [chosen] if named else fits
     if wears_out and not named:
         plausible = [*fits, fit_law(LogLogistic, finest, typical)]
     counts = rng.multinomial(from_laws, softmax([-fit.aic / 2 for fit in plausible]))
-    copies = [
-        fit.copies(count, rng).cumulative_hazard(ages)
+    draws = [
+        fit.draws(count, rng).cumulative_hazard(ages)
         for fit, count in zip(plausible, counts, strict=True)
     ]
-    copies.append(spline.copies(COPIES - from_laws, rng))
+    draws.append(spline.draws(DRAWS - from_laws, rng))
     law = chosen.law if from_laws else spline.law
-    return Lifetime(law, fits, misfit, wears_out, ages, np.vstack(copies))
+    return Lifetime(law, fits, misfit, wears_out, ages, np.vstack(draws))
 
 
-def bounds(by_copy: Floats) -> tuple[Floats, Floats]:
-    """The 95% interval of the laws' copies and that of the spline's, joined."""
-    halves = np.quantile(np.split(by_copy, 2), [0.025, 0.975], axis=1, method="nearest")
+def bounds(by_draw: Floats) -> tuple[Floats, Floats]:
+    """The interval that spans both the 95% interval of the laws' draws and that of the spline's."""
+    halves = np.quantile(np.split(by_draw, 2), [0.025, 0.975], axis=1, method="nearest")
     return halves[0].min(axis=0), halves[1].max(axis=0)
 
 

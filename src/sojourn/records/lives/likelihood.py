@@ -1,8 +1,8 @@
-"""A law fitted by maximum likelihood to lives with late entry and unfinished ends.
+"""A law fitted by maximum likelihood to lives with late entry and right-censoring.
 
     log L = Σ log h(age) over the failures  -  Σ [H(age) - H(entry)] over all lives
 
-SciPy's `fit` takes censored data but not late entry, and drawing copies needs the curvature as well.
+SciPy's `fit` takes censored data but not late entry, and the random draws need the Hessian as well.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from sojourn.records.lives.exposure import Exposure
 from sojourn.records.lives.laws import LEVELS, Law
 
 _LEAST_CURVATURE = 0.25
-"""Where the data say nothing, a parameter's deviation is still at most 2."""
+"""Where the data say nothing, a parameter's standard error is still at most 2."""
 
 
 @dataclass(frozen=True)
@@ -24,15 +24,15 @@ class FittedLaw:
     law: Law
     log_likelihood: float
     covariance: Floats
-    """Of the level and the form."""
+    """The covariance of the law's `level` and `form`."""
     failures: int
 
     @property
     def aic(self) -> float:
         return 2 * self.law.parameter_count - 2 * self.log_likelihood
 
-    def copies(self, count: int, rng: np.random.Generator) -> Law:
-        """Laws as plausible as the records leave them. Student's t allows for few failures."""
+    def draws(self, count: int, rng: np.random.Generator) -> Law:
+        """Laws drawn from the estimate's sampling distribution. Student's t allows for few failures."""
         normal = rng.standard_normal((count, 2)) @ np.linalg.cholesky(self.covariance).T
         freedom = 2 * self.failures
         steps = normal / np.sqrt(rng.chisquare(freedom, (count, 1)) / freedom)
@@ -61,17 +61,17 @@ def fit_law(family: type[Law], exposure: Exposure, typical_age: float) -> Fitted
 
 
 def _minimum(loss: Callable[[Floats], float], level: float, forms: tuple[float, float]) -> Floats:
-    """The search is unbounded and pays for straying, because a simplex goes flat against a wall."""
+    """Nelder-Mead with a penalty in place of bounds, because a simplex collapses against a bound."""
     low, high = np.transpose([LEVELS, forms])
 
-    def walled(point: Floats) -> float:
+    def penalised(point: Floats) -> float:
         inside = np.clip(point, low, high)
         return loss(inside) + float(np.sum((point - inside) ** 2))
 
     simplex = np.array([[level, 0.1], [level - 0.5, 0.1], [level, 0.8]])
     options = {"initial_simplex": simplex, "xatol": 1e-6, "fatol": np.inf, "maxfev": 1000}
     with np.errstate(invalid="ignore"):
-        found = minimize(walled, simplex[0], method="Nelder-Mead", options=options)
+        found = minimize(penalised, simplex[0], method="Nelder-Mead", options=options)
     return np.clip(found.x, low, high)
 
 

@@ -13,13 +13,13 @@ class Ending(IntEnum):
     FAILED = 0
     PLANNED = 1
     RUNNING = 2
-    WITHDRAWN = 3  # no longer watched, for a reason that is no part of the practice
-    UNSTATED = 4  # unfailed: it may have been replaced, or may still run
+    WITHDRAWN = 3  # censored for a reason other than the replacement policy
+    UNSTATED = 4  # censored: it may have been replaced, or may still run
 
 
 @dataclass(frozen=True)
 class Lives:
-    """Each life was watched from the age `entry` until `age`."""
+    """Each life was observed from the age `entry` until `age`."""
 
     entry: Floats
     age: Floats
@@ -48,7 +48,7 @@ class Lives:
         return float(np.median(self.age[self.failed]))
 
     def at_risk(self, ages: Floats) -> Ints:
-        """How many lives were being watched just before each of these ages."""
+        """How many lives were at risk just before each of these ages."""
         return np.sort(self.entry).searchsorted(ages) - np.sort(self.age).searchsorted(ages)
 
 
@@ -57,13 +57,13 @@ class InService:
     """The units that are running now, or that may be."""
 
     name: Ints
-    """Its place in `Records.unit_names`, or without those its row number."""
+    """Each unit's index in `Records.unit_names`, or its row number if units have no names."""
     age: Floats
     at_least: Bools
-    """Its life began before the records did."""
+    """Whether the unit's life began before the records did, so that `age` is a lower bound."""
     group: Ints
     unstated: Bools
-    """The table does not say whether it still runs."""
+    """Whether the table leaves it open if the unit still runs."""
 
     def __getitem__(self, rows: Bools) -> "InService":
         return InService(
@@ -91,7 +91,7 @@ class Records:
     source: str
     lives: Lives
     group: Ints
-    """Each life's place in `group_names`."""
+    """Each life's index in `group_names`."""
     group_names: list[str]
     in_service: InService
     unit_names: list[str] | None

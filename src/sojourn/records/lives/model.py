@@ -36,7 +36,7 @@ class AgeReplacement:
         self._failed_until = _Integral(self._failed, self._ages)
 
     def best_age(self, low: float, high: float) -> float:
-        """The model's time is counted in units of `high`, so that no size of age troubles it."""
+        """The best age in [low, high]. Time is in units of `high`, so that its scale does not matter."""
         model = SMDP.from_function(
             lambda state, share: self._outcomes(share * high, high),
             actions=Interval(low / high, 1.0),
@@ -85,7 +85,7 @@ class AgeReplacement:
 
 
 class _Integral:
-    """From 0 to any age, by Gauss and Legendre's rule on each piece of a grid."""
+    """The integral from 0 to any age, by Gauss-Legendre quadrature on each piece of a grid."""
 
     def __init__(self, integrand: Callable[[Floats], Floats], grid: Floats) -> None:
         self._integrand, self._grid = integrand, grid

@@ -11,12 +11,12 @@ from sojourn.core.arrays import Bools, Floats
 from sojourn.core.errors import InputError
 from sojourn.core.labels import counted
 from sojourn.core.units import SECONDS_IN
-from sojourn.records.lives import slips
+from sojourn.records.lives import order_warnings
 from sojourn.records.lives.groups import group_orders
 from sojourn.records.lives.histories import Histories
-from sojourn.records.lives.jobs import Jobs, Orders, without_quick_failures
+from sojourn.records.lives.jobs import Jobs, Orders, true_duplicates
 from sojourn.records.lives.lives import Ending, Records
-from sojourn.records.lives.strays import refuse_stray_times
+from sojourn.records.lives.outliers import refuse_outlying_times
 from sojourn.records.lives.work_types import Role, Types, read_roles
 from sojourn.records.spelling import codes_of, sorted_labels
 from sojourn.records.timeline import AsOf, read_timeline
@@ -52,7 +52,7 @@ def read_orders(
     numbers = NumberReader(sheet, [sheet["cost"]] if "cost" in sheet else [])
     timeline = read_timeline(sheet, numbers, reading, day_first, as_of)
     renewing = (role == Role.FAILURE) | (role == Role.PLANNED)
-    refuse_stray_times(sheet, timeline.ticks, renewing, end_given=as_of is not None)
+    refuse_outlying_times(sheet, timeline.ticks, renewing, end_given=as_of is not None)
     names = sorted_labels([sheet["unit"]], sheet.source)
     grouping = group_orders(sheet, by, codes_of(sheet["unit"], names), names, role != Role.OTHER)
 
@@ -67,7 +67,7 @@ def read_orders(
     used, seen = np.ones(len(sheet), bool), timeline.ticks <= timeline.end
     for reason, rows in {
         "after the end of observation": ~seen,
-        "an exact repeat of another row": without_quick_failures(orders, _repeats(sheet)),
+        "an exact repeat of another row": true_duplicates(orders, _repeats(sheet)),
         "of a type that does not renew the unit": role == Role.OTHER,
     }.items():
         unused[reason] = int((rows & used).sum())
@@ -103,9 +103,9 @@ def read_orders(
             *_notes_on(jobs, int(used.sum())),
         ],
         warnings=[
-            *slips.on_the_end(sheet, timeline),
-            *slips.on_shared_names(sheet, orders.unit, used),
-            *slips.on_jobs(jobs),
+            *order_warnings.on_a_late_end(sheet, timeline),
+            *order_warnings.on_shared_names(sheet, orders.unit, used),
+            *order_warnings.on_jobs(jobs),
         ],
     )
 

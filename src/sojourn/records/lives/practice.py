@@ -1,7 +1,7 @@
 """The logged practice: the ages at which units were due for a planned replacement.
 
-A unit that failed first hides its due age, so the law of that age is Kaplan-Meier's with the roles
-exchanged. The share that it leaves beyond the last planned replacement runs to failure.
+A failure censors the age at which its unit was due, so the distribution of that age is a reverse
+Kaplan-Meier estimate. The share that it leaves beyond the last planned replacement runs to failure.
 """
 
 import math
@@ -23,7 +23,7 @@ _SMALLEST_PILE = 5
 @dataclass(frozen=True)
 class Practice:
     ages: Floats
-    """Ascending. The last is infinity."""
+    """The due ages, ascending. The last is infinity."""
     shares: Floats
 
     @classmethod
@@ -42,7 +42,7 @@ class Practice:
 
     @property
     def usual_age(self) -> float:
-        """Infinity if most units are left to fail."""
+        """The median due age, which is infinity if most units are left to fail."""
         return self.quantile(0.5)
 
     def in_words(self, time_unit: str | None) -> str:
@@ -57,7 +57,7 @@ class Practice:
         return f"replace at varying ages, typically {usual}"
 
 
-def piled_ages(lives: Lives) -> tuple[float, float] | None:
+def fixed_age_range(lives: Lives) -> tuple[float, float] | None:
     """The narrow range, if any, in which most unstated lives stop: the mark of a fixed age."""
     ages = np.sort(lives.age[lives.ending == Ending.UNSTATED])
     younger = ages.searchsorted(ages)

@@ -1,4 +1,4 @@
-"""The cost of replacing at each age T of a grid, under every copy of the law and of the costs.
+"""The cost of replacing at each age T of a grid, under every draw of the law and of the costs.
 
     gain = C(T)/L(T)        L(T) = ∫₀ᵀ exp(-αt) S(t) dt
     C(T) = planned cost × exp(-αT) S(T) + failure cost × ∫₀ᵀ exp(-αt) dF(t)
@@ -21,7 +21,7 @@ from sojourn.records.lives.lifetime import Lifetime
 
 @dataclass(frozen=True)
 class Renewals:
-    """A row for each copy, and a column for each age."""
+    """The expected cost and length of one life, with a row for each draw and a column for each age."""
 
     ages: Floats
     cost: Floats
@@ -29,12 +29,12 @@ class Renewals:
 
     @classmethod
     def of(cls, lifetime: Lifetime, costs: Costs, rate: float, rng: np.random.Generator) -> Self:
-        widths, count = np.diff(lifetime.ages), len(lifetime.copies)
-        rise = np.maximum(np.diff(lifetime.copies), 0)
-        lasting = np.exp(-lifetime.copies - rate * lifetime.ages)
+        widths, count = np.diff(lifetime.ages), len(lifetime.draws)
+        rise = np.maximum(np.diff(lifetime.draws), 0)
+        lasting = np.exp(-lifetime.draws - rate * lifetime.ages)
         mean_lasting = lasting[:, :-1] * exprel(-rise - rate * widths)
-        cost = costs.planned.copies(count, rng)[:, None] * lasting[:, 1:]
-        cost += costs.failure.copies(count, rng)[:, None] * (mean_lasting * rise).cumsum(axis=1)
+        cost = costs.planned.draws(count, rng)[:, None] * lasting[:, 1:]
+        cost += costs.failure.draws(count, rng)[:, None] * (mean_lasting * rise).cumsum(axis=1)
         return cls(lifetime.ages[1:], cost, (mean_lasting * widths).cumsum(axis=1))
 
     @cached_property
@@ -45,7 +45,7 @@ class Renewals:
         return self.gains_of(np.array([age]), np.ones(1))
 
     def gains_of(self, ages: Floats, shares: Floats) -> Floats:
-        """Each copy's gain, if these shares of the units are due at these ages."""
+        """Each draw's gain, if these shares of the units are due at these ages."""
         count = len(self.ages)
         place = np.interp(np.minimum(ages, self.ages[-1]), self.ages, np.arange(count))
         below = np.minimum(place.astype(int), count - 2)
@@ -54,7 +54,7 @@ class Renewals:
         return (self.cost @ weights) / (self.time @ weights)
 
     def best_ages(self, limit: float) -> Floats:
-        """Each copy's best age, or infinity where that lies past `limit` or saves nothing."""
+        """Each draw's best age, or infinity where that lies past `limit` or saves nothing."""
         best = self.gains.argmin(axis=1)
         saves = self.gains.min(axis=1) < (1 - 1e-4) * self.gains[:, -1]
         return np.where(saves & (self.ages[best] <= limit), self.ages[best], np.inf)

@@ -1,4 +1,4 @@
-"""`replacement`."""
+"""`replacement`: from lives or work orders to the age at which to replace a unit."""
 
 from dataclasses import asdict, replace
 from numbers import Integral
@@ -47,27 +47,31 @@ def replacement(
 ) -> Replacement:
     """The age at which to replace a unit, what that saves, and how sure it is.
 
+    The records have either a row for each life, with `age`, `failed` and optionally `entry_age` and
+    `unit`; or a row for each work order, with `unit`, `time`, `type` and optionally `cost`.
+
     Args:
-        records: A path or a DataFrame. Either a row for each life, with `age`, `failed` and
-            optionally `entry_age` and `unit`; or a row for each work order, with `unit`, `time`,
-            `type` and optionally `cost`.
+        records: A CSV file, a workbook or a DataFrame.
         planned_cost: What a replacement before failure costs. By default, the work orders' mean.
-        failure_cost: The whole cost of a failure, with its replacement. By default, their mean.
+        failure_cost: The whole cost of a failure, with its replacement. By default, the work orders' mean.
         law: exponential, weibull, gamma, lognormal or gompertz. By default it is chosen. With a
             named law the age is its plain optimum, whatever the logged practice.
         by: The heading of a column. Each of its values gets its own answer, in `groups`.
         failure: The type, or types, of work order that renew a unit after a failure.
-        planned: Those that renew it before one.
-        installed: Those that put a new unit into service.
-        retired: Those that take a unit out of service.
+        planned: The types that renew a unit before it fails.
+        installed: The types that put a new unit into service.
+        retired: The types that take a unit out of service.
         as_of: When the work orders stop. By default, their last time.
-        encoding: For a file that is neither Unicode nor Windows-1252.
-        column: From our name for a column to your heading.
-        time_unit: The unit of the ages. Dates become days, unless it is another.
-        day_first: Settles dates such as 03/04/2024.
-        discount_rate: Per unit of time, or as in "8%/year". By default costs are averaged.
-        discount_factor: The same, as a factor per unit of time.
-        seed: For the random copies behind the intervals.
+        encoding: The encoding of a file that is neither Unicode nor Windows-1252.
+        column: Your heading for each of our column names, as in `{"unit": "Asset"}`.
+        time_unit: The unit of the ages. Dates become days, unless this names another unit.
+        day_first: Whether the day comes first in dates such as 03/04/2024.
+        discount_rate: A rate per unit of time, or text such as "8%/year". By default costs are averaged.
+        discount_factor: The discount as a factor per unit of time, in place of `discount_rate`.
+        seed: Seeds the random draws behind the intervals.
+
+    Returns:
+        The verdict and age, their cost and saving with 95% intervals, and the units now due.
     """
     stated_planned = None if planned_cost is None else Cost.stated(planned_cost, "planned")
     stated_failure = None if failure_cost is None else Cost.stated(failure_cost, "failure")

@@ -11,6 +11,8 @@ from sojourn.records.lives.decision import Verdict
 
 @dataclass(frozen=True)
 class LawFit:
+    """One lifetime distribution, fitted by maximum likelihood."""
+
     law: str
     parameters: dict[str, float]
     log_likelihood: float
@@ -26,7 +28,7 @@ class SurvivalCurve:
     low: list[float] = field(default_factory=list)
     high: list[float] = field(default_factory=list)
     fitted: list[float] = field(default_factory=list)
-    """Empty if no law was fitted."""
+    """The fitted law's survival, or empty if no law was fitted."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,13 @@ class CostCurve:
 
 @dataclass(frozen=True)
 class Due:
+    """A unit in service that has reached the advised age."""
+
     unit: str
     age: float
     overdue_by: float
     at_least: bool
-    """It was last renewed before the records began, so it may be older."""
+    """Whether it was last renewed before the records began, so that it may be older than `age`."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -53,6 +57,36 @@ class Advice:
     """The answer for one set of units. Costs are for one unit, and intervals are 95%.
 
     With too few failures nothing is estimated, and every estimate is None.
+
+    Attributes:
+        verdict: `replace`, `run to failure`, `keep the logged practice` or `too few failures`.
+        reason: Why that is the verdict, in a sentence.
+        law: The name of the lifetime distribution that was used, or `spline` if none of the five fits.
+        parameters: That law's parameters, by name.
+        age: The age at which to replace, or None to run to failure.
+        age_interval: The interval for the best age. An end is None where the records set no bound.
+        gain: The cost per unit time of the advice. Under a discount it is `value` times the rate.
+        interval: The interval for `gain`.
+        value: Under a discount, the present cost of all the replacements that follow a new unit.
+        value_interval: The interval for `value`.
+        run_to_failure_gain: The cost per unit time with no planned replacement.
+        logged_gain: The cost per unit time of the logged practice.
+        logged_practice: The practice that the records show, in words.
+        saving: What the advice saves per unit time, against the logged practice.
+        saving_interval: The interval for `saving`.
+        planned_cost: The cost of a planned replacement, as given or as the work orders' mean.
+        failure_cost: The cost of a failure, as given or as the work orders' mean.
+        failures: How many lives ended in a failure.
+        censored: How many lives did not.
+        units: How many units are in service now, or None if the records do not say.
+        oldest: The greatest age in the records.
+        laws: The fit of each of the five laws, from the least AIC to the greatest.
+        survival: The Kaplan-Meier estimate with its band, and the fitted survival curve.
+        cost_curve: The cost per unit time of replacing at each age, with its band.
+        due: The units at or past `age`, oldest first. At most 10,000 are listed.
+        due_count: How many units are due, whether listed or not.
+        notes: What was assumed or extrapolated.
+        warnings: What to check before acting on the advice.
     """
 
     verdict: Verdict
@@ -60,41 +94,32 @@ class Advice:
     law: str | None = None
     parameters: dict[str, float] = field(default_factory=dict)
     age: float | None = None
-    """The age at which to replace, or None to run to failure."""
     age_interval: list[float | None] = field(default_factory=lambda: [None, None])
-    """For the best age. An end is None where the records set no bound."""
     gain: float | None = None
-    """The cost per unit time of the advice. Under a discount it is `value` times the rate."""
     interval: list[float] | None = None
     value: float | None = None
-    """Under a discount, the present cost of all the replacements that follow a new unit."""
     value_interval: list[float] | None = None
     run_to_failure_gain: float | None = None
     logged_gain: float | None = None
     logged_practice: str
     saving: float | None = None
-    """Per unit time, against the logged practice."""
     saving_interval: list[float] | None = None
     planned_cost: float
     failure_cost: float
     failures: int
     censored: int
-    """The lives that did not end in a failure."""
     units: int | None
-    """In service now, if the records say."""
     oldest: float
     laws: list[LawFit] = field(default_factory=list)
     survival: SurvivalCurve
     cost_curve: CostCurve = field(default_factory=CostCurve)
     due: list[Due] = field(default_factory=list)
-    """The units at or past `age`, oldest first. A very long list is cut short."""
     due_count: int = 0
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    """What to check before acting on the advice."""
 
     def to_dict(self) -> dict[str, JsonValue]:
-        """What `--json` prints."""
+        """The answer as a dict, with the keys that `--json` prints."""
         return TypeAdapter(type(self)).dump_python(self, mode="json", exclude={"settings"})
 
     def __repr__(self) -> str:
@@ -109,7 +134,24 @@ class Advice:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Replacement(Advice):
-    """The answer for all the units together, and with `by` for each of `groups`."""
+    """The answer for all the units together, and with `by` for each of `groups`.
+
+    It has every attribute of `Advice`, such as `verdict`, `age`, `gain` and `saving`, and these.
+
+    Attributes:
+        problem: The name of the records' file, or `DataFrame`.
+        criterion: `average` or `discounted`.
+        discount_rate: The α of the discount exp(-α t), or 0 without one.
+        objective: Always `cost`.
+        time_unit: The unit of the ages, if it is known.
+        currency: The currency of the costs, if the records name one.
+        as_of: When the work orders stop, or None for a table of lives.
+        rows_used: How many rows of the records were used.
+        rows_unused: How many rows were left out, by the reason.
+        by: The heading of the column that defines the groups, if any.
+        groups: The advice for each value of that column.
+        settings: The keywords that `replacement` was called with, except the discount.
+    """
 
     problem: str
     criterion: str
@@ -120,14 +162,12 @@ class Replacement(Advice):
     as_of: str | None
     rows_used: int
     rows_unused: dict[str, int]
-    """How many rows were left out, by the reason."""
     by: str | None
     groups: dict[str, Advice]
     settings: dict[str, JsonValue] = field(default_factory=dict)
-    """The keywords that it was called with."""
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write what `--out` does, into a new folder."""
+        """Write the files of `--out` into a new folder, and return its path."""
         from sojourn.report.records.replacement_folder import save_replacement
 
         return save_replacement(self, folder)

@@ -22,14 +22,14 @@ from sojourn.records.lives.exposure import Exposure
 
 _PIECES = 20
 _BENDS = np.geomspace(0.01, 3, 8)
-"""The deviations of a second difference that are tried."""
+"""The prior standard deviations of a second difference that are tried."""
 _DEVIATION_OF = {"level": 30.0, "slope": 10.0, "trend": 1.0, "first band": 3.0}
 _TAIL_SLOPES = (-0.5, 30.0)
-"""Of log h against log t. At -1 some lives would never end."""
-_SURPRISE = 0.8
-"""Beyond the data wear may yet set in. One copy in six raises that slope by this much or more."""
+"""Bounds on the slope of log h against log t, beyond the data. At -1 some lives would never end."""
+_LATE_WEAR = 0.8
+"""Beyond the data wear may yet set in. One draw in six raises that slope by this much or more."""
 _LAST_FEW = 10
-_STEEPEST_SAG = 0.3
+_STEEPEST_FALL = 0.3
 _LARGEST_LOG = 100.0
 
 
@@ -49,10 +49,10 @@ class Spline:
 @dataclass(frozen=True)
 class _Candidate:
     design: Floats
-    """Scaled so that each coefficient is standard normal before the data."""
+    """The design matrix, scaled so that each coefficient has a standard normal prior."""
     mode: Floats
     root: Floats
-    """Cholesky's factor of the curvature at the mode."""
+    """The Cholesky factor of the Hessian at the mode."""
     log_evidence: float
 
     @property
@@ -75,12 +75,12 @@ class FittedSpline:
         self.law = Spline(ages, cumulative)
         self.freedom = float(self._weights @ [each.freedom for each in self._candidates])
 
-    def copies(self, count: int, rng: np.random.Generator) -> Floats:
-        """Cumulative hazards at the ages, as plausible as the records leave them."""
+    def draws(self, count: int, rng: np.random.Generator) -> Floats:
+        """Cumulative hazards at the ages, drawn from the posterior."""
         counts = rng.multinomial(2 * count, self._weights)
         drawn = [self._draw(*each, rng) for each in zip(self._candidates, counts, strict=True)]
         log_hazard, log_weight = map(np.concatenate, zip(*drawn, strict=True))
-        # The normal law allows high hazards where many lives ran and none failed; the weights do not.
+        # Importance weights: the normal approximation allows high hazards where many ran and none failed.
         weights = softmax(np.minimum(log_weight, np.quantile(log_weight, 0.8)))
         log_hazard = np.minimum(
             log_hazard[rng.choice(len(weights), count, p=weights)], _LARGEST_LOG
@@ -88,8 +88,8 @@ class FittedSpline:
         # Given its shape, a hazard's level has a gamma law, which is drawn exactly.
         failures = rng.gamma(self._exposure.failures.sum(), size=count)
         log_hazard += np.log(failures / (np.exp(log_hazard) @ self._expected))[:, None]
-        surprise = _SURPRISE * np.maximum(rng.standard_normal(count), 0) ** 2
-        return self._cumulative(log_hazard, surprise)
+        late_wear = _LATE_WEAR * np.maximum(rng.standard_normal(count), 0) ** 2
+        return self._cumulative(log_hazard, late_wear)
 
     def _draw(self, fit: _Candidate, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         normal = rng.standard_normal((len(fit.mode), count))
@@ -98,7 +98,7 @@ class FittedSpline:
         return points @ fit.design.T, exact + np.sum(normal**2, axis=0) / 2
 
     def _mean(self, fit: _Candidate) -> Floats:
-        """The posterior is skewed, and copies about its mode would have too many failures."""
+        """The approximate posterior mean. Draws about the skewed posterior's mode would fail too often."""
         variance = np.sum(solve_triangular(fit.root, fit.design.T, lower=True) ** 2, axis=0)
         excess = self._expected * np.exp(fit.design @ fit.mode) * np.minimum(variance, 4) / 2
         return fit.mode - cho_solve((fit.root, True), fit.design.T @ excess)
@@ -125,31 +125,31 @@ class FittedSpline:
         root = np.linalg.cholesky(curvature)
         return _Candidate(design, point, root, float(height - np.log(root.diagonal()).sum()))
 
-    def _cumulative(self, log_hazard: Floats, surprise: Floats) -> Floats:
-        """Beyond the data, the hazard goes on as a power of age: the last one seen, plus `surprise`."""
+    def _cumulative(self, log_hazard: Floats, late_wear: Floats) -> Floats:
+        """Beyond the data, the hazard goes on as a power of age: the last one seen, plus `late_wear`."""
         log_age = np.log((self._ages[1:] + self._ages[:-1]) / 2)
         last = log_hazard.shape[1] - 1
-        log_hazard = self._held_up(log_hazard, log_age[: last + 1])
+        log_hazard = self._with_fall_limited(log_hazard, log_age[: last + 1])
         earlier = min(int(log_age.searchsorted(log_age[last] - 0.3)), last - 1)
         seen = (log_hazard[:, last] - log_hazard[:, earlier]) / (log_age[last] - log_age[earlier])
         lasting = np.where(seen < 0, seen / 2, seen)  # a fall dies away with the weak units
-        slope = np.clip(lasting + surprise, *_TAIL_SLOPES)
+        slope = np.clip(lasting + late_wear, *_TAIL_SLOPES)
         start = np.maximum(log_hazard[:, last:], self._least_final_log_hazard())
         tail = start + slope[:, None] * (log_age[last + 1 :] - log_age[last])
         hazard = np.exp(np.minimum(np.hstack([log_hazard, tail]), _LARGEST_LOG))
         rises = self._mean_hazard * hazard * np.diff(self._ages)
         return np.pad(rises.cumsum(axis=1), ((0, 0), (1, 0)))
 
-    def _held_up(self, log_hazard: Floats, log_age: Floats) -> Floats:
-        """Among the last few failures, a steep fall is the curve's own bend and not the records'."""
+    def _with_fall_limited(self, log_hazard: Floats, log_age: Floats) -> Floats:
+        """Limit the hazard's fall among the last few failures, where a steep one is the spline's artefact."""
         from_the_end = self._exposure.failures[::-1].cumsum().searchsorted(_LAST_FEW)
         if (thin := len(log_age) - 1 - from_the_end) <= 0:
             return log_hazard
-        least = log_hazard[:, thin, None] - _STEEPEST_SAG * (log_age[thin:] - log_age[thin])
+        least = log_hazard[:, thin, None] - _STEEPEST_FALL * (log_age[thin:] - log_age[thin])
         return np.hstack([log_hazard[:, :thin], np.maximum(log_hazard[:, thin:], least)])
 
     def _least_final_log_hazard(self) -> float:
-        """A third of the mean since the last few failures, or a lull would make lives everlasting."""
+        """A floor of a third of the mean hazard since the last few failures, so that lives still end."""
         failures, expected = self._exposure.failures[::-1].cumsum(), self._expected[::-1].cumsum()
         since = failures.searchsorted(min(_LAST_FEW, failures[-1]))
         return float(np.log(failures[since] / max(expected[since], 1) / 3))

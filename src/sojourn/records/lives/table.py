@@ -28,7 +28,7 @@ _LIKE_A_COUNT = re.compile(r"count|qty|quantity|freq(uency)?|n|(number|no)of(uni
 
 
 def read_table(sheet: Sheet, reading: Reading, by: str | None) -> Records:
-    ignored = _ignored_numbers(sheet)
+    ignored = _check_ignored_columns(sheet)
     time_unit = _time_unit(sheet, reading)
     entry, age = _ages(sheet, time_unit)
     ending = read_endings(sheet)
@@ -118,8 +118,8 @@ def _unwatched(lives: Lives, incomplete: Bools) -> Bools:
     return instant & ~(lives.failed & (lives.age == 0))
 
 
-def _ignored_numbers(sheet: Sheet) -> list[str]:
-    """A note on them. To pass over late entry, or a count of like lives, would change the answer."""
+def _check_ignored_columns(sheet: Sheet) -> list[str]:
+    """A note on the unread columns of numbers. Any that may be late entry or a count of lives is refused."""
     ignored = []
     for column in sheet.unread:
         key, texts = key_of(column.heading), [text for text in column.texts[:1000] if text]

@@ -15,7 +15,7 @@ _OVERALL, _LATE = 1.75, 2.4
 """The scores needed. A constant hazard reaches one or the other about 6% of the time."""
 _LATE_AFTER_A_FALL = 1.5
 _LATE_STARTS = 0.1, 0.25, 0.5
-"""As shares of the age by which nearly all the failures have come."""
+"""Where the older ages begin, as shares of the age by which 95% of the failures have come."""
 
 
 def rises_overall(exposure: Exposure) -> bool:
@@ -36,7 +36,7 @@ def rises_late(exposure: Exposure) -> bool:
 
 
 def _score(exposure: Exposure, bands: Bools, powers: tuple[float, float]) -> float:
-    """Of the likeliest b within `powers`, against b = 0."""
+    """The score of the likeliest b within `powers`, against b = 0."""
     failures, time = exposure.failures[bands], exposure.time[bands]
     if failures.sum() < 3:
         return 0.0

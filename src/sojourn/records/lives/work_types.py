@@ -21,7 +21,7 @@ _SHOWN = 20
 
 
 class Role(IntEnum):
-    """The names are those of the flags, but for the last."""
+    """Each name but OTHER is also a flag, such as --failure."""
 
     FAILURE = 0
     PLANNED = 1
@@ -71,7 +71,7 @@ def _roles_of(
                     raise InputError(
                         f"The type {label!r} is given to both {_flag(role_of[label])} and {_flag(role)}."
                     )
-    # A type that is absent may be a slip, unless every type in the file is accounted for.
+    # A type that is absent may be a typing error, unless every type in the file is accounted for.
     unnamed = [label for label in counts if label not in role_of]
     for role, name in absent:
         suspects = [label for label in unnamed if _LIKE_PLANNED.search(folded(label))]

@@ -12,7 +12,10 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def with_time_watched(lives: Lives) -> Lives:
-    """A failure at the age of entry, such as 0, came after a time too short to be recorded."""
+    """Give a little time at risk to each life that ends at its age of entry, such as a failure at 0.
+
+    Its true time was too short to be recorded.
+    """
     watched = lives.age - lives.entry
     instant = watched == 0
     if not instant.any() or instant.all():
@@ -22,7 +25,7 @@ def with_time_watched(lives: Lives) -> Lives:
 
 
 def _rounding(lives: Lives, step: float) -> Literal["nearest", "up", "down"]:
-    """To the nearest, unless a step at either end lacks the failures that it would then have."""
+    """How ages were rounded: to the nearest, unless the first or last step has too few failures for that."""
     failed = lives.age[lives.failed]
     lasted = np.sum(lives.age > lives.oldest - step / 2)
     just_short = np.sum(failed > lives.oldest - 1.5 * step)
@@ -36,7 +39,7 @@ def _rounding(lives: Lives, step: float) -> Literal["nearest", "up", "down"]:
 
 
 def spread_out(lives: Lives) -> Lives:
-    """With equal ages spread evenly over their step, so that ties do not pass for peaks of hazard."""
+    """Spread equal ages evenly over their step, so that ties do not pass for peaks of hazard."""
     step = coarse_step(lives.age[lives.failed])
     if not step:
         return with_time_watched(lives)

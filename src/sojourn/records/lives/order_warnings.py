@@ -1,4 +1,4 @@
-"""Signs that work orders do not mean what they were taken to. Each gives a warning."""
+"""Warnings that the work orders may not mean what they were taken to."""
 
 import re
 from collections.abc import Iterator
@@ -15,13 +15,13 @@ from sojourn.sheets.sheet import Sheet
 
 _ENOUGH_TO_JUDGE = 20
 _LONG_SILENCE = 5.0
-"""Times the longest gap between two work orders."""
-_PARTS_A_UNIT = re.compile(
+"""A multiple of the longest gap between two work orders."""
+_SUBDIVIDES_UNITS = re.compile(
     r"(site|plant|facility|component|part|position|subsystem)(id|no|name|code)?"
 )
 
 
-def on_the_end(sheet: Sheet, timeline: Timeline) -> Iterator[str]:
+def on_a_late_end(sheet: Sheet, timeline: Timeline) -> Iterator[str]:
     times = np.unique(timeline.ticks)
     if (
         len(times) >= _ENOUGH_TO_JUDGE
@@ -36,7 +36,7 @@ def on_the_end(sheet: Sheet, timeline: Timeline) -> Iterator[str]:
 
 def on_shared_names(sheet: Sheet, unit: Ints, used: Bools) -> Iterator[str]:
     for column in sheet.unread:
-        if _PARTS_A_UNIT.fullmatch(key_of(column.heading)):
+        if _SUBDIVIDES_UNITS.fullmatch(key_of(column.heading)):
             stated = used & ~column.blank()
             pairs = np.unique(unit[stated] * np.int64(len(column.texts)) + column.codes[stated])
             if len(pairs) > 1.2 * len(np.unique(unit[stated])):

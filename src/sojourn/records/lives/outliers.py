@@ -9,7 +9,9 @@ from sojourn.sheets.sheet import Sheet
 _ENOUGH_TO_JUDGE = 50
 
 
-def refuse_stray_times(sheet: Sheet, ticks: np.ndarray, renews: Bools, *, end_given: bool) -> None:
+def refuse_outlying_times(
+    sheet: Sheet, ticks: np.ndarray, renews: Bools, *, end_given: bool
+) -> None:
     """One mistyped year at the end would lengthen every unit's last life."""
     if len(ticks) < _ENOUGH_TO_JUDGE:
         return
