@@ -22,7 +22,7 @@ _CURRENCY = ("currency", "currencycode", "curr", "ccy", "währung")
 def read_records(
     records: Tabular, forms: Sequence[Form], reading: Reading, also: Sequence[str] = ()
 ) -> tuple[Form, Sheet]:
-    """The first of `forms` that the records have. Each heading in `also` is `sheet[heading]`."""
+    """Read the records as the first of `forms` that fits. Headings in `also` become columns too."""
     sources, column = sources_of(records, reading), reading.column or {}
     named = set(map(key_of, column))
     missing: dict[Form, MissingColumn] = {}
@@ -48,10 +48,10 @@ def read_records(
     others = [form for form in (LOG, LIVES, WORK_ORDERS) if form is not meant]
     headings = ", ".join(map(repr, list(sample_of(sources))[:30]))
     shown = [f"Its columns seem to be: {headings}."] * bool(headings)
-    raise InputError("\n".join([str(missing[meant]), *shown, *map(_needs, others)]))
+    raise InputError("\n".join([str(missing[meant]), *shown, *map(_required_columns_text, others)]))
 
 
-def _needs(form: Form) -> str:
+def _required_columns_text(form: Form) -> str:
     return (
         f"sojourn {form.command} reads {form.about}, from the columns {', '.join(form.required)}."
     )

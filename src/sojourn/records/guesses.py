@@ -1,4 +1,4 @@
-"""Which of a table's own columns may be ours, by the words in their headings and by their cells.
+"""Guesses which of a table's columns are the ones Sojourn reads, from their headings and cells.
 
 A guess only ever goes into a suggestion, which the user reads before running it.
 """
@@ -13,7 +13,7 @@ from sojourn.sheets.header import Wanted
 from sojourn.sheets.source import MAX_COLUMNS, Cells, Source, at_width
 
 Sample = dict[str, list[str]]
-"""By heading, the cells of the first rows that are not empty."""
+"""The non-empty cells of the first rows, by heading."""
 
 _FAILURE = re.compile(
     r"\b(cm|em|bd|bm|corr\w*|break\w*|fail\w*|fault\w*|emergency|unplanned|unscheduled|reactive)\b",
@@ -31,40 +31,42 @@ _YES_OR_NO = re.compile(
 _FEW = 30
 
 
-def _dates(cells: Cells) -> bool:
+def _are_dates(cells: Cells) -> bool:
     return all(is_dated([cell]) for cell in cells[:50])
 
 
-def _numbers(cells: Cells) -> bool:
-    return all(map(_NUMBER.fullmatch, cells[:50])) and not _dates(cells)
+def _are_numbers(cells: Cells) -> bool:
+    return all(map(_NUMBER.fullmatch, cells[:50])) and not _are_dates(cells)
 
 
-def _amounts(cells: Cells) -> bool:
-    return _numbers(cells) and not _answers(cells)
+def _are_amounts(cells: Cells) -> bool:
+    return _are_numbers(cells) and not _are_yes_or_no(cells)
 
 
-def _answers(cells: Cells) -> bool:
+def _are_yes_or_no(cells: Cells) -> bool:
     return all(map(_YES_OR_NO.fullmatch, cells))
 
 
 def _failed_or_suspended(cells: Cells) -> bool:
-    return _answers(cells) and {cell[0].lower() for cell in cells} == {"f", "s"}
+    return _are_yes_or_no(cells) and {cell[0].lower() for cell in cells} == {"f", "s"}
 
 
 def _up_or_down(cells: Cells) -> bool:
     return all(_UP.fullmatch(cell) or _DOWN.fullmatch(cell) for cell in cells)
 
 
-def _undated(cells: Cells) -> bool:
-    return not _dates(cells)
+def _are_not_dates(cells: Cells) -> bool:
+    return not _are_dates(cells)
 
 
 def _few_labels(cells: Cells) -> bool:
-    return len(set(cells)) <= _FEW and not (_numbers(cells) or _dates(cells) or _answers(cells))
+    return len(set(cells)) <= _FEW and not (
+        _are_numbers(cells) or _are_dates(cells) or _are_yes_or_no(cells)
+    )
 
 
 def _many_names(cells: Cells) -> bool:
-    return 2 < len(set(cells)) < len(cells) and not (_numbers(cells) or _dates(cells))
+    return 2 < len(set(cells)) < len(cells) and not (_are_numbers(cells) or _are_dates(cells))
 
 
 def holds_work_types(cells: Cells) -> bool:
@@ -72,7 +74,7 @@ def holds_work_types(cells: Cells) -> bool:
     return _few_labels(cells) and 4 * len(known) >= len(cells)
 
 
-def renewing(types: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
+def guess_work_types(types: Sequence[str]) -> tuple[list[str], list[str], list[str]]:
     """The types that seem to renew a unit after a failure, before one, and to start its service."""
     renewals = [each for each in types if not _NO_RENEWAL.search(each)]
     failures = [each for each in renewals if _FAILURE.search(each) or _DOWN.fullmatch(each)]
@@ -93,14 +95,16 @@ _ASSET = (
 _NO_ASSET = r"type|class|model|make|cost|price|desc|status|state|\bage|hours"
 _FORECAST = r"\b(plan|est|budget)"
 _CLUES = {
-    "state": [_Clue(r"^(?!.*next).*(state|condition|health|reading|wear|vibration)", _undated)],
-    "action": [_Clue(r"\baction|decision|choice", _undated)],
-    "next_state": [_Clue(r"\b(next|to|new) (state|condition)|^(to|next)$", _undated)],
-    "duration": [_Clue("duration|sojourn", _numbers)],
+    "state": [
+        _Clue(r"^(?!.*next).*(state|condition|health|reading|wear|vibration)", _are_not_dates)
+    ],
+    "action": [_Clue(r"\baction|decision|choice", _are_not_dates)],
+    "next_state": [_Clue(r"\b(next|to|new) (state|condition)|^(to|next)$", _are_not_dates)],
+    "duration": [_Clue("duration|sojourn", _are_numbers)],
     "time": [
-        _Clue(r"complet|finish|closed|done|\bend", _dates),
-        _Clue(r"^(?!.*(due|plan|sched|target|install))", _dates),
-        _Clue(r"\b(time|date|day|week|when|completed)\b|meter", _amounts),
+        _Clue(r"complet|finish|closed|done|\bend", _are_dates),
+        _Clue(r"^(?!.*(due|plan|sched|target|install))", _are_dates),
+        _Clue(r"\b(time|date|day|week|when|completed)\b|meter", _are_amounts),
     ],
     "type": [
         _Clue("type|kind|categ|class", holds_work_types),
@@ -110,37 +114,40 @@ _CLUES = {
         _Clue("", _up_or_down),
     ],
     "unit": [
-        _Clue(rf"^(?!.*({_NO_ASSET})).*{_ASSET}.*\b(id|no|nr|number|code|tag)\b", _undated),
-        _Clue(rf"^(?!.*({_NO_ASSET})).*{_ASSET}", _undated),
+        _Clue(rf"^(?!.*({_NO_ASSET})).*{_ASSET}.*\b(id|no|nr|number|code|tag)\b", _are_not_dates),
+        _Clue(rf"^(?!.*({_NO_ASSET})).*{_ASSET}", _are_not_dates),
         _Clue(r"\bid\b|location", lambda cells: 1 < len(set(cells)) < len(cells)),
         _Clue(rf"^(?!.*({_NO_ASSET}|note|comment|\bby\b|tech))", _many_names),
     ],
     "cost": [
-        _Clue(f"^(?!.*({_FORECAST})).*(total.*cost|cost.*total)", _numbers),
-        _Clue(r"\bact.*cost|cost.*\bact(ual)?\b", _numbers),
+        _Clue(f"^(?!.*({_FORECAST})).*(total.*cost|cost.*total)", _are_numbers),
+        _Clue(r"\bact.*cost|cost.*\bact(ual)?\b", _are_numbers),
         _Clue(
             r"cost(?! ?(cent|code|rate))|kosten|co[uû]t|price|amount|spend|expense|\b(usd|eur|gbp)\b",
-            _numbers,
+            _are_numbers,
         ),
     ],
     "failed": [
-        _Clue(r"fail|event|broke|dead|died", _answers),
-        _Clue(r"status|observed|outcome", _answers),
+        _Clue(r"fail|event|broke|dead|died", _are_yes_or_no),
+        _Clue(r"status|observed|outcome", _are_yes_or_no),
         _Clue("", _failed_or_suspended),
     ],
-    "entry_age": [_Clue(r"entry|enter|start|trunc|\bfrom\b", _numbers)],
+    "entry_age": [_Clue(r"entry|enter|start|trunc|\bfrom\b", _are_numbers)],
     "age": [
-        _Clue(r"\bage|life|\bttf\b", _amounts),
+        _Clue(r"\bage|life|\bttf\b", _are_amounts),
         _Clue(
-            r"time|duration|hour|cycle|\bkm\b|mile|day|week|month|year|\b(t|stop|end)\b", _amounts
+            r"time|duration|hour|cycle|\bkm\b|mile|day|week|month|year|\b(t|stop|end)\b",
+            _are_amounts,
         ),
     ],
 }
-"""The best clue comes first, and so does the name that has the first pick of the columns."""
+"""Each name's clues, best first. Earlier names have the first pick of the columns."""
 
 
-def guessed(sample: Sample, names: Sequence[str], column: Mapping[str, str]) -> dict[str, str]:
-    """A heading for each of `names` that seems to have one. Ours and the user's choices stand."""
+def guess_columns(
+    sample: Sample, names: Sequence[str], column: Mapping[str, str]
+) -> dict[str, str]:
+    """A heading for each of `names` that seems to have one. Exact names and --column come first."""
     headings = list(sample)
     found = {name: headings[place] for place, name in Wanted((), names, column).named(headings)}
     for name, clues in _CLUES.items():

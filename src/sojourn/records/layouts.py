@@ -25,5 +25,5 @@ LOG = Form(
 )
 LIVES = Form("replacement", "a table of lives", ("age", "failed"), ("entry_age", "unit"))
 MODEL = Form("solve", "a transition table", ("state", "action", "next_state"), ())
-"""No records, but users may take it for a log."""
+"""Not a form of records, but users may take it for a log."""
 WORK_ORDERS = Form("replacement", "a list of work orders", ("unit", "time", "type"), ("cost",))

@@ -1,4 +1,4 @@
-"""The command that would read a file which the one given could not."""
+"""Suggests a command that would read a file, when the command given could not."""
 
 import re
 import shlex
@@ -6,7 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sojourn.core.errors import InputError
-from sojourn.records.guesses import Sample, guessed, holds_work_types, renewing, sample_of
+from sojourn.records.guesses import (
+    Sample,
+    guess_columns,
+    guess_work_types,
+    holds_work_types,
+    sample_of,
+)
 from sojourn.records.layouts import LIVES, LOG, MODEL, WORK_ORDERS, Form
 from sojourn.sheets.header import Wanted, key_of
 from sojourn.sheets.reading import Reading
@@ -20,10 +26,10 @@ class Suggestion:
     file: str
     form: Form
     headings: Mapping[str, str]
-    """By our name, for each column that would be read."""
+    """The heading of each column that would be read, by our name for it."""
     keywords: Mapping[str, object]
     types: Sequence[str]
-    """Of work orders."""
+    """The types of work order in the first rows."""
 
     @property
     def may_be_a_model(self) -> bool:
@@ -32,7 +38,7 @@ class Suggestion:
         return self.form is MODEL or (self.form is LOG and like_one)
 
     def beside(self, given: Mapping[str, object]) -> "Suggestion":
-        """With the other settings that the user gave to the same command."""
+        """The suggestion, with the other settings that the user gave to the same command."""
         kept = {name: value for name, value in given.items() if value not in (None, [], ())}
         kept.pop("column", None)
         return replace(self, keywords={**self.keywords, **kept})
@@ -87,7 +93,9 @@ def suggest(sources: Sequence[Source], reading: Reading) -> Suggestion | None:
     sample, column = sample_of(sources), reading.column or {}
     if len(Wanted((), list(column), column).chosen(list(sample))) < len(column):
         return None
-    guesses = {form: guessed(sample, form.names, column) for form in (LOG, LIVES, WORK_ORDERS)}
+    guesses = {
+        form: guess_columns(sample, form.names, column) for form in (LOG, LIVES, WORK_ORDERS)
+    }
     fitting = [form for form, headings in guesses.items() if _fits(form, headings, sample)]
     weighted = any(map(is_probability_heading, sample))
     if weighted and "next_state" in guesses[LOG]:
@@ -96,10 +104,10 @@ def suggest(sources: Sequence[Source], reading: Reading) -> Suggestion | None:
         fitting = [form for form in fitting if form is LOG]
     if not fitting:
         return None
-    form = min(fitting, key=lambda form: _doubt(form, guesses[form], sample))
+    form = min(fitting, key=lambda form: _preference(form, guesses[form], sample))
     headings = guesses[form]
     types = sorted(set(sample[headings["type"]])) if form is WORK_ORDERS else []
-    failure, planned, installed = renewing(types)
+    failure, planned, installed = guess_work_types(types)
     keywords = {
         "column": {name: h for name, h in headings.items() if key_of(h) != key_of(name)},
         "failure": failure,
@@ -123,8 +131,8 @@ def _fits(form: Form, headings: Mapping[str, str], sample: Sample) -> bool:
     return timed and (named or not holds_work_types(sample[headings["action"]]))
 
 
-def _doubt(form: Form, headings: Mapping[str, str], sample: Sample) -> tuple[bool, bool]:
-    """Our own headings are the surest sign of a form, and then types such as CM and PM."""
+def _preference(form: Form, headings: Mapping[str, str], sample: Sample) -> tuple[bool, bool]:
+    """A sort key, likeliest form first: one with our own headings, then one with types such as CM and PM."""
     ours = all(key_of(headings[name]) == name for name in form.required)
     return not ours, not (form is WORK_ORDERS and holds_work_types(sample[headings["type"]]))
 

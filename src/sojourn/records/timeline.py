@@ -10,19 +10,19 @@ from typing import TypeAlias
 import numpy as np
 
 from sojourn.core.errors import InputError
-from sojourn.sheets.dates import is_dated, read_times, shown_order, without_zone
+from sojourn.sheets.dates import is_dated, read_times, shows_day_first, without_zone
 from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import SpanReader
-from sojourn.sheets.stamps import with_whole_times
+from sojourn.sheets.timestamps import with_whole_times
 
 AsOf: TypeAlias = str | float | date
 """A datetime and a pandas Timestamp are dates too."""
 
 _DAY = 86_400_000_000
-"""The ticks of dates are microseconds."""
+"""In microseconds, which are the ticks of dates."""
 _CLOCK = re.compile(r"\d:\d|\dT\d|\d{12}|\d \d\d?\.\d\d$|\d ?[ap]m\b", re.IGNORECASE)
 _MONTH_ALONE = re.compile(r"\d{6}|\w+\W+\w+")
 
@@ -30,12 +30,19 @@ _MONTH_ALONE = re.compile(r"\d{6}|\w+\W+\w+")
 @dataclass(frozen=True)
 class Timeline:
     ticks: np.ndarray
-    """By row. Integers for dates, so that equal times stay equal."""
+    """Each row's time. Dates are whole microseconds, so that equal times stay equal."""
     end: float
     """When observation stopped, in ticks. Rows may lie after it."""
     ticks_per_unit: float
     time_unit: str | None
     end_text: str
+
+
+class _AsOfCell(Sheet):
+    """The value of --as-of as a sheet of one cell, whose errors name the flag in place of a row."""
+
+    def where(self, place: int | np.integer) -> str:
+        return "--as-of"
 
 
 def read_timeline(
@@ -57,10 +64,10 @@ def read_timeline(
         )
     text = str(as_of).strip()
     if is_dated(column.texts):
-        order = shown_order(sheet) if day_first is None else day_first
-        end: float = _date(text, sheet, ticks, order)
+        order = shows_day_first(sheet) if day_first is None else day_first
+        end: float = _end_as_date(text, sheet, ticks, order)
     else:
-        end = _number(as_of, sheet, SpanReader(numbers.parse, time_unit, column.heading))
+        end = _end_as_number(as_of, sheet, SpanReader(numbers.parse, time_unit, column.heading))
     if end < ticks.min():
         raise InputError(
             f"--as-of {text} is before every row of {sheet.source}, whose first time is "
@@ -69,7 +76,7 @@ def read_timeline(
     return Timeline(ticks, end, per_unit or 1.0, time_unit, text)
 
 
-def _number(as_of: AsOf, sheet: Sheet, spans: SpanReader) -> float:
+def _end_as_number(as_of: AsOf, sheet: Sheet, spans: SpanReader) -> float:
     text = str(as_of).strip()
     if isinstance(as_of, Real) and not isinstance(as_of, bool) and math.isfinite(as_of):
         return float(as_of)
@@ -84,7 +91,7 @@ def _number(as_of: AsOf, sheet: Sheet, spans: SpanReader) -> float:
         raise InputError(f"--as-of: {error}") from None
 
 
-def _date(text: str, sheet: Sheet, ticks: np.ndarray, day_first: bool | None) -> int:
+def _end_as_date(text: str, sheet: Sheet, ticks: np.ndarray, day_first: bool | None) -> int:
     column = sheet["time"]
     if not is_dated([text]):
         raise InputError(
@@ -93,7 +100,7 @@ def _date(text: str, sheet: Sheet, ticks: np.ndarray, day_first: bool | None) ->
         )
     if _MONTH_ALONE.fullmatch(text) and not _MONTH_ALONE.fullmatch(column.text(0)):
         raise InputError(f"--as-of {text} has no day. Give a date such as 2024-03-31.")
-    end = _moment(text, sheet, day_first)
+    end = _date_in_ticks(text, sheet, day_first)
     nearest = np.abs(ticks - end).argmin()
     local = without_zone(column.text(nearest))
     zoned = local != column.text(nearest)
@@ -104,17 +111,14 @@ def _date(text: str, sheet: Sheet, ticks: np.ndarray, day_first: bool | None) ->
                 "Leave it out."
             )
         return end
-    ahead = _moment(local, sheet, day_first) - int(ticks[nearest]) if zoned else 0
+    utc_offset = _date_in_ticks(local, sheet, day_first) - int(ticks[nearest]) if zoned else 0
     # Where rows have dates alone, each stands at its midnight, and so must the end.
-    if not _CLOCK.search(text) and ((ticks + ahead) % _DAY).any():
+    if not _CLOCK.search(text) and ((ticks + utc_offset) % _DAY).any():
         end += _DAY - 1
-    return end - ahead
+    return end - utc_offset
 
 
-def _moment(text: str, sheet: Sheet, day_first: bool | None) -> int:
+def _date_in_ticks(text: str, sheet: Sheet, day_first: bool | None) -> int:
     column = Column("time", [text], np.zeros(1, np.int32))
-    cell = replace(sheet, columns={"time": column})
-    try:
-        return int(read_times(cell, NumberReader(cell, []), "day", day_first)[0][0])
-    except InputError as error:
-        raise InputError(str(error).replace(cell.where(0), "--as-of")) from None
+    cell = _AsOfCell(**vars(replace(sheet, columns={"time": column})))
+    return int(read_times(cell, NumberReader(cell, []), "day", day_first)[0][0])

@@ -1,1 +1,1 @@
-"""Tables as people save them, in and out."""
+"""Reads and writes tables as people save them: CSV files, workbooks and DataFrames."""

@@ -38,7 +38,7 @@ _NAMED_OFFSET = re.compile(r" ?(?:UTC|GMT)([-+])(\d\d?):?(\d\d)?(?: \(.*\))?$")
 def read_times(
     sheet: Sheet, numbers: NumberReader, unit: str, day_first: bool | None
 ) -> tuple[np.ndarray, float | None]:
-    """The `time` column in ticks, and unless it is plain numbers the ticks in a `unit`."""
+    """The `time` column in ticks, and the ticks in one `unit`, or None if the times are plain numbers."""
     column = sheet.labels("time")
     if not is_dated(column.texts):
         if (
@@ -87,14 +87,14 @@ def is_dated(texts: list[str]) -> bool:
     return any(map(_is_date, texts)) or all(map(_LIKE_A_NUMBER.fullmatch, texts))
 
 
-def shown_order(sheet: Sheet) -> bool | None:
+def shows_day_first(sheet: Sheet) -> bool | None:
     """Whether the day comes first in the `time` column, or None if no date shows it."""
     matches = filter(None, map(_YEAR_LAST.match, sheet["time"].texts))
     return next((int(m[1]) > 12 for m in matches if max(int(m[1]), int(m[3])) > 12), None)
 
 
 def without_zone(text: str) -> str:
-    """What the local clock showed."""
+    """The text without its time zone, which leaves the local time."""
     text = _NAMED_OFFSET.sub("", with_offset(split_region(text)[0], {"UTC"}))
     return text[: zone.start(4)].rstrip() if (zone := _ZONE.search(text)) else text
 
@@ -108,7 +108,7 @@ def holds_dates(column: Column) -> bool:
 
 
 def _localised(sheet: Sheet, moments: pd.Series, regions: pd.Series) -> pd.Series:
-    """The moments that have a region were read as UTC, and are what its clocks showed."""
+    """Correct the times that name a region: they were parsed as UTC, but are its local time."""
     for name in regions[regions != ""].unique():
         shown = moments[regions == name].dt.tz_localize(None)
         try:
@@ -188,14 +188,14 @@ def _year_first(text: str, day_first: bool) -> str:
     # Left as it is, GMT+1 would be read the POSIX way, with the opposite sign.
     text = _NAMED_OFFSET.sub(lambda zone: f"{zone[1]}{zone[2]:0>2}:{zone[3] or '00'}", text)
     if short := re.fullmatch(r"(\d\d?[ -][A-Za-z]+[ -])(\d\d)( .*)?", text):
-        return f"{short[1]}{_in_full(short[2])}{short[3] or ''}"
+        return f"{short[1]}{_four_digit_year(short[2])}{short[3] or ''}"
     if not (match := _YEAR_LAST.match(text)):
         return text
     day, month = (match[1], match[3]) if day_first else (match[3], match[1])
-    return f"{_in_full(match[4])}-{month:0>2}-{day:0>2}{match[5]}"
+    return f"{_four_digit_year(match[4])}-{month:0>2}-{day:0>2}{match[5]}"
 
 
-def _in_full(year: str) -> int:
+def _four_digit_year(year: str) -> int:
     """A log lies in the past, so two digits mean the latest such year."""
     latest = date.today().year + 1
     return int(year) if len(year) == 4 else latest - (latest - int(year)) % 100

@@ -45,7 +45,7 @@ def comments(first: Column, known: dict[str, Column], required: list[Column]) ->
             elsewhere = set(known[other].texts)
     labels = marked & elsewhere
     if leading <= marked:  # nothing but comments would be no table
-        labels |= {text for text in leading if not _is_spaced(text)} or leading
+        labels |= {text for text in leading if not _has_space_after_hash(text)} or leading
     plain = leading - marked
     numbered = [text[:1].isdigit() for text in plain]
     holds_labels = any(known.get(name) is first for name in ("state", "action", "unit"))
@@ -54,7 +54,7 @@ def comments(first: Column, known: dict[str, Column], required: list[Column]) ->
         if text in labels:
             return False
         bare = text[1:]
-        if text not in leading or _is_spaced(text) or bare in plain or bare in elsewhere:
+        if text not in leading or _has_space_after_hash(text) or bare in plain or bare in elsewhere:
             return True
         if not bare[0].isdigit():
             return False if labels else None
@@ -68,5 +68,5 @@ def comments(first: Column, known: dict[str, Column], required: list[Column]) ->
     )
 
 
-def _is_spaced(text: str) -> bool:
+def _has_space_after_hash(text: str) -> bool:
     return not text.lstrip("#")[:1].strip()

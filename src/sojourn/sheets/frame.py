@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sojourn.core.errors import InputError
-from sojourn.sheets.numbers import TWO_READINGS
+from sojourn.sheets.numbers import AMBIGUOUS_NUMBER
 from sojourn.sheets.sheet import Column
 from sojourn.sheets.source import BLOCK, FRAME, Cells, Header, Source
 
@@ -49,10 +49,10 @@ class Frame(Source):
         return Column(heading, texts, codes.astype(np.int32))
 
     def _mark_exact(self, texts: list[str]) -> None:
-        self.exact.update(filter(TWO_READINGS.fullmatch, texts))
+        self.exact.update(filter(AMBIGUOUS_NUMBER.fullmatch, texts))
 
 
 def _heading(name: object) -> str:
-    """Of headings in several levels, the lowest that is not empty."""
+    """A column's heading. Where it has several levels, the lowest that is not empty."""
     levels = [str(level) for level in (name if isinstance(name, tuple) else (name,))]
     return next(filter(None, reversed(levels)), "")

@@ -1,4 +1,4 @@
-"""Finds a table's header, and which of its headings are ours."""
+"""Finds a table's header, and the headings in it that Sojourn reads."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -57,10 +57,10 @@ class Wanted:
         ]
         # A heading is switched off by #, but NumPy puts one before the whole header.
         shown = [(place, name) for place, name in ours if not cells[place].lstrip().startswith("#")]
-        numpys = [
+        after_numpy_hash = [
             (0, name) for place, name in ours if not place and name not in dict(shown).values()
         ]
-        return sorted({*chosen, *shown, *numpys})
+        return sorted({*chosen, *shown, *after_numpy_hash})
 
     def missing(self, cells: Cells) -> list[str]:
         present = {name for _, name in self.named(cells)}
@@ -114,7 +114,7 @@ def find_table(sources: Sequence[Source], wanted: Wanted) -> tuple[Source, Heade
 def _likeliest_row(source: Source, wanted: Wanted) -> tuple[int, Cells]:
     """The first row with every required heading, or else the one with most of them.
 
-    Of two such rows together the second counts: it has the subheadings, or replaces the first.
+    Of two such rows in succession the second counts: it has the subheadings, or replaces the first.
     """
     best: tuple[int, Cells] = 0, []
     fewest = len(wanted.required) + 1

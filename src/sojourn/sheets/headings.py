@@ -64,7 +64,7 @@ def refuse_lookalikes(sheet: Sheet, names: Collection[str]) -> list[str]:
         if any(column is each for each in dated):
             ignored.append(repr(column.heading))
             continue
-        meant = _meant(sheet, column, names)
+        meant = _likely_name(sheet, column, names)
         if not meant and timeless and not column.heading and _may_be_durations(sheet, column):
             raise InputError(
                 f"{sheet.source} has no duration column, so each stay would last 1, and a column of "
@@ -114,7 +114,7 @@ def _holds_quantities(column: Column) -> bool:
     return 2 * sum(bool(_QUANTITY.fullmatch(text)) for text in texts) >= len(texts) > 0
 
 
-def _meant(sheet: Sheet, column: Column, names: Collection[str]) -> str | None:
+def _likely_name(sheet: Sheet, column: Column, names: Collection[str]) -> str | None:
     key, weighted = key_of(column.heading), "probability" in sheet or "rate" in sheet
     if key == "date":
         return None

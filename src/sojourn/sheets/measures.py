@@ -41,7 +41,7 @@ _SCALES = {
     r"10⁻⁶": 1e-6,
 }
 _FAILURE_RATES = {"fit": 1e9, "fpmh": 1e6}
-"""The hours over which each counts its failures."""
+"""Units of failure rate, each with the hours over which it counts failures."""
 
 
 class _Period(NamedTuple):
@@ -86,9 +86,9 @@ def settle_time_unit(sheet: Sheet, given: str | None, assumed: str | None = None
 
 
 def currency_of(sheet: Sheet) -> str | None:
-    """That of the amounts, unless they are counted in thousands or the like."""
+    """The currency of the amounts, or None if they are counted in thousands or the like."""
     columns = [each for name, each in sheet.columns.items() if "cost" in name or "reward" in name]
-    headings = [_halves(_plain(column.heading))[0] for column in columns]
+    headings = [_split_at_per(_plain(column.heading))[0] for column in columns]
     if any(_scale(heading) != 1 for heading in headings):
         return None
     cells = [text for column in columns for text in column.texts[:1000]]
@@ -99,7 +99,7 @@ def currency_of(sheet: Sheet) -> str | None:
 def _period(name: str, heading: str) -> _Period | None:
     """The time that 1 stands for in a column of durations, or that a rate is counted over."""
     text, bracketed = _plain(heading), _bracketed(heading)
-    above, below = _halves(text) if name.endswith(("rate", "cost", "reward")) else (text, "")
+    above, below = _split_at_per(text) if name.endswith(("rate", "cost", "reward")) else (text, "")
     words = _WORD.findall(below or bracketed)
     # Elsewhere in a heading, `min` or `d` may be anything.
     spelt_out = [word for word in _WORD.findall(text) if re.fullmatch(r"h|hrs?|day|.{4,}", word)]
@@ -127,7 +127,7 @@ def _refuse_rates_as_lumps(sheet: Sheet) -> None:
     for name, column in sheet.columns.items():
         if not name.endswith(("cost", "reward")):
             continue
-        above, below = _halves(_plain(column.heading))
+        above, below = _split_at_per(_plain(column.heading))
         per_time = any(_unit(word) or word == "time" for word in _WORD.findall(below))
         periodic = any(
             word in _UNIT_OF and word.endswith(("ly", "annual")) for word in _WORD.findall(above)
@@ -145,7 +145,7 @@ def _refuse_mixed_money(sheet: Sheet) -> None:
     for name, column in sheet.columns.items():
         if "cost" not in name and "reward" not in name:
             continue
-        above = _halves(_plain(column.heading))[0]
+        above = _split_at_per(_plain(column.heading))[0]
         if (named := currencies(above.upper())) or _scale(above) != 1:
             scales[_scale(above)] = column.heading
         moneys |= dict.fromkeys(named | currencies("\n".join(column.texts)), column.heading)
@@ -168,7 +168,7 @@ def _bracketed(heading: str) -> str:
     return "".join(re.findall(r"[(\[](.*)[)\]]", _plain(heading)))
 
 
-def _halves(text: str) -> tuple[str, str]:
+def _split_at_per(text: str) -> tuple[str, str]:
     """What comes before and after `per`."""
     above, *below = _PER.split(text, maxsplit=1)
     return above, "".join(below)

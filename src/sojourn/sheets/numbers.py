@@ -17,7 +17,7 @@ from sojourn.core.errors import InputError
 from sojourn.sheets.sheet import Column, Sheet
 
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-TWO_READINGS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+AMBIGUOUS_NUMBER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'])(?:\d{2,3}\1)*\d{3}(?:(?!\1)([.,])\d*)?")
 _DIGITS = re.compile(r"\d[\d.,]*\d")
 _FULL_WIDTH = re.compile(r"[-+.,\d．，－＋％]+")
@@ -43,6 +43,8 @@ def _with_cents(text: str) -> str:
 
 
 class NumberReader:
+    """Parses a sheet's numbers. The `evidence` columns show which decimal mark it uses."""
+
     def __init__(self, sheet: Sheet, evidence: Iterable[Column]) -> None:
         self.sheet, self.evidence = sheet, list(evidence)
 
@@ -59,13 +61,13 @@ class NumberReader:
         return value
 
     def parameter(self, text: str) -> float:
-        """A number within a law. It is text even in a workbook, so that alone raises no doubt."""
+        """A distribution's parameter. It is text even in a workbook, so that alone is no ambiguity."""
         plain = self.sheet.separator is None and _PLAIN.fullmatch(text)
         return float(text) if plain and "," not in self._decimal_marks else self.parse(text)
 
     def _value(self, text: str) -> float:
         if _PLAIN.fullmatch(text) and (
-            not TWO_READINGS.fullmatch(text) or text in self.sheet.exact
+            not AMBIGUOUS_NUMBER.fullmatch(text) or text in self.sheet.exact
         ):
             return float(text)
         if len(text) > 100:
@@ -83,7 +85,7 @@ class NumberReader:
             sign, whole, above, below = fraction.groups()
             size = int(whole or 0) + self._value(above) / (self._value(below) or math.nan)
             return -size if sign == "-" else size
-        if doubtful := TWO_READINGS.fullmatch(bare):
+        if doubtful := AMBIGUOUS_NUMBER.fullmatch(bare):
             mark = doubtful[1]
             bare = bare.replace(mark, "." if self._is_decimal(mark, text) else "")
         elif grouped := _GROUPED.fullmatch(bare):
@@ -104,14 +106,14 @@ class NumberReader:
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        """The decimal marks that numbers with only one reading use. A workbook's own show none."""
+        """The decimal marks of the unambiguous numbers. A workbook's numeric cells are no evidence."""
         marks = set()
         for column in self.evidence:
             typed = (
                 text for text in column.texts if text not in self.sheet.exact and ":" not in text
             )
             for digits in _DIGITS.findall(_with_cents("\n".join(typed))):
-                if TWO_READINGS.fullmatch(digits):
+                if AMBIGUOUS_NUMBER.fullmatch(digits):
                     continue
                 if grouped := _GROUPED.fullmatch(digits):
                     marks.add("," if grouped[1] == "." else ".")

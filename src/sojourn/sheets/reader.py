@@ -18,15 +18,15 @@ from sojourn.sheets.header import Wanted, find_table
 from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.separated import separated
 from sojourn.sheets.sheet import Column, Sheet
-from sojourn.sheets.slips import refuse_cut_numbers
 from sojourn.sheets.source import Header, Source
+from sojourn.sheets.split_numbers import refuse_split_numbers
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Tabular: TypeAlias = "str | PathLike[str] | pd.DataFrame"
 
-_UNSEEN = " \t\r\n\0\x1a\ufeff\u200b\u200e\u200f"
+_INVISIBLE = " \t\r\n\0\x1a\ufeff\u200b\u200e\u200f"
 """What padding, an old end-of-file mark, joined files and copying leave around a text."""
 _QUOTES = '"', "''", "’’", "‘’", "“", "”", "„", "〃", "″"
 _DITTO_MARKS = frozenset(
@@ -60,7 +60,7 @@ def read_sheet(
 
 
 def sources_of(table: Tabular, reading: Reading) -> list[Source]:
-    """The ways to read it: a file with each separator, or each sheet of a workbook."""
+    """The ways to read a table: a file with each separator, or each sheet of a workbook."""
     if not isinstance(table, str | PathLike):
         from sojourn.sheets.frame import Frame  # pandas is slow to load
 
@@ -112,18 +112,18 @@ def sheet_among(sources: Sequence[Source], wanted: Wanted) -> Sheet:
         commented_out=numbers[commented.rows & whole],
         maybe_comments=numbers[commented.doubtful & kept],
     )
-    _refuse_marks(sheet)
+    _refuse_dittos_and_errors(sheet)
     if source.separator == "," and source.widths:
-        refuse_cut_numbers(sheet, columns, np.asarray(source.widths)[kept])
+        refuse_split_numbers(sheet, columns, np.asarray(source.widths)[kept])
     return sheet
 
 
 def _trimmed(text: str) -> str:
-    return normalize("NFC", text.strip().strip(_UNSEEN))
+    return normalize("NFC", text.strip().strip(_INVISIBLE))
 
 
 def filled_in(column: Column) -> Column:
-    """With ditto marks filled in, and without the apostrophes that keep a label plain text."""
+    """The column with ditto marks filled in, and without the apostrophes that keep a label plain text."""
     if not _DITTO_MARKS.isdisjoint(column.texts):
         own = ~column.where(_DITTO_MARKS.__contains__)
         above = np.maximum.accumulate(np.where(own, np.arange(len(own)), 0))
@@ -145,8 +145,8 @@ def _refuse_flaws(source: Source, header: Header, kept: Bools) -> None:
                 raise InputError(f"{source.name}, row {number}: {header.names[place]} {complaint}.")
 
 
-def _refuse_marks(sheet: Sheet) -> None:
-    """They would otherwise pass for labels."""
+def _refuse_dittos_and_errors(sheet: Sheet) -> None:
+    """A ditto mark in the first row, or an error such as #N/A, would otherwise pass for a label."""
     for name, column in sheet.columns.items():
         if column.texts[column.codes[0]] in _DITTO_MARKS:
             raise InputError(

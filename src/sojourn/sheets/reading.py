@@ -9,12 +9,12 @@ from sojourn.core.units import known_unit
 
 @dataclass(frozen=True)
 class Reading:
-    """`Reading(**dataclasses.asdict(reading))` is the same reading, also by way of JSON."""
+    """Options for reading a table. `Reading(**dataclasses.asdict(reading))` is equal, also through JSON."""
 
     encoding: str | None = None
-    """For a file that is neither Unicode nor Windows-1252."""
+    """Needed only for a file that is neither Unicode nor Windows-1252."""
     column: dict[str, str] | None = None
-    """From our name for a column to the user's heading."""
+    """The user's heading for each of our column names."""
     time_unit: str | None = None
 
     def __post_init__(self) -> None:

@@ -21,7 +21,7 @@ _SEPARATORS = ",;\t| "
 _MOST_LINES_IN_A_ROW = 1000
 _LINE_END = re.compile(r"[\r\n]")
 _DIGIT = re.compile(r"\d")
-_TWO_READINGS = (
+_AMBIGUOUS_QUOTE = (
     "has a quote that closes on a later line, and what lies between may be rows or one cell's text. "
     "Remove the stray quotes, or put the cell on one line"
 )
@@ -75,7 +75,7 @@ class _Separated(RowByRow):
             taken, cells = self._record(first, lines)
             if cells is None:
                 lines.put_back(taken[1:])
-            yield self._alone(first) if cells is None else cells
+            yield self._cells_of_line(first) if cells is None else cells
 
     def body(self, header: Header) -> Iterator[list[Cells]]:
         lines, width = _Lines(self.content), len(header.cells)
@@ -85,14 +85,16 @@ class _Separated(RowByRow):
             self.widths.extend(map(len, rows))
             if set(map(len, rows)) != {width}:
                 first = len(self.widths) - len(rows)
-                rows = [self._fitted(cells, i, header) for i, cells in enumerate(rows, first)]
+                rows = [
+                    self._at_header_width(cells, i, header) for i, cells in enumerate(rows, first)
+                ]
             yield rows
 
     def _reader(self, lines: Iterable[str]) -> Iterator[Cells]:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
 
     def _at_once(self, block: list[str], width: int) -> list[Cells] | None:
-        """The rows of a block whose quotes raise no doubt."""
+        """The block's rows, or None if its quotes need to be checked line by line."""
         try:
             rows = list(self._reader(block))
         except csv.Error:
@@ -111,15 +113,15 @@ class _Separated(RowByRow):
         rows: list[Cells] = []
         while lines.waiting and len(rows) < BLOCK:
             taken, cells = self._record(next(lines), lines)
-            if cells is None or self._swallows(taken, cells, header):
+            if cells is None or self._has_stray_quotes(taken, cells, header):
                 following = next((line for line in taken[1:] if _has_content(line)), None)
                 number = header.number + len(self.widths) + len(rows) + 1
-                if following and not _reaches(self._alone(following), header):
+                if following and not _is_wide_enough(self._cells_of_line(following), header):
                     self.flaws.append(Flaw(number, None, "has a quote that is left open. Close it"))
                 elif cells and self._may_be_one_row(taken, cells, header):
-                    self.flaws.append(Flaw(number, None, _TWO_READINGS))
+                    self.flaws.append(Flaw(number, None, _AMBIGUOUS_QUOTE))
                 lines.put_back(taken[1:])
-                cells = self._alone(taken[0])
+                cells = self._cells_of_line(taken[0])
             rows.append(cells)
         return rows
 
@@ -138,18 +140,18 @@ class _Separated(RowByRow):
         except csv.Error:
             return taken, None
 
-    def _swallows(self, taken: list[str], cells: Cells, header: Header) -> bool:
+    def _has_stray_quotes(self, taken: list[str], cells: Cells, header: Header) -> bool:
         """Whether a well-formed row is really two stray quotes, around other cells or rows."""
         width = len(header.cells)
         if len(taken) == 1:
-            return len(cells) < width and len(self._alone(taken[0])) == width
-        first, *others = map(self._alone, taken)
+            return len(cells) < width and len(self._cells_of_line(taken[0])) == width
+        first, *others = map(self._cells_of_line, taken)
         for place, (opening, closing, cell) in enumerate(
             zip(first, others[-1], cells, strict=False)
         ):
             if opening == closing == '"' and place in header.names and _LINE_END.search(cell):
                 return True
-        if not _reaches(first, header) or any(first[width:]):
+        if not _is_wide_enough(first, header) or any(first[width:]):
             return False
         if len(cells) == width:  # then both quotes are in one column, of rows that are as long
             spanning = list(filter(_LINE_END.search, cells))
@@ -160,11 +162,11 @@ class _Separated(RowByRow):
 
     def _may_be_one_row(self, taken: list[str], cells: Cells, header: Header) -> bool:
         """Two quotes that each fill a cell are ditto marks; any others may be meant as a pair."""
-        dittos = all('"' in self._alone(line) for line in (taken[0], taken[-1]))
-        fits = _reaches(cells, header) and not any(cells[len(header.cells) :])
+        dittos = all('"' in self._cells_of_line(line) for line in (taken[0], taken[-1]))
+        fits = _is_wide_enough(cells, header) and not any(cells[len(header.cells) :])
         return len(taken) > 1 and fits and not dittos
 
-    def _alone(self, line: str) -> Cells:
+    def _cells_of_line(self, line: str) -> Cells:
         """The cells of one line. A lone quote is a ditto mark, and one left open is dropped."""
         cells = []
         line = line.rstrip("\r\n").lstrip(" ")
@@ -174,7 +176,7 @@ class _Separated(RowByRow):
         return self._with_laws_joined(cells)
 
     def _with_laws_joined(self, cells: Cells) -> Cells:
-        """A law such as erlang(k=2, mean=1) is often typed without quotes."""
+        """A distribution such as erlang(k=2, mean=1) is often typed without quotes."""
         joined: list[Cells] = []
         depth = 0
         for cell in cells:
@@ -185,7 +187,7 @@ class _Separated(RowByRow):
             depth += cell.count("(") - cell.count(")")
         return cells if depth > 0 else [self.separator.join(parts) for parts in joined]
 
-    def _fitted(self, cells: Cells, index: int, header: Header) -> Cells:
+    def _at_header_width(self, cells: Cells, index: int, header: Header) -> Cells:
         width = len(header.cells)
         if len(cells) != width and "(" in "".join(cells):
             cells = self._with_laws_joined(cells)
@@ -206,7 +208,7 @@ def _has_content(text: str) -> bool:
     return text.strip()[:1] not in ("", "#")
 
 
-def _reaches(cells: Cells, header: Header) -> bool:
+def _is_wide_enough(cells: Cells, header: Header) -> bool:
     """Whether there are enough cells for a row, which may leave off its last amount."""
     return len(cells) >= max(2, max(header.names))
 
@@ -214,7 +216,7 @@ def _reaches(cells: Cells, header: Header) -> bool:
 def _are_both_rows(first: Cells, other: Cells, header: Header) -> bool:
     """Lines of prose may have as many commas as a row, but not its numbers or its ditto marks."""
     width = len(header.cells)
-    if not _reaches(other, header) or any(other[width:]):
+    if not _is_wide_enough(other, header) or any(other[width:]):
         return False
     if '"' in first and '"' in other:
         return True

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Column:
-    """Each distinct text is stored, and so parsed, once."""
+    """Each distinct text is stored, and so parsed, once. `codes` has each row's index in `texts`."""
 
     heading: str
     texts: list[str]
@@ -39,7 +39,7 @@ class Column:
         return np.fromiter(map(bool, map(test, self.texts)), bool, len(self.texts))[self.codes]
 
     def respelt(self, texts: Iterable[str]) -> "Column":
-        """With these in place of its texts. Some may now be the same."""
+        """The column with `texts` in place of its own. Any that are now equal are merged."""
         spelt = list(texts)
         if spelt == self.texts:
             return self
@@ -48,7 +48,7 @@ class Column:
         return Column(self.heading, list(index), merged[self.codes])
 
     def taking(self, rows: Bools | Ints) -> "Column":
-        """Its texts stay in the order in which its rows first have them."""
+        """The column with only these rows. Its texts are in order of first appearance."""
         if rows.dtype == bool and rows.all():
             return self
         used, first, codes = np.unique(self.codes[rows], return_index=True, return_inverse=True)
@@ -71,13 +71,13 @@ class Sheet:
     """The names whose headings the user gave."""
     notes: tuple[str, ...]
     exact: Set[str]
-    """The texts that stand for a workbook's own numbers."""
+    """The texts that came from numeric cells, whose point is therefore a decimal point."""
     merged: Mapping[str, int]
     """By name, the first row that took its value from a merged cell above."""
     commented_out: Ints
     """The numbers of the rows that were left out for their #, and would otherwise be data."""
     maybe_comments: Ints
-    """Those of the rows that were kept, although their # may not be part of a label."""
+    """The numbers of the rows that were kept, although their # may begin a comment."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -90,7 +90,7 @@ class Sheet:
 
     @property
     def unread(self) -> list[Column]:
-        """The other columns, but for those that the user has switched off with #."""
+        """The other columns, except those that the user has switched off with #."""
         return [column for column in self.others if not column.heading.startswith("#")]
 
     def where(self, place: int | np.integer) -> str:
@@ -104,7 +104,7 @@ class Sheet:
             )
 
     def with_numbers_met(self, *groups: tuple[str, ...]) -> "Sheet":
-        """With one spelling for `1` and `1.0` in each group of columns that share their labels."""
+        """The sheet with one spelling for `1` and `1.0` in each group of columns that share their labels."""
         columns = dict(self.columns)
         for group in groups:
             names = [name for name in group if name in self]

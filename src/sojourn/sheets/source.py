@@ -24,18 +24,18 @@ Cells = list[str]
 
 class Header(NamedTuple):
     number: int
-    """Of its row, counted from 1."""
+    """The header's row number, counted from 1."""
     cells: Cells
     names: dict[int, str]
     """Our name for each column that is read, by its place."""
 
 
 class Flaw(NamedTuple):
-    """It matters only if its row is no comment, and its column is read."""
+    """A defect in a row or cell. It is an error only if the row is not a comment and the column is read."""
 
     number: int
     place: int | None
-    """None for the whole row."""
+    """The column's index, or None for the whole row."""
     complaint: str
 
 
@@ -60,13 +60,13 @@ class Source(ABC):
 
     @abstractmethod
     def columns(self, header: Header) -> list[Column]:
-        """All that lies below the header."""
+        """The columns of all the rows below the header."""
 
 
 class RowByRow(Source):
     @abstractmethod
     def body(self, header: Header) -> Iterator[list[Cells]]:
-        """Blocks of the rows below the header, each row at its width."""
+        """Blocks of the rows below the header, each padded or cut to the header's width."""
 
     def columns(self, header: Header) -> list[Column]:
         indexes: list[dict[str, int]] = [defaultdict(count().__next__) for _ in header.cells]

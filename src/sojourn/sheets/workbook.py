@@ -57,7 +57,7 @@ def worksheets(path: Path) -> Iterator[Source]:
 
 
 def _is_a_caption(merge: _Merge, cells: Cells, header: Header) -> bool:
-    """A section's title or a footer, across the labels. In a log of events it may name a unit."""
+    """Whether a merged cell is a section's title or a footer. In an event log it may name a unit instead."""
     covered = {
         name for place, name in header.names.items() if merge.left <= place + 1 <= merge.right
     }
@@ -132,7 +132,7 @@ class _Worksheet(RowByRow):
     def _spread(
         self, spreading: dict[_Merge, str], cells: Cells, number: int, header: Header | None
     ) -> Cells:
-        """A merged cell holds for each of its rows. Across columns it has no one meaning."""
+        """Copy each merged cell's text down its rows. A merge across columns is recorded as a flaw."""
         cells = at_width(cells, max(len(cells), *(merge.left for merge in spreading)))
         for merge, text in spreading.items():
             if header and _is_a_caption(merge, cells, header):

@@ -15,7 +15,7 @@ _HOURS_AHEAD = {
 }
 # fmt: on
 _ONLY_BESIDE = {"AST": "ADT", "CST": "CDT", "BST": "GMT", "IST": "GMT"}
-"""These name several zones, so each counts only beside its other season."""
+"""Each of these names several zones, so it counts only if its summer or winter name also appears."""
 
 _AFTER_A_CLOCK = re.compile(
     r"(?P<clock>:\d\d(?:\.\d+)?(?: ?[ap]m)?)(?P<offset> ?[-+]\d\d(?::?\d\d)?)?"
@@ -28,7 +28,7 @@ _REGIONS = {
     "CT": "America/Chicago",
     "ET": "America/New_York",
 }
-"""These keep their name when the clocks change."""
+"""Abbreviations that stay the same when the clocks change, with their regions."""
 _REGION = re.compile(r" ?[ (\[](?P<name>[PMCE]T|[A-Z][a-z]+(/[A-Z][\w-]+){1,2})[)\]]?$")
 
 
@@ -52,7 +52,7 @@ def zone_names(texts: Collection[str]) -> set[str]:
 
 
 def with_offset(text: str, names: Collection[str]) -> str:
-    """With +01:00 for CET. `names` are those of the whole column."""
+    """The text with an offset for its zone, as +01:00 for CET. `names` are the whole column's zones."""
     if not names or not (zone := _AFTER_A_CLOCK.search(text)):
         return text
     name, offset = zone["name"].upper(), zone["offset"]

@@ -9,7 +9,7 @@ from sojourn.records.lives.curves import first_age_watched
 from sojourn.records.lives.decision import FARTHEST, Choice
 from sojourn.records.lives.lives import Lives
 from sojourn.records.lives.words import age_text, number_text
-from sojourn.records.steps import coarse_step
+from sojourn.records.resolution import coarse_step
 
 _FEW_FAILURES = 20
 _MUCH_UNSEEN = 0.1

@@ -7,7 +7,7 @@ import numpy as np
 
 from sojourn.core.arrays import Bools, Ints
 from sojourn.core.errors import InputError
-from sojourn.records.spelling import codes_of, sorted_labels
+from sojourn.records.labels import codes_of, sorted_labels
 from sojourn.sheets.header import key_of
 from sojourn.sheets.sheet import Sheet
 

@@ -11,6 +11,7 @@ from sojourn.core.arrays import Bools, Floats
 from sojourn.core.errors import InputError
 from sojourn.core.labels import counted
 from sojourn.core.units import SECONDS_IN
+from sojourn.records.labels import codes_of, sorted_labels
 from sojourn.records.lives import order_warnings
 from sojourn.records.lives.groups import group_orders
 from sojourn.records.lives.histories import Histories
@@ -18,7 +19,6 @@ from sojourn.records.lives.jobs import Jobs, Orders, true_duplicates
 from sojourn.records.lives.lives import Ending, Records
 from sojourn.records.lives.outliers import refuse_outlying_times
 from sojourn.records.lives.work_types import Role, Types, read_roles
-from sojourn.records.spelling import codes_of, sorted_labels
 from sojourn.records.timeline import AsOf, read_timeline
 from sojourn.sheets.header import key_of
 from sojourn.sheets.numbers import NumberReader

@@ -8,11 +8,11 @@ import numpy as np
 
 from sojourn.core.arrays import Bools, Floats
 from sojourn.core.errors import InputError
+from sojourn.records.labels import codes_of, sorted_labels
 from sojourn.records.lives.endings import UNKNOWN, read_endings, settled_by_order
 from sojourn.records.lives.groups import read_groups
 from sojourn.records.lives.lives import NO_BILLS, Ending, InService, Lives, Records
-from sojourn.records.spelling import codes_of, sorted_labels
-from sojourn.records.steps import coarse_step
+from sojourn.records.resolution import coarse_step
 from sojourn.sheets.header import key_of
 from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader

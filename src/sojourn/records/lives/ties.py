@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from sojourn.records.lives.lives import Lives
-from sojourn.records.steps import coarse_step
+from sojourn.records.resolution import coarse_step
 
 _MANY = 8
 _GOLDEN_RATIO = (5**0.5 - 1) / 2

@@ -11,7 +11,7 @@ import numpy as np
 from sojourn.core.arrays import Ints
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import folded, plain_number
-from sojourn.records.spelling import codes_of, sorted_labels
+from sojourn.records.labels import codes_of, sorted_labels
 from sojourn.sheets.sheet import Sheet
 
 Types: TypeAlias = str | int | Iterable[str | int] | None

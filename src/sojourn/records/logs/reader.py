@@ -12,8 +12,8 @@ from sojourn.core.errors import InputError
 from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Stays
+from sojourn.records.labels import codes_of, sorted_labels
 from sojourn.records.logs.log import UNFINISHED, Log, sums
-from sojourn.records.spelling import codes_of, sorted_labels
 from sojourn.records.suggestion import WrongForm, as_a_model, is_probability_heading
 from sojourn.records.timeline import AsOf, Timeline, read_timeline
 from sojourn.sheets.header import key_of
@@ -23,7 +23,7 @@ from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import SpanReader
-from sojourn.sheets.stamps import with_whole_times
+from sojourn.sheets.timestamps import with_whole_times
 
 _AMOUNTS = (*AMOUNTS["cost"], *AMOUNTS["reward"])
 _LIKE_A_UNIT = re.compile(

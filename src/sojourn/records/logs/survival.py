@@ -16,7 +16,7 @@ import numpy as np
 from sojourn.core.arrays import Bools, Floats, offsets
 from sojourn.records.logs.log import Log
 from sojourn.records.logs.tails import Tail, Turnover, fitted_tail
-from sojourn.records.steps import coarse_step
+from sojourn.records.resolution import coarse_step
 
 _FEWEST_AT_RISK = 10
 _HEAVY = 1.5

@@ -1,4 +1,4 @@
-"""Labels in records, which many hands have typed."""
+"""Labels in records, where one label may be typed in several ways."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ from sojourn.sheets.sheet import Column
 
 
 def sorted_labels(columns: list[Column], source: str) -> list[str]:
-    """Of spellings that differ as typing does, such as `Worn` and `worn.`, the commonest stands for all."""
+    """The distinct labels. Of variants such as `Worn` and `worn.`, the commonest stands for all."""
     counts: Counter[str] = Counter()
     for column in columns:
         counts.update(dict(zip(column.texts, np.bincount(column.codes).tolist(), strict=True)))
@@ -26,7 +26,7 @@ def sorted_labels(columns: list[Column], source: str) -> list[str]:
 
 
 def codes_of(column: Column, labels: list[str]) -> Ints:
-    """-1 for an empty cell."""
+    """Each cell's index in `labels`, or -1 for an empty cell."""
     index = {folded(text): code for code, text in enumerate(labels)}
     return np.array([index[folded(text)] if text else -1 for text in column.texts], np.int32)[
         column.codes

@@ -22,7 +22,7 @@ _OFFSET = re.compile(r"([-+]?)(\d\d?):?(\d\d)?")
 
 
 def with_whole_times(sheet: Sheet) -> Sheet:
-    """With all that the row says of its moment in the `time` column."""
+    """The sheet with its date, time of day and zone joined in the `time` column."""
     time = sheet.labels("time")
     others = sheet.unread
     dates = [column for column in others if holds_dates(column)]
@@ -49,14 +49,14 @@ def with_whole_times(sheet: Sheet) -> Sheet:
 
 
 def _holds_clocks(column: Column) -> bool:
-    """Only a leading zero shows that 0800 is no count."""
+    """Whether these are times of day. Only a leading zero shows that 0800 is not a count."""
     texts = [text for text in column.texts if text]
     padded = all(map(_BARE_CLOCK.fullmatch, texts)) and any(text[0] == "0" for text in texts)
     return padded or (bool(texts) and all(map(_CLOCK.fullmatch, texts)))
 
 
 def _may_hold_clocks(column: Column) -> bool:
-    """A spreadsheet makes 800 of 0800."""
+    """Whether these may be times of day that lost their leading zero, as a spreadsheet makes 800 of 0800."""
     fits = all(_SHORTENED_CLOCK.fullmatch(t) or _BARE_CLOCK.fullmatch(t) for t in column.texts)
     return fits and "(" not in column.heading and any(len(text) > 2 for text in column.texts)
 

@@ -1,4 +1,4 @@
-"""Numbers that a comma has cut in two, as when 1,200 is typed without quotes."""
+"""Numbers that a comma has split in two, as when 1,200 is typed without quotes."""
 
 import re
 from itertools import pairwise
@@ -19,8 +19,8 @@ _LABELS = ("state", "action", "next_state", "unit", "type", "failed")
 _Pair = tuple[Column, Column]
 
 
-def refuse_cut_numbers(sheet: Sheet, columns: list[Column], widths: Ints) -> None:
-    """The second half pushes an empty cell off the row, or lands where no number belongs.
+def refuse_split_numbers(sheet: Sheet, columns: list[Column], widths: Ints) -> None:
+    """Detect a split by its second half, which pushes an empty cell off the row or lands out of place.
 
     `columns` are all of the file's, in order; `widths` counts each row's cells.
     """
@@ -33,13 +33,17 @@ def refuse_cut_numbers(sheet: Sheet, columns: list[Column], widths: Ints) -> Non
     _refuse_beside_short_rows(sheet, columns, pairs, amounts, widths)
     for left, right in pairs:
         if id(right) in amounts and _PADDED.search("\n".join(right.texts)):
-            _refuse(sheet, left, right, _halves(left, right, (_THOUSANDS[0], _PADDED)))
+            _refuse(sheet, left, right, _look_like_halves(left, right, (_THOUSANDS[0], _PADDED)))
         elif id(right) not in names and (not right.heading or FOR_WORDS.fullmatch(right.heading)):
             _refuse(
-                sheet, left, right, _halves(left, right, _THOUSANDS) & _paid(left, columns, money)
+                sheet,
+                left,
+                right,
+                _look_like_halves(left, right, _THOUSANDS)
+                & _has_amount_if_joined(left, columns, money),
             )
         if id(right) in money and re.search("[$€£¥₹]", "".join(left.texts)):
-            cut = _halves(left, right, (_PRICED, _THOUSANDS[1]))
+            cut = _look_like_halves(left, right, (_PRICED, _THOUSANDS[1]))
             if not (right.where(lambda text: text[:1].isdigit() and text != "0") & ~cut).any():
                 _refuse(sheet, left, right, cut)
 
@@ -52,10 +56,12 @@ def _refuse_in_long_rows(
     long: Bools,
     longer: Bools,
 ) -> None:
-    """A separator at the end of every row is harmless, unless every row may have a cut number."""
+    """A separator at the end of every row is harmless, unless every row may have a split number."""
     longer = long & longer
-    paid = [_paid(left, columns, money) for left, _ in pairs]
-    thousands = [_halves(*pair, _THOUSANDS) & rows for pair, rows in zip(pairs, paid, strict=True)]
+    paid = [_has_amount_if_joined(left, columns, money) for left, _ in pairs]
+    thousands = [
+        _look_like_halves(*pair, _THOUSANDS) & rows for pair, rows in zip(pairs, paid, strict=True)
+    ]
     always = np.any(thousands, axis=0).all()
     for pair, cut in zip(pairs, thousands, strict=True):
         _refuse(sheet, *pair, cut & (long if always else longer))
@@ -65,25 +71,25 @@ def _refuse_in_long_rows(
         if name not in _LABELS:  # whoever wrote a decimal point wrote no decimal comma
             longer &= ~column.where(lambda text: "." in text)
     for pair, rows in zip(pairs, paid, strict=True):
-        _refuse(sheet, *pair, _halves(*pair, _DECIMAL) & longer & rows)
+        _refuse(sheet, *pair, _look_like_halves(*pair, _DECIMAL) & longer & rows)
 
 
 def _refuse_beside_short_rows(
     sheet: Sheet, columns: list[Column], pairs: list[_Pair], amounts: set[int], widths: Ints
 ) -> None:
-    """Where rows leave off their last cells, one that has a cell more may owe it to a cut."""
+    """Where rows leave off their last cells, one that has a cell more may hold a split number."""
     lengths = set(np.flatnonzero(np.bincount(widths)).tolist())
     for width in sorted(w for w in lengths if w - 1 in lengths and w <= len(columns)):
         last = columns[width - 1]
         rows = (widths == width) & ~last.blank()
-        cuts = [_halves(*pair, _THOUSANDS) & rows for pair in pairs]
+        cuts = [_look_like_halves(*pair, _THOUSANDS) & rows for pair in pairs]
         always = id(last) in amounts and np.array_equal(np.any(cuts, axis=0), rows)
         for (left, right), cut in zip(pairs, cuts, strict=True):
             if always or right is last:
                 _refuse(sheet, left, right, cut)
 
 
-def _paid(left: Column, columns: list[Column], money: set[int]) -> Bools:
+def _has_amount_if_joined(left: Column, columns: list[Column], money: set[int]) -> Bools:
     """The rows that would still have an amount, were the cell after `left` a part of it."""
     place = [id(column) for column in columns].index(id(left))
     joined = columns[: place + 1] + columns[place + 2 :]
@@ -94,7 +100,7 @@ def _paid(left: Column, columns: list[Column], money: set[int]) -> Bools:
     return filled if money else ~filled
 
 
-def _halves(left: Column, right: Column, patterns: tuple[re.Pattern[str], ...]) -> Bools:
+def _look_like_halves(left: Column, right: Column, patterns: tuple[re.Pattern[str], ...]) -> Bools:
     return left.where(patterns[0].fullmatch) & right.where(patterns[1].fullmatch)
 
 
