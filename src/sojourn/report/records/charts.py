@@ -15,7 +15,7 @@ ADVICE, TODAY = colour(0), colour(1)
 
 
 def panel(title: str, x: str, y: str, caption: str, height: float = 3.6) -> tuple[Figure, Axes]:
-    """The page shows `caption` under the figure."""
+    """A figure with one pair of axes. The page shows `caption` under it."""
     figure, axes = chart("", literal(x, 56), literal(y, 40))
     figure.suptitle(literal(title, 44), x=0.02, ha="left", color=INK, fontsize=11, weight="bold")
     figure.set(size_inches=(4.8, height), label=caption, dpi=180)
@@ -26,7 +26,7 @@ def panel(title: str, x: str, y: str, caption: str, height: float = 3.6) -> tupl
 
 
 def _tick(number: float) -> str:
-    """Short enough not to run into the next."""
+    """A tick label short enough not to run into the next."""
     return rounded(number, 6) if 1e-4 <= abs(number) < 1e6 else EngFormatter(sep="")(number)
 
 
@@ -38,7 +38,7 @@ def survival_panel(title: str, x: str, y: str, caption: str) -> tuple[Figure, Ax
 
 
 def with_legend(figure: Figure, columns: int = 2) -> Figure:
-    """Below the axes, where it hides nothing."""
+    """Add a legend below the axes, where it hides nothing."""
     figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
     return figure
 

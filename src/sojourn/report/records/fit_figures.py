@@ -34,14 +34,14 @@ def fit_figures(fit: SavedFit) -> Figures:
         yield "survival", _survival(fit, fit.survival)
 
 
-def _amount(fit: SavedFit) -> str:
+def _amount_label(fit: SavedFit) -> str:
     if fit.criterion == "average":
         return f"{fit.objective} {period_of(fit).words}" + ", each unit" * ((fit.units or 1) > 1)
     return f"{fit.criterion} {fit.objective}"
 
 
-def _threshold(fit: SavedFit) -> str:
-    """With what the records write around each number, as k is in 200k."""
+def _threshold_label(fit: SavedFit) -> str:
+    """The axis label, with any text that the records write around each number, such as the k in 200k."""
     around = (fit.reading_format or "").replace("{}", " ").strip()
     return f"threshold ({around})" if around else "threshold"
 
@@ -49,7 +49,7 @@ def _threshold(fit: SavedFit) -> str:
 def _cost_curve(fit: SavedFit, curve: CostCurve) -> Figure:
     caption = f"The {fit.objective} of changing action at each reading, beside the logged practice."
     figure, axes = panel(
-        f"The {fit.objective} of each threshold", _threshold(fit), _amount(fit), caption
+        f"The {fit.objective} of each threshold", _threshold_label(fit), _amount_label(fit), caption
     )
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
     scale = period_of(fit).scale
@@ -70,7 +70,9 @@ def _cost_curve(fit: SavedFit, curve: CostCurve) -> Figure:
 
 def _against_the_log(fit: SavedFit, score: float, logged: float) -> Figure:
     caption = "The line across the advice is its 95% interval."
-    figure, axes = panel("The advice against the logged practice", _amount(fit), "", caption, 2.2)
+    figure, axes = panel(
+        "The advice against the logged practice", _amount_label(fit), "", caption, 2.2
+    )
     scale = period_of(fit).scale
     axes.barh(
         ["logged practice", "advice"], [logged * scale, score * scale], 0.6, color=[TODAY, ADVICE]

@@ -96,7 +96,7 @@ def _stakes(fit: SavedFit) -> Iterator[str]:
         saving = Saving(fit.improvement, fit.improvement_interval, fit.logged_score, period)
         verb = "saves" if fit.objective == "cost" else "gains"
         yield from saving.in_words(verb, "the logged practice", fit.units)
-    yield _worth(fit, period)
+    yield _score_sentence(fit, period)
     if fit.threshold_interval and None not in fit.threshold_interval:
         ends = [fit.reading(end) for end in fit.threshold_interval if end is not None]
         if ends[0] != ends[1]:
@@ -108,7 +108,7 @@ def _stakes(fit: SavedFit) -> Iterator[str]:
     yield from on_years(fit.time_unit) if fit.criterion == "average" else []
 
 
-def _worth(fit: SavedFit, period: Period) -> str:
+def _score_sentence(fit: SavedFit, period: Period) -> str:
     if fit.score is None:
         return f"Its {fit.objective} has no finite total."
     kind = fit.objective if fit.criterion == "average" else f"{fit.criterion} {fit.objective}"

@@ -13,11 +13,11 @@ from sojourn.results.summary import Fact
 from sojourn.sheets.source import FRAME
 
 Interval = tuple[float | None, float | None]
-"""An end of None is unbounded."""
+"""A lower and an upper end. None is unbounded."""
 
 
 def rounded(number: float, digits: int = 3) -> str:
-    """To so many significant digits, with separators and never an exponent."""
+    """The number to `digits` significant digits, with thousands separators and never an exponent."""
     plain = np.format_float_positional(number + 0.0, digits, fractional=False, trim="-")
     whole, point, fraction = plain.lstrip("-").partition(".")
     return f"{'-' if number < 0 else ''}{int(whole):,}{point}{fraction}"
@@ -39,12 +39,12 @@ def plural(unit: str) -> str:
 
 
 def whole_age(time: float) -> str:
-    """An age is obeyed as it is written, so none of its whole units is rounded away."""
+    """An age to at least whole units, because people will act on it exactly as it is written."""
     return rounded(time, max(3, len(f"{time:.0f}")))
 
 
 def lasting(time: float, unit: str | None) -> str:
-    """As in `268 days`."""
+    """A time with its unit, as in `268 days`."""
     size = whole_age(time)
     return f"{size} {unit if size == '1' else plural(unit)}" if unit else size
 
@@ -91,7 +91,7 @@ class Period:
 
 
 def money(amount: float, currency: str | None) -> str:
-    """As in `-$1,200` or `1,200 CHF`."""
+    """An amount with its currency, as in `-$1,200` or `1,200 CHF`."""
     if currency and currency.isalpha():
         return f"{rounded(amount)} {currency}"
     return f"{'-' * (amount < 0)}{currency or ''}{rounded(abs(amount))}"
@@ -106,7 +106,7 @@ def with_interval(amount: str, interval: Interval, scale: float = 1) -> str:
 
 @dataclass(frozen=True)
 class Saving:
-    """For one unit, and per unit of time unless `period` is of a lump sum."""
+    """A saving for one unit: per unit of time, or a lump sum if `period` names no time."""
 
     size: float
     interval: Interval
@@ -144,6 +144,7 @@ def titled(subject: str, problem: str) -> str:
 
 
 def on_years(unit: str | None) -> list[str]:
+    """A remark on the yearly figures: how long a year is, or how to get them."""
     if unit == "hour":  # running hours may be far fewer
         return [f"A year here is {SECONDS_IN['year'] / SECONDS_IN[unit]:,.0f} hours."]
     hint = "The records do not name their unit of time. Give --time-unit, such as day, for yearly figures."

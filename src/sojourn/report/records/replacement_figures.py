@@ -17,7 +17,7 @@ from sojourn.report.records.replacement_tables import law
 from sojourn.report.style import INK, MUTED, Figures
 
 _MOST_GROUPS = 8
-"""Those with the most failures are drawn."""
+"""Only this many groups are drawn: those with the most failures."""
 
 
 def replacement_figures(result: Replacement) -> Figures:
@@ -30,7 +30,7 @@ def replacement_figures(result: Replacement) -> Figures:
 
 
 def _groups_to_draw(result: Replacement) -> list[tuple[str, str, Advice]]:
-    """Files take a group's number, since its name is the user's text."""
+    """Each group's file suffix, title and advice. The suffix is a number, since a name is user text."""
     groups = [
         (f"-{k}", name if len(name) > 2 else f"{result.by} {name}", advice)
         for k, (name, advice) in enumerate(result.groups.items(), 1)

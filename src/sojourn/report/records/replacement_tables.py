@@ -20,7 +20,7 @@ _NAMED_AFTER_PEOPLE = ("weibull", "gompertz")
 
 
 def law(name: str, parameters: Mapping[str, float]) -> str:
-    """A spline's many coefficients mean nothing to a reader."""
+    """A law's name, with its parameters unless they are too many to mean anything to a reader."""
     title = name.title() if name in _NAMED_AFTER_PEOPLE else name
     values = ", ".join(f"{key} {rounded(value)}" for key, value in parameters.items())
     return f"{title} ({values})" if 0 < len(parameters) <= 3 else title
@@ -75,7 +75,7 @@ def evidence(result: Replacement, most_rows: int) -> list[Table]:
 
 
 def due_units(result: Replacement) -> list[tuple[str, Due]]:
-    """Each with its group, whose own age it has passed. The most overdue come first."""
+    """The units past their own group's age, each with that group's name. The most overdue come first."""
     groups = result.groups or {"": result}
     due = [(name, each) for name, advice in groups.items() for each in advice.due]
     return sorted(due, key=lambda pair: -pair[1].overdue_by)

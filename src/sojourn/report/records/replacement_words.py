@@ -36,7 +36,7 @@ def replacement_summary(result: Replacement, most_rows: int) -> Summary:
         [table for table in tables.evidence(result, most_rows) if table.rows],
         stakes=list(stakes),
         decisions=[tables.by_group(result, most_rows)] if result.groups else [],
-        warnings=_by_whom(result, lambda advice: advice.warnings)[:_MOST_NOTES],
+        warnings=_remarks_by_group(result, lambda advice: advice.warnings)[:_MOST_NOTES],
     )
 
 
@@ -88,7 +88,7 @@ def _stakes(result: Replacement) -> Iterator[str]:
     if result.saving and result.logged_gain:
         said += f", against {rounded(result.logged_gain * period.scale)} as logged"
     yield f"{said}."
-    yield from _levelled(result)
+    yield from _discount_remark(result)
     low, high = result.age_interval
     if result.age is not None and low is not None:
         best = f"lies between {whole_age(low)} and {lasting(high, unit)}" if high else ""
@@ -105,7 +105,7 @@ def _baseline(advice: Advice) -> str:
     return "running to failure" if failing else "the logged practice"
 
 
-def _levelled(result: Replacement) -> list[str]:
+def _discount_remark(result: Replacement) -> list[str]:
     return ["Amounts are discounted, and spread evenly over time."] * bool(result.discount_rate)
 
 
@@ -126,7 +126,7 @@ def _stakes_by_group(result: Replacement) -> Iterator[str]:
         shares = [100 * a.saving / a.logged_gain for a in saved if a.saving and a.logged_gain]
         span = " to ".join(dict.fromkeys(f"{rounded(end(shares), 2)}%" for end in (min, max)))
         yield f"That saves {span} against the logged practice, in {counted(len(saved), 'group')}."
-    yield from _levelled(result)
+    yield from _discount_remark(result)
     yield from _due_now(sum(advice.due_count for advice in groups))
     if beyond := [f"'{n}'" for n, a in result.groups.items() if a.age and a.age > a.oldest]:
         yield f"For {listed(beyond)} the age is beyond any in the records, and so an extrapolation."
@@ -134,7 +134,7 @@ def _stakes_by_group(result: Replacement) -> Iterator[str]:
 
 
 def _saving_of_fleet(result: Replacement, units: int) -> Saving:
-    """For the average unit. Groups are fitted apart, so their errors add in squares."""
+    """The saving for the average unit. Groups are fitted separately, so their errors add in squares."""
     size, baseline, below, above = 0.0, 0.0, 0.0, 0.0
     for advice in result.groups.values():
         if advice.saving is not None and advice.saving_interval and advice.logged_gain:
@@ -147,7 +147,7 @@ def _saving_of_fleet(result: Replacement, units: int) -> Saving:
     )
 
 
-def _by_whom(result: Replacement, remarks: Callable[[Advice], list[str]]) -> list[str]:
+def _remarks_by_group(result: Replacement, remarks: Callable[[Advice], list[str]]) -> list[str]:
     """Each remark once: those on all the units, and then others with the groups that they concern."""
     whose: dict[str, list[str]] = {}
     for name, advice in result.groups.items():
@@ -187,7 +187,7 @@ def _facts(result: Replacement) -> Iterator[Fact]:
     if result.value is not None and not result.groups:
         value = with_interval(rounded(result.value), interval_of(result.value_interval))
         yield "Present cost", f"{value}, for a new unit and all that follow it"
-    notes = _by_whom(result, lambda advice: advice.notes)
+    notes = _remarks_by_group(result, lambda advice: advice.notes)
     yield from row_facts(result.rows_used, result.rows_unused, notes[:_MOST_NOTES])
     if len(notes) > _MOST_NOTES:
         yield "Note", f"--json has {counted(len(notes) - _MOST_NOTES, 'more note')}."

@@ -12,7 +12,7 @@ Action = str | dict[str, float]
 
 
 class Evidence(BaseModel):
-    """For a state, or for a band of readings."""
+    """The evidence for one state, or for one band of readings."""
 
     state: str
     action: Action
@@ -105,7 +105,7 @@ class SavedFit(BaseModel):
 
     @cached_property
     def rows(self) -> list[Evidence]:
-        """The evidence, with each run of bands in which the same usual action stands as one."""
+        """The evidence, with neighbouring bands that keep the same usual action merged into one row."""
         rows: list[Evidence] = []
         for row in self.evidence:
             if rows and row.continues(last := rows[-1]):
@@ -116,7 +116,7 @@ class SavedFit(BaseModel):
         return rows
 
     def reading(self, number: float) -> str:
-        """As the records write it. A whole number is exact, since an age or a count is obeyed so."""
+        """A reading as the records write it. A whole number is not rounded: it may be an age or a count."""
         size = (
             f"{number:,.0f}"
             if number % 1 == 0
