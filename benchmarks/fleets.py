@@ -22,7 +22,7 @@ SCHEMES = (
     "orders, varying age",
 )
 DAYS = 500
-"""In a unit of the laws' time, which is about a median life."""
+"""The days in one unit of the laws' time, which is about a median life."""
 
 
 def survival_of(law, rng):

@@ -1,6 +1,6 @@
 """`fit` on logs simulated from known models: `python benchmarks/logs.py LOGS ROWS`.
 
-In each log the practice is a random policy or the best one, and strays from it at a random rate.
+In each log the practice is a random policy or the best one, and departs from it at a random rate.
 """
 
 import sys
@@ -18,7 +18,7 @@ CASES = Path(__file__).parents[1] / "tests" / "cases" / "published"
 
 
 def random_model(rng, states=8, actions=3):
-    """Times of all sizes, and costs with a long tail."""
+    """A model with widely varying times, and costs with a long tail."""
     chances = rng.dirichlet(np.full(states, 0.4), (states, actions))
     times, costs = rng.uniform(0.5, 3, chances.shape), rng.lognormal(2, 1, chances.shape)
 
@@ -31,13 +31,13 @@ def random_model(rng, states=8, actions=3):
     return sojourn.SMDP.from_function(outcomes, actions=range(actions), start=[0])
 
 
-def simulate(model, practice, straying, rows, rng):
+def simulate(model, practice, deviation_rate, rows, rng):
     """The log, and the true gain of its mix of actions."""
     counts = np.diff(model.first_row)[model.row_state]
     usual = np.array(
         [model.action_of(row) == practice[model.states[i]] for row, i in enumerate(model.row_state)]
     )
-    mix = (1 - straying) * usual + straying / counts
+    mix = (1 - deviation_rate) * usual + deviation_rate / counts
     steps, weights = model.rows.embedded(0.0), np.eye(len(model.states))[model.row_state].T * mix
     moves = np.zeros((len(mix), len(model.states)))
     np.add.at(
@@ -50,9 +50,11 @@ def simulate(model, practice, straying, rows, rng):
 
     env, records = model.to_env(), []
     env.reset(seed=int(rng.integers(2**31)))
-    for stray, pick in rng.random((rows, 2)):
+    for chance_draw, pick in rng.random((rows, 2)):
         state, choices = env.state, env.choices(env.state)
-        action = choices[int(pick * len(choices))] if stray < straying else practice[state]
+        action = (
+            choices[int(pick * len(choices))] if chance_draw < deviation_rate else practice[state]
+        )
         _, reward, _, _, info = env.take(action)
         records.append((state, action, env.state, info["duration"], -model.sign * reward))
     columns = ["state", "action", "next_state", "duration", model.objective]

@@ -1,4 +1,4 @@
-"""`replacement` against the truth, against relife, and at size.
+"""`replacement` against known truth, against relife, and on large files.
 
 python benchmarks/replacement.py fleets COUNT SEED [FAILURES]
 python benchmarks/replacement.py relife power_transformer.csv [PYTHON_WITH_RELIFE]
@@ -146,7 +146,7 @@ print(json.dumps([seconds, peak, result.age, result.interval]))
 
 
 def large_records(form, rows, truth, rng):
-    """With nearly every age, time and cost distinct, which is the hardest case for the reader."""
+    """Records with nearly every age, time and cost distinct, which is the hardest case for the reader."""
     if form == "lives":
         table = fleets.table_of_lives(truth, np.array([math.inf]), True, 2 * rows, 500, rng)[0]()
         return table[:rows].round(5), {"planned_cost": 1000, "failure_cost": 6000}

@@ -1,7 +1,7 @@
 """`fit` on simulated fleets with unfinished stays: `python benchmarks/unfinished.py FLEETS [SEED]`.
 
-Each fleet has one of five laws of life, of which only the Weibull is what `fit` gives a tail. Half are
-watched from new and half from long after, for as long as leaves 20% to 90% of the lives unfinished.
+Each fleet has one of five laws of life, of which only the Weibull matches the tails that `fit` uses.
+Half are observed from new and half from long after, for a time that leaves 20% to 90% of the lives censored.
 Each has enough units to expect 200 failures, or with `--failures` another number.
 """
 
@@ -34,7 +34,7 @@ def lives_of(rng, mean=100.0, wearing=True):
 
 @dataclass
 class Stages:
-    """A few named states. Each action has a cost, and rival ends: a law of time for each next state."""
+    """A few named states. Each action has a cost, and competing risks: a time for each next state."""
 
     actions: dict
     practice: dict
@@ -69,7 +69,7 @@ class Stages:
         return self.practice | dict(fit.policy)
 
 
-def makes(rng):
+def two_makes(rng):
     basic, premium, share = (
         lives_of(rng),
         lives_of(rng, rng.uniform(130, 300)),
@@ -84,7 +84,7 @@ def makes(rng):
     )
 
 
-def risks(rng):
+def competing_risks(rng):
     trips = lives_of(rng, rng.uniform(100, 600), wearing=False)
     actions = {
         ("up", "run"): (0, {"broken": lives_of(rng), "tripped": trips}),
@@ -94,7 +94,7 @@ def risks(rng):
     return Stages(actions, {s: {a: 1.0} for s, a in actions}, "up", ("broken", "tripped"))
 
 
-def warnings(rng, wearing=True):
+def warning_signs(rng, wearing=True):
     """A part shows wear before it fails, and crews then sometimes replace it."""
     share, good = rng.uniform(0.15, 0.6), lives_of(rng, wearing=wearing)
     actions = {
@@ -108,7 +108,7 @@ def warnings(rng, wearing=True):
 
 
 @dataclass
-class Scale:
+class ReadingScale:
     """A unit is read every 4 days. `moves` gives the chances of its next level, the last being failure."""
 
     moves: np.ndarray
@@ -156,7 +156,7 @@ def ages(rng, wearing=True):
     lasting = surviving[1:] / surviving[:-1]
     moves = np.c_[np.diag(lasting[:-1], 1), 1 - lasting]
     replacing = rng.uniform(0.01, 0.05) * (grid >= rng.uniform(10, 40))
-    return Scale(moves, grid, replacing, rng.uniform(300, 1000))
+    return ReadingScale(moves, grid, replacing, rng.uniform(300, 1000))
 
 
 def sensors(rng):
@@ -166,15 +166,15 @@ def sensors(rng):
     shocks = 0.1 * (grid[:, None] / 8) ** rng.uniform(3, 6) * rng.integers(2)
     moves = np.diff(reached) * (1 - shocks)
     replacing = rng.uniform(0.03, 0.15) * (grid >= 3)
-    return Scale(
+    return ReadingScale(
         np.c_[moves, np.maximum(1 - moves.sum(axis=1), 0)], grid, replacing, rng.uniform(300, 1000)
     )
 
 
 KINDS = {
-    "two makes": makes,
-    "rival risks": risks,
-    "warning signs": warnings,
+    "two makes": two_makes,
+    "rival risks": competing_risks,
+    "warning signs": warning_signs,
     "ages": ages,
     "readings": sensors,
     "no wear-out": partial(ages, wearing=False),

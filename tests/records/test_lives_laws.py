@@ -107,7 +107,7 @@ def test_kaplan_meier_counts_a_life_only_after_its_entry():
     assert survival == pytest.approx([1, 1 / 2, 1 / 2 * 2 / 3])
 
 
-def test_summing_many_lives_by_band_loses_far_less_than_the_doubt():
+def test_summing_many_lives_by_band_loses_far_less_than_a_standard_error():
     lives = lives_of(table(stats.weibull_min(2.5, scale=40), 20_000, late=True))
     banded, exact = (fit_law(Weibull, finest_exposure(lives, n), 30.0) for n in (4500, 10**6))
     assert banded.law.parameters() == pytest.approx(exact.law.parameters(), rel=1e-5)

@@ -160,7 +160,7 @@ def test_the_units_due_and_the_costs():
     assert result.failure_cost == pytest.approx(frame["cost"][frame["type"] == "CM"].mean())
 
 
-def test_units_that_vanish_do_not_pass_for_everlasting():
+def test_units_that_leave_unrecorded_do_not_count_as_still_running():
     frame = export()
     sold = frame["unit"].isin([f"A-{k}" for k in range(20)]) & (frame["time"] > "2021")
     read = orders(frame[~sold])
@@ -170,7 +170,7 @@ def test_units_that_vanish_do_not_pass_for_everlasting():
 
 
 @pytest.mark.parametrize(("time", "words"), [("2091", "--as-of"), ("1900", "long before")])
-def test_a_stray_date_is_refused(time, words):
+def test_an_outlying_date_is_refused(time, words):
     frame = export()
     frame["time"] = np.where(frame.index == 5, f"{time}-01-01 00:00", frame["time"])
     with pytest.raises(sojourn.InputError, match=f"row 7.*{words}"):
@@ -208,7 +208,7 @@ def test_several_currencies_are_refused(changes):
         ({"cost": [1e7] + [800] * 1043}, {}, "One job, at 10,000,000"),
     ],
 )
-def test_likely_slips_are_questioned(changes, keywords, words):
+def test_likely_mistakes_get_a_warning(changes, keywords, words):
     assert words in advised(export().assign(**changes), **keywords).warnings[0]
 
 

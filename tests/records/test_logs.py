@@ -13,7 +13,7 @@ from sojourn.sheets.reading import AS_IT_IS, Reading
 
 
 def read_log(path, reading=AS_IT_IS):
-    """Its finished stays."""
+    """The log's finished stays."""
     log = reader.read_log(read_records(path, [LOG], reading)[1], reading)
     return log.without(~log.finished, "unfinished")
 

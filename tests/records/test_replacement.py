@@ -83,7 +83,7 @@ def test_planned_replacements_end_where_nothing_wears():
     assert result.saving > 0
 
 
-def test_a_dear_planned_replacement_is_never_advised():
+def test_a_planned_replacement_that_costs_too_much_is_never_advised():
     result = sojourn.replacement(table(WEIBULL, 300), planned_cost=7, failure_cost=6)
     assert result.age is None and "no less than a failure" in result.reason
 

@@ -57,7 +57,7 @@ def test_the_curve_is_kaplan_meiers_with_ties():
     assert curve["tail_surviving"][-1] < 0.05
 
 
-def test_rival_risks_keep_their_own_hazards_in_the_tail():
+def test_competing_risks_keep_their_own_hazards_in_the_tail():
     rng = np.random.default_rng(0)
     wear, shock = 100 * rng.weibull(4, 20_000), rng.exponential(200, 20_000)
     lives, dear = np.minimum(wear, shock), wear < shock
@@ -153,14 +153,14 @@ def test_units_that_drop_out_of_regular_records_add_no_free_time():
     assert sojourn.fit(log).gain == pytest.approx(2)
 
 
-def test_a_make_that_has_never_failed_is_no_unknown():
+def test_a_make_that_has_never_failed_is_not_dropped():
     basic = renewals(np.random.default_rng(0), 30, 0, 365)
     premium = pd.DataFrame({"unit": range(30, 60), "time": 0, "action": "premium", "cost": 150})
     fit = sojourn.fit(pd.concat([basic, premium.assign(state="worn")]), as_of=365)
     assert fit.policy["worn"] == "premium" and fit.interval[1] < 150 / 365
 
 
-def test_a_state_in_which_units_stay_at_a_cost_is_for_ever():
+def test_a_state_in_which_units_stay_at_a_cost_is_absorbing():
     rows = []
     for unit in range(12):
         action, cost, days = ("care", 2, 60) if unit % 2 else ("run", 1, 10 + unit)
