@@ -1,9 +1,9 @@
 """The one stored form of a model: labels outside, integers inside."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -217,11 +217,9 @@ class SMDP:
 
     def _each_of(self, terminal: Terminal) -> Iterable[Hashable]:
         """A tuple is one state if the model has it, and otherwise several."""
-        if isinstance(terminal, list | set):
-            return terminal
-        if isinstance(terminal, tuple) and terminal not in self.index:
-            return terminal
-        return [cast(Hashable, terminal)]
+        if isinstance(terminal, str) or not isinstance(terminal, Collection):
+            return [terminal]
+        return [terminal] if isinstance(terminal, Hashable) and terminal in self.index else terminal
 
     def _ending_at(self, states: list[int]) -> "SMDP":
         terminal = self.terminal.copy()

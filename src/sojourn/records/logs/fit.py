@@ -116,7 +116,11 @@ def fit(
 
 
 def _terminal_states(log: Log, terminal: Hashable | Collection[Hashable]) -> Bools:
-    given = terminal if isinstance(terminal, list | set | tuple) else [terminal]
+    given = (
+        [terminal]
+        if isinstance(terminal, str) or not isinstance(terminal, Collection)
+        else terminal
+    )
     names = [] if terminal is None else list(map(str, given))
     if not names:
         return np.zeros(len(log.states), bool)
