@@ -6,14 +6,14 @@ from itertools import product
 from tempfile import TemporaryDirectory
 
 import sojourn
-from sojourn.agents.catalogue import agent_named
+from sojourn.agents.catalogue import as_agent
 from sojourn.core.parallel import local_pool
 
 
 def trial(problem, steps, settings, pair):
     name, seed = pair
     with TemporaryDirectory() as out:
-        agent = agent_named(name, settings)
+        agent = as_agent(name, settings)
         return sojourn.train(
             problem, agent, steps=steps, seed=int(seed), out=out, jobs=1, progress=False
         ).result

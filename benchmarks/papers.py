@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 import sojourn
-from sojourn.agents.catalogue import agent_named
+from sojourn.agents.catalogue import as_agent
 from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
 from sojourn.core.parallel import local_pool
@@ -48,7 +48,7 @@ def rooms(pool):
     keys = "episode_length", "optimal_episode_length", "steps", "options"
     for name in ("q-learning", "sarsa", "option-critic", "oc-sqo"):
         lengths, best, steps, options = columns(
-            pool, "four-rooms", agent_named(name, {}), None, 30, keys
+            pool, "four-rooms", as_agent(name, {}), None, 30, keys
         )
         excess = lengths / best - 1
         print(

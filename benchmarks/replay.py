@@ -7,7 +7,7 @@ Intra-option Q-learning replays an option's steps in the same way, with the same
 
 import numba
 
-from sojourn.agents.tabular.flat import FlatLearner
+from sojourn.agents.tabular.q_learning import FlatLearner
 from sojourn.agents.tabular.tally import close_episode, count_step, open_episode
 from sojourn.experience.rules import best_value, epsilon_greedy, step_size
 from sojourn.experience.world import begin, move

@@ -13,9 +13,8 @@ import numpy as np
 import sojourn
 from replay import ReplayingLearner
 from rounds import span
-from sojourn.agents.tabular.flat import FlatLearner
-from sojourn.agents.tabular.intra_option import IntraOptionLearner
-from sojourn.agents.tabular.presets import reuse_defaults
+from sojourn.agents.tabular.intra_option import IntraOptionLearner, reuse_defaults
+from sojourn.agents.tabular.q_learning import FlatLearner
 from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.problems.kinds import as_problem
 

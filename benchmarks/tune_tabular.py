@@ -56,7 +56,7 @@ def main(name="four-rooms", episodes=1000):
         for k in np.argsort(results @ [1, 5])[:3]:
             settings = {key: float(value) for key, value in draws[k].items()}
             print(
-                f"{kind.family}: training {results[k, 0]:.3f}, final {results[k, 1]:.3f}, {settings}"
+                f"{kind.name}: training {results[k, 0]:.3f}, final {results[k, 1]:.3f}, {settings}"
             )
 
 

@@ -9,8 +9,10 @@ if TYPE_CHECKING:
 # Names load on first use, so that the command line starts at once.
 _EXPORTS = {
     "agents.actor.agent": ["Actor"],
-    "agents.deep.settings": ["DQN", "PPO", "ActorCritic"],
-    "agents.tabular.settings": ["QLearning", "Sarsa"],
+    "agents.deep.dqn": ["DQN"],
+    "agents.deep.ppo": ["PPO"],
+    "agents.deep.actor_critic": ["ActorCritic"],
+    "agents.tabular.q_learning": ["QLearning", "Sarsa"],
     "agents.option_critic": ["OptionCritic"],
     "model.grid": ["Grid"],
     "model.option": ["Option"],

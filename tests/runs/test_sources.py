@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 import sojourn
+from sojourn.agents.tabular import q_learning
 from sojourn.api import compare as comparing
 from sojourn.core import formats
-from sojourn.training import plan as learners
 
 PROJECT = {
     "shop.py": """
@@ -138,8 +138,8 @@ def test_a_changed_table_default_or_version_reruns_the_trials(monkeypatch):
     assert compare("t.csv") == (0, 2)
     edit("t.csv", new="4.0")
     assert compare("t.csv") == (1, 3)
-    defaults, version = learners.tabular_defaults, formats.version
-    monkeypatch.setattr(learners, "tabular_defaults", lambda *a: defaults(*a) | {"epsilon": 0.77})
+    defaults, version = q_learning.value_defaults, formats.version
+    monkeypatch.setattr(q_learning, "value_defaults", lambda *a: defaults(*a) | {"epsilon": 0.77})
     assert compare("t.csv") == (1, 3)
     monkeypatch.setattr(formats, "version", lambda n: "9.9" if n == "sojourn" else version(n))
     assert compare("t.csv") == (1, 3)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import sojourn
-from sojourn.agents.catalogue import agent_named
+from sojourn.agents.catalogue import as_agent
 from sojourn.api.pose import pose
 from sojourn.core.budget import Budget
 from sojourn.training.plan import plan
@@ -14,7 +14,7 @@ AGENTS = ["q-learning", "sarsa", "option-critic"]
 
 
 def trained(problem, name, budget, seed=0, **settings):
-    learner = plan(problem, agent_named(name, settings), budget).build(seed)
+    learner = plan(problem, as_agent(name, settings), budget).build(seed)
     while learner.progress < 1:
         learner.advance(10**6)
     return learner
@@ -98,9 +98,7 @@ def test_compiled_and_python_loops_give_the_same_tables(name):
         outcome, actions=lambda place: [0, 1] * (place < 5), start=[0]
     )
     on_env = trained(pose(Corridor, 0), name, Budget(2000))
-    compiled = plan(
-        pose(model, 0, discount_factor=0.99), agent_named(name, {}), Budget(2000)
-    ).build(0)
+    compiled = plan(pose(model, 0, discount_factor=0.99), as_agent(name, {}), Budget(2000)).build(0)
     compiled.settings, compiled.world = (
         on_env.settings,
         compiled.world._replace(starts=np.array([0])),

@@ -1,31 +1,56 @@
 """Agents by the names that the command line and run folders use."""
 
-from typing import Any
+import inspect
 
 from sojourn.agents.actor.agent import Actor
-from sojourn.agents.agent import Agent
-from sojourn.agents.deep.settings import DQN, PPO, ActorCritic
-from sojourn.agents.option_critic import OptionCritic
-from sojourn.agents.tabular.settings import QLearning, Sarsa
+from sojourn.agents.agent import Agent, Settings
+from sojourn.agents.deep.actor_critic import ActorCritic
+from sojourn.agents.deep.dqn import DQN
+from sojourn.agents.deep.ppo import PPO
+from sojourn.agents.option_critic import OC_SQO, OptionCritic
+from sojourn.agents.tabular.q_learning import QLearning, Sarsa
 from sojourn.core.errors import InputError, did_you_mean
+from sojourn.usercode.scripts import attribute_named, file_of, lasting_reference
+from sojourn.usercode.sources import watching
 
 AGENTS: dict[str, type[Agent]] = {
-    **{
-        agent.family: agent
-        for agent in (Actor, ActorCritic, QLearning, Sarsa, DQN, PPO, OptionCritic)
-    },
-    "oc-sqo": OptionCritic,
-}
+    kind.name: kind for kind in (Actor, ActorCritic, QLearning, Sarsa, DQN, PPO, OptionCritic)
+} | {OC_SQO: OptionCritic}
+
+AgentLike = Agent | type[Agent] | str
+"""An agent, its class, a built-in name, or `file.py:name`."""
 
 
-def agent_named(name: str, settings: dict[str, Any]) -> Agent:
-    if name not in AGENTS:
+def as_agent(given: AgentLike, settings: Settings | None = None) -> Agent:
+    """`settings` take the place of the agent's own."""
+    settings = settings or {}
+    if not isinstance(given, str):
+        return _made(given, settings)
+    if file_of(given)[0]:
+        with watching(given) as sources:
+            agent = _made(attribute_named(given), settings)
+        agent._reference, agent._sources = lasting_reference(given), sources
+        return agent
+    if given not in AGENTS:
         raise InputError(
-            f"There is no agent {name!r}.{did_you_mean(name, AGENTS)} "
-            f"The agents are: {', '.join(AGENTS)}."
+            f"There is no agent {given!r}.{did_you_mean(given, AGENTS)} "
+            f"The agents are: {', '.join(AGENTS)}. Name your own as file.py:name."
         )
-    if name == "oc-sqo" and (settings := {"options": "auto"} | settings)["options"] != "auto":
+    if given == OC_SQO and (settings := {"options": "auto"} | settings)["options"] != "auto":
         raise InputError(
             "oc-sqo chooses its number of options. Cap it with max_options, or use option-critic."
         )
-    return AGENTS[name](**settings)
+    return AGENTS[given](**settings)
+
+
+def _made(given: object, settings: Settings) -> Agent:
+    if isinstance(given, Agent):
+        return given.changed(**settings)
+    if not (isinstance(given, type) and issubclass(given, Agent)):
+        raise InputError(
+            f"{given!r:.80} is not an agent. Give a name, one such as sojourn.Sarsa(), or your own "
+            "subclass of sojourn.Agent."
+        )
+    if inspect.isabstract(given):
+        raise InputError(f"{given.__name__} needs a method learner(self, problem, seed, budget).")
+    return given(**settings)

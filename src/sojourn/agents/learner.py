@@ -1,41 +1,62 @@
-"""What the training driver asks of every learner."""
+"""What the training loop asks of every learner."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
 
 import numpy as np
 
+from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
 from sojourn.policies.policy import Policy
 
-Metrics = Mapping[str, Sequence[Any] | np.ndarray]
-"""Columns of equal length, `step` among them. A learner always gives the same columns."""
+Metrics = Mapping[str, Sequence[float] | np.ndarray]
+"""New rows for `metrics.csv`, as columns of equal length."""
 
 
-class Learner(Protocol):
-    """A learner is built with its whole budget, and its result does not depend on its pauses."""
+class Learner(ABC):
+    """The state of one training run. An agent's `learner` makes it, with its whole budget.
+
+    Sojourn calls `advance` until `progress` is 1, and may checkpoint, evaluate or stop between any two
+    calls. What is learnt must not depend on where those pauses fall.
+
+    StepLearner and TableLearner supply the loop, so start from those unless you need your own.
+    """
+
+    steps: int
+    """The environment steps taken so far."""
 
     @property
-    def steps(self) -> int:
-        """Environment steps taken so far."""
-
-    @property
+    @abstractmethod
     def progress(self) -> float:
         """The share of the work that is done: exactly 1 once the learner has finished."""
 
+    @abstractmethod
     def advance(self, steps: int) -> Metrics:
-        """Take about this many more steps, never passing the budget, and return the new rows."""
+        """Take about this many more steps, never passing the budget.
 
+        Returns:
+            A row for each episode that ended, in the same columns at every call. They must include
+            `step`, `episode`, `return`, `length` and `time`. With no rows, `{}` will do.
+        """
+
+    @abstractmethod
     def policy(self) -> Policy:
-        """The policy as it stands."""
+        """The policy as it stands. Further learning must not change the one that was returned."""
 
-    def summary(self) -> dict[str, Any]:
-        """JSON values that this agent adds to the run's result."""
-
+    @abstractmethod
     def export(self) -> Checkpoint:
-        """All that `restore` needs to go on from here, random state included."""
+        """All that `restore` needs to go on from here: dicts, lists, NumPy arrays, numbers and text."""
 
-    def restore(self, state: Checkpoint) -> None: ...
+    @abstractmethod
+    def restore(self, saved: Checkpoint) -> None:
+        """Become what `export` described. The budget may since have been extended."""
 
-    def close(self) -> None:
+    def summary(self) -> dict[str, object]:
+        """JSON values to add to the run's result."""
+        return {}
+
+    def use_workers(self, workers: Workers) -> None:  # noqa: B027
+        """Told before training: the cores or executor that it may use. They must not change the result."""
+
+    def close(self) -> None:  # noqa: B027
         """Release environments and workers."""

@@ -1,23 +1,48 @@
-"""Settings of Option-Critic and OC-SQO."""
+"""Option-Critic and OC-SQO: their settings, and which learner serves them.
 
-from typing import Annotated, ClassVar, Literal, Self
+    on finite spaces                  `tabular.option_critic`
+    on any others, or if asked        `deep.option_critic_learner`
+    with another run's option tables  `tabular.intra_option`
+
+`oc_sqo.search` trains several of the first two, to choose the number of options.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
 from sojourn.agents.agent import Count, NonNegative, Positive, Share
-from sojourn.agents.deep.settings import OnPolicy
-from sojourn.agents.tabular.settings import Tabular
+from sojourn.agents.deep.agent import Defaults
+from sojourn.agents.deep.ppo import OnPolicy, on_policy_defaults
+from sojourn.agents.deep.settings import OnPolicySettings, OptionSettings
+from sojourn.agents.learner import Learner
+from sojourn.agents.oc_sqo.search import OptionSearch, SearchSettings
+from sojourn.agents.tabular.agent import Tabular
+from sojourn.agents.tabular.intra_option import IntraOptionLearner, reuse_defaults
+from sojourn.agents.tabular.option_critic import TabularOptionCritic, option_defaults
+from sojourn.core.arrays import Floats
+from sojourn.core.budget import Budget
+from sojourn.core.errors import InputError
+from sojourn.model.option import Option
+from sojourn.options.inherited import Inherited
+from sojourn.policies.stored import OwnCode
+from sojourn.policies.termination import Termination
+from sojourn.problems.problem import Problem
 
+OC_SQO = "oc-sqo"
 OptionCount = Annotated[int, Field(ge=1, le=256)]
 
 
 class OptionCritic(OnPolicy, Tabular):
     """Option-Critic with a given number of options.
 
-    With `options="auto"` it is OC-SQO, which chooses how many.
+    With `options="auto"` it is OC-SQO, which chooses how many. A subclass changes when options end by
+    defining `termination_chance` or `termination_advantage`.
     """
 
-    family: ClassVar[str] = "option-critic"
+    lists_states = False
 
     options: OptionCount | Literal["auto"] = 4
     """How many options to learn."""
@@ -53,11 +78,129 @@ class OptionCritic(OnPolicy, Tabular):
     candidate_seeds: Annotated[int, Field(ge=1, le=100)] | None = None
     """How many times OC-SQO trains each count."""
 
-    @property
-    def name(self) -> str:
-        return "oc-sqo" if self.options == "auto" else self.family
-
     @classmethod
     def as_published(cls) -> Self:
         """OC-SQO with the paper's estimate and sweep."""
         return cls(options="auto", estimate="visits", search="sweep", candidate_seeds=1)
+
+    def termination_chance(self, learnt: Floats, values: Floats) -> Floats:
+        """The chance that each option ends in a state, in training and in the trained policy.
+
+        Args:
+            learnt: β, as the termination gradient has made it. The last axis is the options'.
+            values: Q_Ω, in the same shape.
+        """
+        return learnt
+
+    def termination_advantage(self, usual: Floats, values: Floats) -> Floats:
+        """What each option gains by going on. Where it is positive, the gradient lowers β.
+
+        Args:
+            usual: Q_Ω - V_Ω + ξ. The last axis is the options'.
+            values: Q_Ω, in the same shape.
+        """
+        return usual
+
+    @property
+    def label(self) -> str:
+        return OC_SQO if self.options == "auto" and not self.is_own else super().label
+
+    @property
+    def _own_rule(self) -> Termination | None:
+        hooks = {"termination_chance", "termination_advantage"}
+        return self if hooks & self._own_methods() else None
+
+    def own_code(self) -> OwnCode:
+        return super().own_code()._replace(termination=self._own_rule)
+
+    def with_options(self, inherited: Inherited) -> Self:
+        if self.options not in (
+            inherited.count,
+            "auto",
+            type(self).model_fields["options"].default,
+        ):
+            raise InputError(
+                f"The other run brings {inherited.count} options. Leave their number out."
+            )
+        agent = self._inheriting(inherited)
+        if network := inherited.network:
+            return agent.changed(form="deep", options=inherited.count, hidden=network["hidden"])
+        return agent
+
+    def _is_deep(self, problem: Problem) -> bool:
+        if self.inherited:
+            return self.inherited.network is not None
+        return self.form == "deep" if self.form else not problem.is_finite
+
+    def default_budget(self, problem: Problem) -> Budget:
+        searching = self.options == "auto" and not self.inherited
+        if self._is_deep(problem):
+            return Budget(OnPolicy.default_budget(self, problem).steps * (3 if searching else 1))
+        usual = Tabular.default_budget(self, problem)
+        return Budget(4 * usual.steps) if searching and problem.kind != "map" else usual
+
+    def resolved(self, problem: Problem, budget: Budget) -> Self:
+        if self._is_deep(problem):
+            defaults = self._deep_defaults(problem, budget) | self._search_defaults("deep")
+            return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
+        agent = self.changed(device=None) if self.device in ("auto", "cpu") else self
+        if self.inherited:
+            return agent.with_defaults("with options from another run", reuse_defaults(problem))
+        if self.deliberation_cost == "auto":
+            raise InputError("The tabular form needs a number as its deliberation_cost.")
+        defaults = {**option_defaults(problem), **self._search_defaults("tabular")}
+        return agent.with_defaults("in its tabular form", defaults)
+
+    def _deep_defaults(self, problem: Problem, budget: Budget) -> Defaults:
+        room = budget.steps // 100 if self.options == "auto" else budget.steps
+        defaults = on_policy_defaults(problem, room)
+        defaults |= {"update": "clipped", "deliberation_cost": "auto", "option_epsilon": 0.1}
+        if self.update != "one-step":
+            return defaults
+        envs, given = self.envs or defaults["envs"], dict(self)
+        fixed = {"rollout": 1, "epochs": 1, "trace_decay": 0.0, "batch_size": envs}
+        for key, value in fixed.items():
+            if given[key] not in (None, value):
+                raise InputError(f"update=one-step fixes the setting {key}. Leave that out.")
+        return defaults | fixed
+
+    def _search_defaults(self, form: str) -> Defaults:
+        defaults: Defaults = {"form": form}
+        searching, by_visits = self.options == "auto", self.estimate == "visits"
+        if searching:
+            defaults |= {"estimate": "subgoals", "search": "race", "candidate_seeds": 3}
+            defaults["max_options"] = 8 if self.search == "sweep" or form == "deep" else 64
+            if by_visits:
+                defaults["exploration_episodes"] = 20
+        if form == "tabular" and not by_visits:
+            defaults["initial_options"] = "subgoals" if searching else "blank"
+        return defaults
+
+    def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
+        if self.inherited and self.form is None:
+            return IntraOptionLearner(problem, self, seed, budget, self.inherited.as_tables())
+        if self.search or self.initial_options == "subgoals":
+            cap = self.max_options or self.options
+            settings = self.fill(SearchSettings, label=self.label, cap=cap)
+            return OptionSearch(problem, settings, partial(self._with_count, problem), seed, budget)
+        return self._with_count(problem, int(self.options), seed, budget)
+
+    def _with_count(
+        self,
+        problem: Problem,
+        count: int,
+        seed: int,
+        budget: Budget,
+        starts: Sequence[Option] = (),
+        *,
+        racing: bool = False,
+    ) -> Learner:
+        """The learner for one number of options. Candidates that are `racing` take a core each."""
+        if self.form == "tabular":
+            return TabularOptionCritic(problem, self, count, seed, budget, starts, self._own_rule)
+        from sojourn.agents.deep.option_critic_learner import DeepOptionCritic  # needs PyTorch
+
+        settings = self.fill(OnPolicySettings, threads=1 if racing else self.threads)
+        options = self.fill(OptionSettings, options=count, rule=self._own_rule)
+        inherited = self.inherited.network if self.inherited else None
+        return DeepOptionCritic(problem, settings, seed, budget, options, inherited)

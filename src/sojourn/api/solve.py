@@ -64,9 +64,9 @@ def solve_named(
     if options_from is None:
         return _saved(best, about, out)
     from sojourn.options.compiled import option_model
-    from sojourn.training.inheritance import inheritance, options_of
+    from sojourn.training.inheritance import inheritance
 
-    options = options_of(inheritance(options_from))
+    options = inheritance(options_from).as_tables()
     compiled = option_model(model, options, primitives=primitives, **criterion)
     over = solve(compiled, discount_factor=criterion.get("discount_factor"), tolerance=tolerance)
     return _saved(

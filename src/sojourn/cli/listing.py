@@ -17,10 +17,10 @@ def list_all(
     json: flags.Json = False,
 ) -> None:
     """Show the built-in problems and the agents, or one agent's settings."""
-    from sojourn.agents.catalogue import AGENTS, agent_named
+    from sojourn.agents.catalogue import AGENTS, as_agent
 
     if agent:
-        chosen = agent_named(agent, {})
+        chosen = as_agent(agent, {})
         fields = type(chosen).model_fields.items()
         settings = {
             name: {"default": getattr(chosen, name), "meaning": _meaning(field)}

@@ -50,7 +50,7 @@ def train(
     json: flags.Json = False,
 ) -> None:
     """Train an agent and write a run folder."""
-    from sojourn.agents.catalogue import agent_named
+    from sojourn.agents.catalogue import as_agent
 
     agent = agent or ("option-critic" if options_from else None)
     if agent is None:
@@ -58,7 +58,7 @@ def train(
     given = dict(map(_setting, settings or []))
     if options not in (None, "auto" if agent == "oc-sqo" else None):
         given["max_options" if agent == "oc-sqo" else "options"] = options
-    chosen = agent_named(agent, given)
+    chosen = as_agent(agent, given)
 
     from sojourn.training import driver
 

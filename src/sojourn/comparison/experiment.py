@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from sojourn.agents.agent import Agent
-from sojourn.agents.catalogue import agent_named
+from sojourn.agents.catalogue import as_agent
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.sheets.text import read_text
 
@@ -153,4 +153,4 @@ def _expanded(entry: _Entry, path: Path) -> Iterator[tuple[str, Agent]]:
         ]
         if "network" in settings:
             settings["network"] = str(path.parent / str(settings["network"]))
-        yield " ".join([entry.name or entry.agent, *shown]), agent_named(entry.agent, settings)
+        yield " ".join([entry.name or entry.agent, *shown]), as_agent(entry.agent, settings)

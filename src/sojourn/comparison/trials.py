@@ -14,7 +14,6 @@ import gymnasium as gym
 from threadpoolctl import threadpool_limits
 
 from sojourn.agents.agent import Agent
-from sojourn.agents.deep.settings import Deep
 from sojourn.comparison.basis import Basis, model_digest, path_from
 from sojourn.comparison.experiment import Experiment
 from sojourn.core.budget import Budget
@@ -27,7 +26,7 @@ from sojourn.problems.problem import Problem
 from sojourn.sheets.reading import Reading
 from sojourn.training.driver import posed_for, train
 from sojourn.training.folder import versions_for
-from sojourn.training.plan import Plan, own_network, plan
+from sojourn.training.plan import Plan, plan
 from sojourn.training.run import CHECKPOINT
 from sojourn.usercode.scripts import file_of
 from sojourn.usercode.sources import Digests, Sources, digest, running, watching
@@ -84,7 +83,7 @@ def _trials_on(
         budget = Budget.of(terms.get("steps"), terms.get("episodes"))
         loaded = as_subject(source, reading)
         criterion = [terms.get(key) for key in ("discount_rate", "discount_factor", "terminal")]
-        kinds = {isinstance(agent, Deep): agent for _, agent in experiment.entries}
+        kinds = {agent.lists_states: agent for _, agent in experiment.entries}
         posed = {
             deep: posed_for(agent, loaded, reading, first, *criterion)
             for deep, agent in kinds.items()
@@ -94,7 +93,7 @@ def _trials_on(
         subject = cloudpickle.dumps(loaded if local else reference)
     content = _digest(source) or reference
     for entry, agent in experiment.entries:
-        problem, network = posed[isinstance(agent, Deep)], agent.settings().get("network")
+        problem, network = posed[agent.lists_states], agent.settings().get("network")
         with _refusing(f"{where}, {entry} on {name}"), watching(network) as behind_network:
             planned = _checked(problem, agent, budget, first, here=here)
             portable = _portable(agent, planned)
@@ -103,8 +102,8 @@ def _trials_on(
         planned = planned._replace(agent=planned.agent.changed(**portable))
         basis = _basis(problem, planned, sources, home.resolve(), [source, network or ""])
         settings = agent.settings() | {"network": _digest(network or "")}
-        decisive = json.dumps([content, agent.name, settings, terms], sort_keys=True)
-        stem = re.sub(r"[^\w.=-]+", "-", f"{Path(reference).name}-{agent.name}")[:80]
+        decisive = json.dumps([content, agent.label, settings, terms], sort_keys=True)
+        stem = re.sub(r"[^\w.=-]+", "-", f"{Path(reference).name}-{agent.label}")[:80]
         stem += f"-{hashlib.sha256(decisive.encode()).hexdigest()[:10]}"
         for seed in experiment.seeds:
             folder = f"{stem}-{seed}"
@@ -133,7 +132,10 @@ def _portable(agent: Agent, planned: Plan) -> dict[str, Any]:
     """Its network loaded, and one thread: trials share the cores, and threads change the rounding."""
     if "threads" not in planned.agent.settings():
         return {}
-    return {"threads": agent.settings().get("threads", 1), "network": own_network(agent)}
+    return {
+        "threads": agent.settings().get("threads", 1),
+        "network": planned.loaded.own_code().network,
+    }
 
 
 def _basis(problem: Problem, plan: Plan, sources: Sources, home: Path, named: list[str]) -> Basis:

@@ -11,12 +11,22 @@ UNLIMITED = sys.maxsize
 
 @dataclass(frozen=True)
 class Budget:
-    """Totals since the start of a run. Training stops at whichever comes first."""
+    """How long to train, counted from the start of a run. Training stops at whichever comes first.
+
+    Attributes:
+        steps: Environment steps. Without a limit, this is `sys.maxsize`.
+        episodes: Likewise.
+        share: Where this is the first part of a longer training, how much of it. Schedules run that far.
+    """
 
     steps: int = UNLIMITED
     episodes: int = UNLIMITED
     share: float = 1.0
-    """Where this is the first part of a longer training, how much of it. Schedules run that far."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the user set no limit, so that the agent must."""
+        return self.steps == self.episodes == UNLIMITED
 
     @classmethod
     def of(cls, steps: int | None, episodes: int | None) -> "Budget":
@@ -26,6 +36,7 @@ class Budget:
         return cls(int(steps or UNLIMITED), int(episodes or UNLIMITED))
 
     def share_used(self, steps: int, episodes: int) -> float:
+        """From 0 to 1, after so many steps and episodes."""
         return min(1.0, max(steps / self.steps, episodes / self.episodes))
 
 

@@ -11,6 +11,7 @@ from sojourn.core.units import SECONDS_IN, known_unit, per, seconds_in
 
 Objective = Literal["cost", "reward"]
 CriterionName = Literal["average", "discounted", "total"]
+CRITERIA: tuple[CriterionName, ...] = ("average", "discounted", "total")
 Terminal = Hashable | Collection[Hashable]
 """A state where the process ends, or several, or None."""
 

@@ -93,6 +93,6 @@ def ascend_policy(
 
 
 @inline
-def termination_gradient(ending: float, carry_on: float, best: float, deliberation: float) -> float:
-    """∂U/∂ϑ, where β = sigmoid(ϑ)."""
-    return -ending * (1 - ending) * (carry_on - best + deliberation)
+def termination_gradient(ending: float, staying: float) -> float:
+    """∂U/∂ϑ, where β = sigmoid(ϑ) and `staying` is Q_Ω - V_Ω + ξ."""
+    return -ending * (1 - ending) * staying

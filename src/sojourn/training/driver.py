@@ -12,20 +12,20 @@ from pathlib import Path
 from typing import Any
 
 from sojourn.agents.agent import Agent
-from sojourn.agents.catalogue import agent_named
-from sojourn.agents.deep.settings import Deep
+from sojourn.agents.catalogue import as_agent
 from sojourn.agents.learner import Learner
 from sojourn.core.blas import one_blas_thread
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terms
-from sojourn.core.errors import InputError, Interrupted, TrainingError
+from sojourn.core.errors import Interrupted, TrainingError
 from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.progress_bar import progress_bar
 from sojourn.core.storage import Checkpoint, locked, read_state, sweep, write_state
 from sojourn.environments.task import EpisodeEnded
+from sojourn.options.inherited import Inherited
 from sojourn.problems.kinds import as_problem
-from sojourn.problems.loading import as_subject
+from sojourn.problems.loading import as_subject, listed
 from sojourn.problems.problem import Problem
 from sojourn.problems.score import Score
 from sojourn.sheets.reading import Reading
@@ -41,7 +41,7 @@ from sojourn.training.folder import (
 )
 from sojourn.training.inheritance import inheritance
 from sojourn.training.metrics import MetricsFile
-from sojourn.training.plan import own_network, plan, subject_for
+from sojourn.training.plan import plan
 from sojourn.training.run import CHECKPOINT, INHERITED, METRICS, Run
 from sojourn.usercode.sources import watching
 
@@ -81,10 +81,7 @@ def train(
     `jobs` is a number of cores or an executor for the candidates, and never changes the result.
     `name` is what the run calls the problem. `encoding`, `column` and `time_unit` are as for `solve`.
     """
-    if isinstance(agent, str):
-        agent = agent_named(agent, {})
-    if not isinstance(agent, Agent):
-        raise InputError(f"{agent!r} is not an agent. Give a name, or one such as sojourn.Sarsa().")
+    agent = as_agent(agent).on_device(device)
     seed = check_seed(seed)
     budget, folder = Budget.of(steps, episodes), Path(out) if out else None
     if folder:
@@ -97,13 +94,13 @@ def train(
         terms = discount_rate, discount_factor, terminal
         posing = partial(posed_for, agent, subject, reading, seed, *terms)
         posed = posing()
-    inherited = None if options_from is None else inheritance(options_from)
+    if options_from is not None:
+        agent = agent.with_options(inheritance(options_from))
     again = False
     while True:
-        with watching(getattr(agent, "network", None)) as behind_network:
-            planned = plan(posed, _on_device(agent, device), budget, jobs, inherited)
+        planned = plan(posed, agent, budget, jobs)
         best = posed.best_score()  # first, since this refuses a model that has no answer
-        sources = {"problem": behind_problem.digests, "network": behind_network.digests}
+        sources = {"problem": behind_problem.digests, "network": planned.network_sources.digests}
         manifest = manifest_of(problem, posed, planned, seed, name, reading, sources)
         manifest.average_by_default = posed.criterion.name == "average" and discount_rate is None
         with (
@@ -112,7 +109,7 @@ def train(
         ):
             if tensorboard:
                 (run.path / board.FOLDER).mkdir()
-            run = replace(run, network=own_network(agent))
+            run = replace(run, network=planned.loaded.own_code().network)
             with suppress(EpisodeEnded):  # then all so far was learnt under the wrong criterion
                 return _drive(run, posed, learner, best, progress, figures)
         folder, posed, again = run.path, posing(ends=True), True
@@ -143,12 +140,12 @@ def resume(
         check_sources(run, "network")
     with watching(manifest.reference if problem is None else problem):
         posed = problem_of(run, problem)
-    agent = _on_device(agent_named(manifest.agent, manifest.settings), device)
+    agent = as_agent(manifest.agent, manifest.settings).on_device(device)
     agent = agent if network is None else agent.changed(network=network)
-    inherited = read_state(run.path / INHERITED) if (run.path / INHERITED).exists() else None
-    with watching(getattr(agent, "network", None)):
-        planned = plan(posed, agent, manifest.budget, jobs, inherited)
-    run = replace(run, network=own_network(agent))
+    if (run.path / INHERITED).exists():
+        agent = agent.with_options(Inherited.restore(read_state(run.path / INHERITED)))
+    planned = plan(posed, agent, manifest.budget, jobs)
+    run = replace(run, network=planned.loaded.own_code().network)
     with locked(run.path, IN_USE), closing(planned.build(manifest.seed)) as learner:
         sweep(run.path)
         return _drive(run, posed, learner, posed.best_score(), progress)
@@ -167,14 +164,12 @@ def posed_for(
 ) -> Problem:
     terms = Terms(discount_rate, discount_factor, terminal)
     return as_problem(
-        subject_for(agent, subject), seed, terms, reading.time_unit, episodic=ends or None
+        listed(subject) if agent.lists_states else subject,
+        seed,
+        terms,
+        reading.time_unit,
+        episodic=ends or None,
     )
-
-
-def _on_device(agent: Agent, device: str | None) -> Agent:
-    if device is None or (device in ("auto", "cpu") and not isinstance(agent, Deep)):
-        return agent
-    return agent.changed(device=device)
 
 
 def _drive(

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.agents.catalogue import agent_named
+from sojourn.agents.catalogue import as_agent
 from sojourn.core.budget import UNLIMITED
 from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
@@ -40,7 +40,7 @@ from sojourn.problems.loading import as_subject, listed
 from sojourn.problems.problem import Problem
 from sojourn.sheets.reading import Reading
 from sojourn.training import board
-from sojourn.training.plan import Plan, subject_for
+from sojourn.training.plan import Plan
 from sojourn.training.run import CHECKPOINT, INHERITED, METRICS, MODEL, POLICY, Manifest, Run
 from sojourn.usercode.scripts import lasting_reference
 from sojourn.usercode.sources import Digests, changed
@@ -61,8 +61,6 @@ def manifest_of(
     named = isinstance(given, str | PathLike)
     grid, budget = problem.grid, plan.budget
     settings = plan.agent.settings()
-    if "network" in settings:
-        settings["network"] = lasting_reference(settings["network"])
     return Manifest(
         problem=name or (str(given) if named else problem.kind),
         reference=lasting_reference(given) if named else None,
@@ -72,7 +70,7 @@ def manifest_of(
         criterion=problem.criterion,
         episodic=problem.episodic,
         objective=problem.objective,
-        agent=plan.agent.name,
+        agent=plan.agent.label,
         settings=settings,
         seed=seed,
         steps=None if budget.steps == UNLIMITED else budget.steps,
@@ -85,7 +83,7 @@ def manifest_of(
 
 
 def versions_for(problem: Problem, plan: Plan) -> dict[str, str]:
-    torch = ["torch"] if _has_network(plan.agent.settings()) else []
+    torch = ["torch"] if plan.agent.uses_torch else []
     return versions(*torch, *problem.libraries)
 
 
@@ -112,8 +110,8 @@ def new_run(
                 seen = _has_network(manifest.settings) and _own_features(model)
                 features = {"features": feature_table(model)} if seen else {}
                 write_state(folder / MODEL, export_model(model) | features)
-            if plan.inherited:
-                write_state(folder / INHERITED, plan.inherited)
+            if plan.agent.inherited:
+                write_state(folder / INHERITED, plan.agent.inherited.export())
             write_versioned(folder / RUN, manifest.model_dump(mode="json"))
         yield Run(path, manifest)
 
@@ -169,7 +167,7 @@ def problem_of(run: Run, given: Any) -> Problem:
         subject = _stored_model(run, given)
     elif given is not None or manifest.reference:
         subject = as_subject(manifest.reference if given is None else given, manifest.reading)
-        subject = subject_for(agent_named(manifest.agent, {}), subject)
+        subject = listed(subject) if as_agent(manifest.agent).lists_states else subject
     else:
         raise InputError(
             f"{run.path} was trained on a Python object, which cannot be stored. Pass it again: "

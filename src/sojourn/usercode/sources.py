@@ -4,14 +4,15 @@ import hashlib
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
+import cloudpickle
 import gymnasium as gym
 import psutil
 
@@ -48,6 +49,22 @@ _read_by: dict[Path, set[Path]] = defaultdict(set)
 _loaded: Digests = {}
 
 
+def send_by_value(files: Iterable[Path]) -> None:
+    """Have these modules travel with what is pickled from them, since a cluster's workers lack them."""
+    wanted = {str(file) for file in imports_of(files, []).files}
+    for module in _modules_from(wanted).values():
+        cloudpickle.register_pickle_by_value(module)
+
+
+def _modules_from(files: Container[str]) -> dict[str, ModuleType]:
+    found = {}
+    for name, module in list(sys.modules.items()):
+        file = inspect.getattr_static(module, "__file__", None)  # without waking a lazy module
+        if name != "__main__" and isinstance(file, str) and str(resolved(file)) in files:
+            found[name] = module
+    return found
+
+
 def digest(file: Path) -> str | None:
     try:
         with file.open("rb") as opened:
@@ -61,7 +78,7 @@ def changed(digests: Mapping[str, str]) -> list[str]:
 
 
 @contextmanager
-def watching(reference: Any) -> Iterator[Sources]:
+def watching(reference: object) -> Iterator[Sources]:
     """Load a name inside this, to get its files as they are now and to learn which they are."""
     sources = Sources()
     if not isinstance(reference, str | PathLike):
@@ -118,10 +135,8 @@ def _remembering() -> Iterator[set[Path]]:
 def _forget_edited(digests: Digests) -> None:
     """Have this code run afresh if this process may hold another version of any of it."""
     if any(_may_be_stale(file, now) for file, now in digests.items()):
-        for name, module in list(sys.modules.items()):
-            file = inspect.getattr_static(module, "__file__", None)  # without waking a lazy module
-            if name != "__main__" and isinstance(file, str) and str(resolved(file)) in digests:
-                del sys.modules[name]
+        for name in _modules_from(digests):
+            del sys.modules[name]
     if not digests.items() <= _loaded.items():
         scripts.forget_scripts()
     _loaded.update(digests)

@@ -1,16 +1,29 @@
-"""Settings of the first paper's method."""
+"""The first paper's method: its settings and their defaults. `learner` has the algorithm."""
 
-from typing import Annotated, ClassVar, Literal, Self
+import math
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from sojourn.agents.actor.improvement import ActorSettings
+from sojourn.agents.actor.learner import ActorLearner
 from sojourn.agents.agent import Agent, Count, Positive, Share
+from sojourn.agents.learner import Learner
+from sojourn.core.budget import UNLIMITED, Budget
+from sojourn.core.criterion import CRITERIA
+from sojourn.core.errors import InputError
+from sojourn.problems.problem import Problem
+
+_DEFAULT_STEPS = 2_000_000
+_USUAL_ITERATIONS = {"fit": 40, "direct-all": 400, "direct": 2000}
 
 
 class Actor(Agent):
     """TD(λ) potentials and an actor network, on a model."""
 
-    family: ClassVar[str] = "actor"
+    criteria = CRITERIA
+    lists_states = True
+    counts_iterations = True
 
     update: Literal["direct", "direct-all", "fit"] = "fit"
     """Algorithm 2 at the path's first state, or at all its states; or Algorithm 3."""
@@ -51,4 +64,35 @@ class Actor(Agent):
             excursions=0,
             inputs="binary",
             hidden=3,
+        )
+
+    def default_budget(self, problem: Problem) -> Budget:
+        if self.path_length and self.iterations:
+            return Budget(self.path_length * self.iterations)
+        return Budget(min(_DEFAULT_STEPS, 1000 * (self.path_length or _DEFAULT_STEPS)))
+
+    def resolved(self, problem: Problem, budget: Budget) -> Self:
+        if problem.model is None:
+            raise InputError(
+                "actor needs a model. For an environment, use actor-critic or q-learning."
+            )
+        if budget.episodes != UNLIMITED:
+            raise InputError("actor has no episodes. Give steps, or the setting iterations.")
+        iterations = self.iterations or _USUAL_ITERATIONS[self.update]
+        length = self.path_length or max(budget.steps // iterations, 1)
+        defaults = {
+            "path_length": length,
+            "iterations": math.ceil(budget.steps / length),
+            "hidden": min(max(len(problem.model.states), 16), 64),
+        }
+        return self.with_defaults("on a model", defaults)
+
+    def extended(self, budget: Budget) -> Self:
+        """One more than the steps fill, since the last path so far may have been cut short."""
+        return self.changed(iterations=math.ceil(budget.steps / (self.path_length or 1)) + 1)
+
+    def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
+        assert problem.model
+        return ActorLearner(
+            problem.model, problem.criterion, self.fill(ActorSettings), seed, budget
         )

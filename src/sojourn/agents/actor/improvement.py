@@ -11,11 +11,11 @@ Finite sets of actions are ours: see `heads`.
 
 from collections.abc import Callable, Hashable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from sojourn.agents.actor.agent import Actor
 from sojourn.agents.actor.chain import Clock
 from sojourn.agents.actor.heads import BoxHead, ChoiceHead, heads_of
 from sojourn.agents.actor.network import Loss, Network, state_inputs
@@ -24,6 +24,24 @@ from sojourn.exact.action_search import minimise_actions
 from sojourn.model.smdp import SMDP
 
 _DESCENT_STEPS = 10
+
+
+class ActorSettings(NamedTuple):
+    """Those of `Actor`, with none left open."""
+
+    update: str
+    trace_decay: float
+    trace: str
+    path_length: int
+    iterations: int
+    excursions: float
+    half_life: float
+    inputs: str
+    hidden: int
+    descent_rate: float
+    descent_tolerance: float
+    stop: str
+    tolerance: float
 
 
 class Lookahead:
@@ -54,13 +72,15 @@ class Lookahead:
 
 
 class ActorNetwork:
-    def __init__(self, model: SMDP, clock: Clock, agent: Actor, rng: np.random.Generator) -> None:
+    def __init__(
+        self, model: SMDP, clock: Clock, agent: ActorSettings, rng: np.random.Generator
+    ) -> None:
         self.model, self.clock, self.agent, self.heads = model, clock, agent, heads_of(model)
         self.all_steps = clock.steps(model.rows.embedded(clock.alpha), model.row_state)
         self.inputs = state_inputs(model, binary_only=agent.inputs == "binary")
         ends = offsets([head.width for head in self.heads])
         self.columns = [slice(*pair) for pair in pairwise(ends)]
-        self.network = Network(self.inputs.shape[1], agent.hidden or 1, int(ends[-1]))
+        self.network = Network(self.inputs.shape[1], agent.hidden, int(ends[-1]))
         self.theta = self.network.initial(rng)
 
     def restricted(self, theta: Floats | None = None) -> SMDP:

@@ -15,48 +15,30 @@ from typing import Any
 
 import numpy as np
 
-from sojourn.agents.actor.agent import Actor
 from sojourn.agents.actor.chain import Clock, Steps
-from sojourn.agents.actor.improvement import ActorNetwork, Lookahead
+from sojourn.agents.actor.improvement import ActorNetwork, ActorSettings, Lookahead
 from sojourn.agents.actor.td import Estimates, Traces, learn_potentials
-from sojourn.agents.learner import Metrics
+from sojourn.agents.learner import Learner, Metrics
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.blas import one_blas_thread
-from sojourn.core.budget import UNLIMITED, Budget
+from sojourn.core.budget import Budget
+from sojourn.core.criterion import Criterion
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.exact.solver import solve_posed
 from sojourn.model.smdp import SMDP
 from sojourn.policies.index import NO_ACTION, ModelIndex
 from sojourn.policies.table import TablePolicy
-from sojourn.problems.problem import Problem
 
-DEFAULT_STEPS = 2_000_000
 _EXCURSION_LENGTH = 10
 _MEMORY_STEPS = 50_000
 
 
-def plan(problem: Problem, agent: Actor, budget: Budget) -> tuple[Actor, Budget]:
-    """The settings and budget, with what was left open filled in."""
-    if problem.model is None:
-        raise InputError("actor needs a model. For an environment, use actor-critic or q-learning.")
-    if budget.episodes != UNLIMITED:
-        raise InputError("actor has no episodes. Give steps, or the setting iterations.")
-    steps, length, iterations = budget.steps, agent.path_length, agent.iterations
-    if steps == UNLIMITED:
-        steps = length * iterations if length and iterations else DEFAULT_STEPS
-        steps = min(steps, 1000 * length) if length and not iterations else steps
-    usual = {"fit": 40, "direct-all": 400, "direct": 2000}[agent.update]
-    length = length or max(steps // (iterations or usual), 1)
-    hidden = int(np.clip(len(problem.model.states), 16, 64))
-    defaults = {"path_length": length, "iterations": -(-steps // length), "hidden": hidden}
-    return agent.with_defaults("on a model", defaults), Budget(steps)
-
-
-class ActorLearner:
-    def __init__(self, problem: Problem, agent: Actor, seed: int, budget: Budget) -> None:
-        assert problem.model and agent.path_length and agent.iterations
-        self.model, self.criterion, self.agent = problem.model, problem.criterion, agent
+class ActorLearner(Learner):
+    def __init__(
+        self, model: SMDP, criterion: Criterion, agent: ActorSettings, seed: int, budget: Budget
+    ) -> None:
+        self.model, self.criterion, self.agent = model, criterion, agent
         self.budget, self.path_length = Budget(budget.steps, agent.iterations), agent.path_length
         self.rng = np.random.default_rng([seed, 1])
         self.clock = Clock.of(self.model, self.criterion.rate)
@@ -181,7 +163,7 @@ class ActorLearner:
         rows[self.live] = np.flatnonzero(self.model.row_action == codes[self.model.row_state])
         return TablePolicy.taking(ModelIndex(self.model), rows)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         stopped_by = self.agent.stop if self.stopped else "iterations"
         return {"iterations": self.iteration, "stopped_by": stopped_by} | self._error_bound()
 
@@ -210,11 +192,8 @@ class ActorLearner:
             "rng": self.rng.bit_generator.state,
         }
 
-    def restore(self, state: Checkpoint) -> None:
-        self.actor.theta, self.evaluated = state["theta"], state["evaluated"]
-        self.estimates, self.fixed = Estimates(**state["estimates"]), self.actor.restricted()
-        self.steps, self.iteration, self.state, self.stopped = state["place"]
-        self.rng.bit_generator.state = state["rng"]
-
-    def close(self) -> None:
-        """It holds nothing."""
+    def restore(self, saved: Checkpoint) -> None:
+        self.actor.theta, self.evaluated = saved["theta"], saved["evaluated"]
+        self.estimates, self.fixed = Estimates(**saved["estimates"]), self.actor.restricted()
+        self.steps, self.iteration, self.state, self.stopped = saved["place"]
+        self.rng.bit_generator.state = saved["rng"]

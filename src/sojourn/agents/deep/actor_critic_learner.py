@@ -10,8 +10,9 @@ measured between two mirrored random points. The walk stays on the embedded chai
 one, and a random action cuts the trace.
 """
 
+from collections.abc import Hashable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,6 +21,9 @@ from torch import Tensor, nn
 
 from sojourn.agents.deep.learner import DeepLearner
 from sojourn.agents.deep.returns import advantages
+from sojourn.agents.deep.settings import (
+    ActorCriticSettings,
+)
 from sojourn.core.arrays import Floats, group_sums
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint, from_literal
@@ -49,16 +53,20 @@ class Seen(NamedTuple):
 
 
 class ActorCriticLearner(DeepLearner):
-    def __init__(self, problem: Problem, agent: Any, seed: int, budget: Budget) -> None:
+    agent: ActorCriticSettings
+
+    def __init__(
+        self, problem: Problem, agent: ActorCriticSettings, seed: int, budget: Budget
+    ) -> None:
         super().__init__(problem, agent, seed, budget, ActorAndCritic)
         self.model = problem.lookahead()
         self.continuous, self.gain = self.batch.decoder.continuous, 0.0
-        self.states: list[Any] = []
+        self.states: list[Hashable] = []
 
     def begin(self) -> None:
         self.states = self.states or [self._start() for _ in range(self.batch.count)]
 
-    def _start(self) -> Any:
+    def _start(self) -> Hashable:
         return self.model.starts[self.rng.integers(len(self.model.starts))]
 
     @property
@@ -163,8 +171,8 @@ class ActorCriticLearner(DeepLearner):
     def export(self) -> Checkpoint:
         return super().export() | {"states": list(map(repr, self.states))}
 
-    def restore(self, state: Checkpoint) -> None:
-        super().restore(state)
+    def restore(self, saved: Checkpoint) -> None:
+        super().restore(saved)
         self.states = list(
-            map(partial(from_literal, otherwise=self.model.starts[0]), state["states"])
+            map(partial(from_literal, otherwise=self.model.starts[0]), saved["states"])
         )

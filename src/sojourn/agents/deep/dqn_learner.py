@@ -9,7 +9,6 @@ end, and let the values drift. Only a true end drops the last term; a time limit
 """
 
 import copy
-from typing import Any
 
 import numpy as np
 import torch
@@ -17,6 +16,7 @@ from torch import Tensor
 
 from sojourn.agents.deep.learner import DeepLearner
 from sojourn.agents.deep.replay import Replay, Transitions
+from sojourn.agents.deep.settings import DQNSettings
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
@@ -30,7 +30,9 @@ _FINAL_EPSILON_ON_IMAGES = 0.01
 
 
 class DQNLearner(DeepLearner):
-    def __init__(self, problem: Problem, agent: Any, seed: int, budget: Budget) -> None:
+    agent: DQNSettings
+
+    def __init__(self, problem: Problem, agent: DQNSettings, seed: int, budget: Budget) -> None:
         super().__init__(problem, agent, seed, budget, QNetwork)
         if self.batch.decoder.continuous:
             raise InputError(f"dqn needs finitely many actions, not {problem.spaces[1]}. Use ppo.")
@@ -114,7 +116,7 @@ class DQNLearner(DeepLearner):
         )
         return QPolicy(saved, self.agent.network)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         return super().summary() | {"epsilon": self.epsilon}
 
     def export(self) -> Checkpoint:
@@ -125,8 +127,8 @@ class DQNLearner(DeepLearner):
         }
         return super().export() | own
 
-    def restore(self, state: Checkpoint) -> None:
-        super().restore(state)
-        load_weights(self.target, state["target"])
-        self.copied_at = state["copied_at"]
-        self.replay.restore(state["replay"])
+    def restore(self, saved: Checkpoint) -> None:
+        super().restore(saved)
+        load_weights(self.target, saved["target"])
+        self.copied_at = saved["copied_at"]
+        self.replay.restore(saved["replay"])

@@ -1,7 +1,7 @@
 """What the deep learners share: environments, episodes, the schedule and the stored state."""
 
 import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from sojourn.agents.deep.optimiser import Optimiser
-from sojourn.agents.learner import Metrics
+from sojourn.agents.deep.settings import DeepSettings
+from sojourn.agents.learner import Learner, Metrics
 from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint
@@ -25,11 +26,16 @@ COLUMNS = ("step", "episode", "return", "length", "time", "options_started")
 _SEEDING = threading.Lock()
 
 
-class DeepLearner(ABC):
+class DeepLearner(Learner):
     def __init__(
-        self, problem: Problem, agent: Any, seed: int, budget: Budget, build: Callable[..., Any]
+        self,
+        problem: Problem,
+        agent: DeepSettings,
+        seed: int,
+        budget: Budget,
+        build: Callable[..., Any],
     ) -> None:
-        """`agent` has every setting filled in. `build` makes the network, as QNetwork does."""
+        """`build` makes the network, as QNetwork does."""
         self.problem, self.agent, self.budget = problem, agent, budget
         self.device, self.rng = device_named(agent.device), np.random.default_rng([seed, 1])
         self.batch = problem.batch(agent.envs, agent.threads)
@@ -139,9 +145,13 @@ class DeepLearner(ABC):
             "weights": {name: array.copy() for name, array in weights_of(network).items()},
         }
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         precision = "bfloat16" if self.network.trunk.autocast else "float32"
-        result = {"episodes": self.episodes, "device": self.device.type, "precision": precision}
+        result: dict[str, object] = {
+            "episodes": self.episodes,
+            "device": self.device.type,
+            "precision": precision,
+        }
         if protocol := self.problem.protocol():
             learning = {
                 "learns_from_clipped_rewards": self.agent.clip_rewards,
@@ -160,13 +170,13 @@ class DeepLearner(ABC):
             "running": self.running,
         }
 
-    def restore(self, state: Checkpoint) -> None:
-        load_weights(self.network, state["weights"])
-        self.optimiser.restore(state["optimiser"])
-        (self.steps, self.episodes), self.rng.bit_generator.state = state["counts"], state["rng"]
-        if state["envs"]:
-            self.batch.restore(state["envs"])
-            self.running, self.under_way = state["running"].copy(), True
+    def restore(self, saved: Checkpoint) -> None:
+        load_weights(self.network, saved["weights"])
+        self.optimiser.restore(saved["optimiser"])
+        (self.steps, self.episodes), self.rng.bit_generator.state = saved["counts"], saved["rng"]
+        if saved["envs"]:
+            self.batch.restore(saved["envs"])
+            self.running, self.under_way = saved["running"].copy(), True
 
     def close(self) -> None:
         self.batch.close()

@@ -11,11 +11,12 @@ where one option would last for whole episodes: among equal options it settles a
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from sojourn.agents.deep.settings import OnPolicySettings
 from sojourn.networks.acting import FORBIDDEN
 from sojourn.networks.heads import Heads
 
@@ -56,7 +57,7 @@ def likelihood(
 
 
 def option_critic_loss(
-    heads: Heads, log_spread: Tensor | None, samples: Samples, agent: Any
+    heads: Heads, log_spread: Tensor | None, samples: Samples, agent: OnPolicySettings
 ) -> Tensor:
     log_probability, entropy = likelihood(
         heads, log_spread, samples.option, samples.action, samples.mask

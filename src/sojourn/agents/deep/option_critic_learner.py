@@ -7,7 +7,7 @@ directly, and the sampled return stands for Q_U. The deliberation cost is that o
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,13 +17,18 @@ from torch import Tensor
 from sojourn.agents.deep import returns
 from sojourn.agents.deep.learner import DeepLearner
 from sojourn.agents.deep.losses import Samples, likelihood, option_critic_loss
+from sojourn.agents.deep.settings import (
+    OnPolicySettings,
+    OptionSettings,
+)
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.networks.hardware import require_memory
-from sojourn.networks.heads import OptionNetwork, load_weights
+from sojourn.networks.heads import Heads, OptionNetwork, load_weights
 from sojourn.policies.network import OptionNetworkPolicy
+from sojourn.policies.termination import advantage_by, chance_by
 from sojourn.problems.problem import Problem
 from sojourn.spaces.description import Space
 
@@ -49,21 +54,24 @@ class Rollout(NamedTuple):
     next_outputs: np.ndarray
 
 
-class OptionCriticLearner(DeepLearner):
+class DeepOptionCritic(DeepLearner):
+    agent: OnPolicySettings
+
     def __init__(
         self,
         problem: Problem,
-        agent: Any,
+        agent: OnPolicySettings,
         seed: int,
         budget: Budget,
+        options: OptionSettings | None = None,
         inherited: Checkpoint | None = None,
     ) -> None:
-        self.count = getattr(agent, "options", 1)
+        """Without `options` it is PPO. `inherited` is another run's policy, to start from."""
+        self.reports_options, self.options = options is not None, options or OptionSettings()
+        self.count, self.epsilon = self.options.options, self.options.option_epsilon
         super().__init__(problem, agent, seed, budget, partial(OptionNetwork, options=self.count))
         if inherited:
             self._inherit(inherited)
-        self.epsilon = getattr(agent, "option_epsilon", 0.0)
-        self.standardise = getattr(agent, "update", "clipped") == "clipped"
         encoder = self.batch.encoder
         shape = min(agent.rollout, self.steps_left), agent.envs, encoder.width
         require_memory(
@@ -87,8 +95,15 @@ class OptionCriticLearner(DeepLearner):
     @property
     def deliberation(self) -> float:
         """ξ. One that is small beside the noise in the values would end every option at once."""
-        cost = self.agent.deliberation_cost if self.count > 1 else 0.0
+        cost = self.options.deliberation_cost if self.count > 1 else 0.0
         return _DELIBERATION_SHARE * self.network.unit if cost == "auto" else cost
+
+    def _endings(self, heads: Heads) -> np.ndarray:
+        """β, by sample and option."""
+        learnt = expit(heads.terminations)
+        if self.options.rule is None:
+            return learnt
+        return chance_by(self.options.rule, learnt, self.network.in_rewards(heads.values))
 
     def begin(self) -> None:
         self.option = np.full(self.batch.count, NO_OPTION)
@@ -126,7 +141,7 @@ class OptionCriticLearner(DeepLearner):
             self.observations[t].copy_(torch.from_numpy(batch.observations), non_blocking=True)
             outputs, arriving, mask = self.outputs(self.observations[t]), self.option, batch.masks
             heads = self.network.split(outputs)
-            endings = expit(heads.terminations) if self.count > 1 else None
+            endings = self._endings(heads) if self.count > 1 else None
             option, fresh = choose_options(heads.values, endings, arriving, self.epsilon, self.rng)
             spread = None if spreads is None else spreads[option]
             action = choose_actions(heads.policies[copies, option], spread, mask, self.rng)
@@ -166,7 +181,7 @@ class OptionCriticLearner(DeepLearner):
         here, ahead = network.split(rollout.outputs), network.split(rollout.next_outputs)
         values = network.in_rewards(here.values)
         arrival = returns.value_on_arrival(
-            network.in_rewards(ahead.values), expit(ahead.terminations), rollout.option, *choosing
+            network.in_rewards(ahead.values), self._endings(ahead), rollout.option, *choosing
         )
         taken = returns.of_option(values, rollout.option)
         errors = rollout.reward + rollout.discount * arrival - taken
@@ -178,11 +193,14 @@ class OptionCriticLearner(DeepLearner):
         )
         target = taken + advantage
         arrived = rollout.arriving != NO_OPTION
-        staying = returns.worth_of_staying(values, rollout.arriving, *choosing) * arrived
+        worths = advantage_by(
+            self.options.rule, returns.worth_of_staying(values, *choosing), values
+        )
+        staying = returns.of_option(worths, rollout.arriving) * arrived
 
         network.follow(target)
         scale = network.unit
-        if self.standardise and advantage.size > 1:
+        if self.options.update == "clipped" and advantage.size > 1:
             advantage, scale = advantage - advantage.mean(), advantage.std() + 1e-8
 
         def flat(array: np.ndarray) -> Tensor:
@@ -216,21 +234,21 @@ class OptionCriticLearner(DeepLearner):
         saved = self.stored_policy(
             "option-network",
             self.network,
-            own_termination=False,
+            own_termination=self.options.rule is not None,
             options=self.count,
             greedy=self.agent.greedy,
             option_epsilon=self.epsilon,
             centring=self.gain / rate if (rate := self.problem.criterion.rate) else 0.0,
         )
-        return OptionNetworkPolicy(saved, self.agent.network)
+        return OptionNetworkPolicy(saved, self.agent.network, self.options.rule)
 
-    def summary(self) -> dict[str, Any]:
-        if self.agent.family != "option-critic":
+    def summary(self) -> dict[str, object]:
+        if not self.reports_options:
             return super().summary()
         usage, starts = self.recent[:-1], self.recent[-1]
         return super().summary() | {
             "options": self.count,
-            "option_usage": (usage / usage.sum()).tolist(),
+            "option_usage": (usage / (usage.sum() or 1)).tolist(),
             "option_length": min(usage.sum() / max(starts, 1e-9), self.steps / self.batch.count),
         }
 
@@ -241,8 +259,8 @@ class OptionCriticLearner(DeepLearner):
             "option": self.option,
         }
 
-    def restore(self, state: Checkpoint) -> None:
-        super().restore(state)
-        self.recent = state["recent"].copy()
-        self.earned = state["earned"]
-        self.option = state["option"]
+    def restore(self, saved: Checkpoint) -> None:
+        super().restore(saved)
+        self.recent = saved["recent"].copy()
+        self.earned = saved["earned"]
+        self.option = saved["option"]

@@ -19,21 +19,17 @@ def of_option(by_option: np.ndarray, option: Ints) -> np.ndarray:
     return np.take_along_axis(by_option, option[..., None], axis=-1)[..., 0]
 
 
-def worth_of_staying(values: Floats, option: Ints, epsilon: float, deliberation: float) -> Floats:
-    """Q_Ω(s,o) - V(s) + ξ."""
-    best = values.max(axis=-1)
-    return (
-        of_option(values, option) - (best + epsilon * (values.mean(axis=-1) - best)) + deliberation
-    )
+def worth_of_staying(values: Floats, epsilon: float, deliberation: float) -> Floats:
+    """Q_Ω(s,o) - V(s) + ξ, for each option."""
+    best, mean = values.max(axis=-1, keepdims=True), values.mean(axis=-1, keepdims=True)
+    return values - (best + epsilon * (mean - best)) + deliberation
 
 
 def value_on_arrival(
     values: Floats, ending: Floats, option: Ints, epsilon: float, deliberation: float
 ) -> Floats:
     """U(s,o)."""
-    return of_option(values, option) - of_option(ending, option) * worth_of_staying(
-        values, option, epsilon, deliberation
-    )
+    return of_option(values - ending * worth_of_staying(values, epsilon, deliberation), option)
 
 
 def advantages(errors: Floats, discounts: Floats, over: Bools, trace_decay: float) -> Floats:

@@ -81,13 +81,22 @@ def tagged(rows: Metrics, entrant: Entrant, other_steps: int) -> Metrics:
 class Field:
     build: Callable[[int, int, Budget], Learner]
 
-    def __init__(self, problem: Problem, workers: Workers, *, compiled: bool) -> None:
+    def __init__(self, problem: Problem, *, compiled: bool) -> None:
         self.episodic, self.leg = problem.episodic, 5_000_000 if compiled else 100_000
-        self.pool = Pool(workers, threads=compiled or (workers or cores()) == 1)
+        self.compiled = compiled
+        self.workers: Workers = None
+        self._pool: Pool | None = None
         self.entrants: list[Entrant] = []
         self.budget = Budget()
         self.queue: list[int] = []
         self.running: dict[int, Future[tuple[Entrant, Columns]]] = {}
+
+    @property
+    def pool(self) -> Pool:
+        if self._pool is None:
+            threads = self.compiled or (self.workers or cores()) == 1
+            self._pool = Pool(self.workers, threads=threads)
+        return self._pool
 
     def run_round(self, counts: list[int], budget: Budget) -> None:
         """Queue these counts' entrants to train as far as `budget`, and drop the others."""
@@ -129,4 +138,5 @@ class Field:
         self.budget, self.queue = Budget(**state["budget"]), state["queue"]
 
     def close(self) -> None:
-        self.pool.close()
+        if self._pool:
+            self._pool.close()

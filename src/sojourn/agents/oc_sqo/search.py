@@ -6,11 +6,11 @@ start from them, the counts run a `race`, and the winner goes on training. An en
 last fifth of its training episodes. Every step is charged to the budget.
 """
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from sojourn.agents.learner import Learner, Metrics
 from sojourn.agents.oc_sqo import race
 from sojourn.agents.oc_sqo.entrants import Entrant, Field, tagged
 from sojourn.agents.oc_sqo.estimate import counts_to_sweep, visit_estimate
-from sojourn.agents.option_critic import OptionCritic
 from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import Workers
@@ -35,51 +34,44 @@ Build = Callable[..., Learner]
 """From a number of options, a seed, a budget and any `starts` to an Option-Critic learner."""
 
 
-def search_defaults(agent: Any, form: str) -> dict[str, Any]:
-    defaults: dict[str, Any] = {"form": form}
-    by_visits = getattr(agent, "estimate", None) == "visits"
-    if agent.name == "oc-sqo":
-        cap = 8 if agent.search == "sweep" or form == "deep" else 64
-        defaults |= {
-            "estimate": "subgoals",
-            "search": "race",
-            "max_options": cap,
-            "candidate_seeds": 3,
-        }
-        defaults |= {"exploration_episodes": 20} if by_visits else {}
-    if form == "tabular" and not by_visits:
-        defaults["initial_options"] = "subgoals" if agent.name == "oc-sqo" else "blank"
-    return defaults
+class SearchSettings(NamedTuple):
+    """Those of `OptionCritic`. With no `search`, there is one count, whose options start from subgoals."""
+
+    label: str
+    cap: int
+    form: str
+    estimate: str | None
+    search: str | None
+    initial_options: str | None
+    exploration_episodes: int | None
+    candidate_seeds: int | None
 
 
-class OptionSearch:
+class OptionSearch(Learner):
     def __init__(
-        self,
-        problem: Problem,
-        agent: OptionCritic,
-        build: Build,
-        seed: int,
-        budget: Budget,
-        workers: Workers,
+        self, problem: Problem, agent: SearchSettings, build: Build, seed: int, budget: Budget
     ) -> None:
         self.problem, self.agent, self.build = problem, agent, build
         self.seed, self.budget = seed, budget
-        self.cap, self.seeds = agent.max_options or int(agent.options), agent.candidate_seeds or 1
+        self.cap, self.seeds = agent.cap, agent.candidate_seeds or 1
         least = 100 * self.seeds * (self.cap if agent.search == "sweep" else 1)
         if budget.steps < least:
             raise InputError(
-                f"{agent.name} needs at least {least} steps, to share among its parts."
+                f"{agent.label} needs at least {least} steps, to share among its parts."
             )
         build(1, seed, budget).close()  # refuses now what would fail in a worker
         compiled = agent.form == "tabular" and problem.model is not None
-        self.field = Field(problem, workers, compiled=compiled)
+        self.field = Field(problem, compiled=compiled)
         self.survey: Checkpoint = {}
         self.rounds: list[Budget] = []
         self.round = 0
         self.winner: Learner | None = None
 
+    def use_workers(self, workers: Workers) -> None:
+        self.field.workers = workers
+
     @property
-    def steps(self) -> int:
+    def steps(self) -> int:  # type: ignore[override]
         further = self.winner.steps - self._champion().steps if self.winner else 0
         return self.survey.get("steps", 0) + self.field.steps + further
 
@@ -113,7 +105,7 @@ class OptionSearch:
 
     def _explore(self) -> Checkpoint:
         agent, rng = self.agent, np.random.default_rng([self.seed, 2])
-        most = int(self.budget.steps * _EXPLORATION_SHARE[str(agent.form)])
+        most = int(self.budget.steps * _EXPLORATION_SHARE[agent.form])
         deep = agent.form == "deep"
         if agent.estimate == "visits":
             allowance = Budget(most, agent.exploration_episodes or 1)
@@ -161,15 +153,33 @@ class OptionSearch:
         best = self._champion()
         spent = self.survey["steps"] + self.field.steps - best.steps
         budget = Budget(self._less(spent), self.budget.episodes)
-        if self.agent.search == "sweep":  # it has been trained in full
+        # A sweep has trained it in full, unless the run has since been extended.
+        if self.agent.search == "sweep" and self.field.budget == self.rounds[0]:
             budget = self.rounds[0]
         self.winner = self.build(best.count, best.seed, budget)
         if state:
             self.winner.restore(state)
 
+    @contextmanager
+    def _leader(self) -> Iterator[Learner]:
+        """The winner, or until there is one, the candidate that has done best so far."""
+        if self.winner:
+            yield self.winner
+            return
+        trained = [entrant for entrant in self.field.entrants if entrant.state]
+        best = max(
+            trained, key=lambda entrant: entrant.score, default=Entrant(race.FLAT, self.seed)
+        )
+        with closing(self.build(best.count, best.seed, self.budget)) as learner:
+            if best.state:
+                learner.restore(best.state)
+            yield learner
+
     def policy(self) -> Policy:
-        assert self.winner
-        policy, survey = self.winner.policy(), self.survey
+        with self._leader() as leader:
+            policy, survey = leader.policy(), self.survey
+        if not survey:
+            return policy
         policy.reusable = [Option(**each) for each in survey["options"]]
         if self.agent.estimate != "visits":
             policy.regions = Regions(
@@ -177,8 +187,10 @@ class OptionSearch:
             )
         return policy
 
-    def summary(self) -> dict[str, Any]:
-        assert self.winner
+    def summary(self) -> dict[str, object]:
+        if not self.winner:
+            with self._leader() as leader:
+                return leader.summary() | {"verdict": "It was stopped before the search had ended."}
         result = self.winner.summary() | {
             "estimate": self.survey["estimate"],
             "subgoals": self.survey.get("subgoals"),
@@ -212,12 +224,14 @@ class OptionSearch:
             "winner": winner,
         }
 
-    def restore(self, state: Checkpoint) -> None:
-        self._adopt(state["survey"])
-        self.round = state["round"]
-        self.field.restore(state["field"])
-        if state["winner"]:
-            self._crown(state["winner"])
+    def restore(self, saved: Checkpoint) -> None:
+        if not saved["survey"]:
+            return
+        self._adopt(saved["survey"])
+        self.round = saved["round"]
+        self.field.restore(saved["field"])
+        if saved["winner"]:
+            self._crown(saved["winner"])
 
     def close(self) -> None:
         with closing(self.field):

@@ -12,12 +12,13 @@ a goal is found by actions, and each option cuts short the search of a room.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sojourn.agents.tabular.learner import TabularLearner
-from sojourn.agents.tabular.settings import Tabular
+from sojourn.agents.agent import Agent
+from sojourn.agents.tabular.agent import value_defaults
+from sojourn.agents.tabular.learner import CompiledLearner
 from sojourn.agents.tabular.tally import (
     BETWEEN_EPISODES,
     close_episode,
@@ -45,6 +46,11 @@ from sojourn.problems.problem import Problem
 _LONGEST_TRAIL = 500
 _CHOOSING = -1
 _TRUST, _TRUST_VISITS = 0.1, 100
+_OPTION_AREA = 14
+"""A random choice is an option with the chance 14 / (the mean number of states in an option)."""
+
+
+Values = TypeVar("Values", float, Floats)
 
 
 class Tables(NamedTuple):
@@ -87,8 +93,8 @@ def _best_slot(t: Tables, allowed: Bools, state: int) -> tuple[int, float]:
 
 
 @inline
-def _trusted(value: Any, visits: Any) -> Any:
-    """An option's value with the benefit of the doubt, which fades as its action is tried."""
+def _trusted(value: Values, visits: Values) -> Values:
+    """An option's value, raised by up to a tenth while its action has seldom been tried."""
     return value + np.abs(value) * _TRUST * _TRUST_VISITS / (_TRUST_VISITS + visits)
 
 
@@ -123,7 +129,7 @@ def learn(
     world: World,
     t: Tables,
     settings: Settings,
-    tally: Any,
+    tally: np.ndarray,
     log: Floats,
     last_step: int,
     last_episode: int,
@@ -184,11 +190,15 @@ def learn(
             close_episode(tally, log)
 
 
-class IntraOptionLearner(TabularLearner):
+def reuse_defaults(problem: Problem) -> dict[str, float]:
+    return value_defaults(problem, {"learning_rate": 0.3, "half_life": 10.0, "epsilon": 0.1})
+
+
+class IntraOptionLearner(CompiledLearner):
     loop = learn
 
     def __init__(
-        self, problem: Problem, agent: Tabular, seed: int, budget: Budget, options: Sequence[Option]
+        self, problem: Problem, agent: Agent, seed: int, budget: Budget, options: Sequence[Option]
     ) -> None:
         super().__init__(problem, seed, budget)
         given = option_tables(options, self.index)
@@ -206,12 +216,8 @@ class IntraOptionLearner(TabularLearner):
             np.zeros((_LONGEST_TRAIL, 7)),
             np.zeros(len(options)),
         )
-        share = min(0.3, 14 * len(options) / max(available.sum(), 1))
-        chosen: dict[str, Any] = agent.settings() | {
-            "option_share": share,
-            "continuing": not problem.episodic,
-        }
-        self.settings = Settings(*(chosen[name] for name in Settings._fields))
+        share = min(0.3, _OPTION_AREA * len(options) / max(available.sum(), 1))
+        self.settings = agent.fill(Settings, option_share=share, continuing=not problem.episodic)
 
     def policy(self) -> TablePolicy:
         """An option that is interrupted wherever it can be bettered is a flat policy."""
@@ -222,6 +228,6 @@ class IntraOptionLearner(TabularLearner):
         policy.reusable = self.options
         return policy
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         usage = self.tables.usage / max(self.steps, 1)
         return super().summary() | {"options": len(usage), "option_usage": usage.tolist()}

@@ -1,11 +1,10 @@
 """What the tabular learners share: the world, the budget, the log and the stored state."""
 
-from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
-from sojourn.agents.learner import Metrics
+from sojourn.agents.learner import Learner, Metrics
 from sojourn.agents.tabular.tally import BETWEEN_EPISODES, COLUMNS, TALLY, WHOLE_COLUMNS
 from sojourn.core.arrays import Floats, Ints, owners
 from sojourn.core.budget import Budget
@@ -13,13 +12,12 @@ from sojourn.core.errors import TrainingError
 from sojourn.core.storage import Checkpoint
 from sojourn.experience.world import EnvWorld, run_in
 from sojourn.policies.index import NO_ACTION
-from sojourn.policies.policy import Policy
 from sojourn.problems.problem import Problem
 
 _LOG_LINES = 20_000
 
 
-class TabularLearner(ABC):
+class CompiledLearner(Learner):
     loop: Any
     """A kernel of (world, tables, settings, tally, log, last step, last episode, rng)."""
     tables: Any
@@ -31,10 +29,7 @@ class TabularLearner(ABC):
         self.rng = np.random.default_rng([seed, 1])  # apart from the stream that draws the goal
         self.tally, self.log = np.zeros(1, TALLY), np.zeros((_LOG_LINES, len(COLUMNS)))
         self.tally["state"] = BETWEEN_EPISODES
-
-    @property
-    def steps(self) -> int:
-        return int(self.tally["steps"][0])
+        self.steps = 0
 
     @property
     def progress(self) -> float:
@@ -44,7 +39,10 @@ class TabularLearner(ABC):
         last_step = min(self.steps + steps, self.budget.steps)
         last_episode = min(int(self.tally["episodes"][0]) + _LOG_LINES, self.budget.episodes)
         arguments = self.tables, self.settings, self.tally, self.log, last_step, last_episode
-        run_in(self.world, type(self).loop, *arguments, self.rng)
+        try:
+            self._run(*arguments, self.rng)
+        finally:
+            self.steps = int(self.tally["steps"][0])
         if not np.isfinite(self.tables.q.sum()):
             raise TrainingError(
                 "The values overflowed. Lower the learning rate, or scale the rewards."
@@ -56,8 +54,8 @@ class TabularLearner(ABC):
             for name, column in zip(COLUMNS, lines, strict=True)
         }
 
-    @abstractmethod
-    def policy(self) -> Policy: ...
+    def _run(self, *arguments: object) -> None:
+        run_in(self.world, type(self).loop, *arguments)
 
     def best_rows(self, preference: Floats, visits: Floats) -> Ints:
         """Each state's most preferred allowed row, of those that were tried if any was."""
@@ -65,7 +63,7 @@ class TabularLearner(ABC):
         keys = preference, visits > 0, self.world.allowed, owners(first_row)
         return np.where(np.diff(first_row), np.lexsort(keys)[first_row[1:] - 1], NO_ACTION)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         return {"episodes": int(self.tally["episodes"][0])}
 
     def export(self) -> Checkpoint:
@@ -76,13 +74,14 @@ class TabularLearner(ABC):
             "rng": self.rng.bit_generator.state,
         }
 
-    def restore(self, state: Checkpoint) -> None:
+    def restore(self, saved: Checkpoint) -> None:
         for name, table in self.tables._asdict().items():
-            table[...] = state["tables"][name]
-        self.world.allowed[...] = state["allowed"]
-        for name, value in state["tally"].items():
+            table[...] = saved["tables"][name]
+        self.world.allowed[...] = saved["allowed"]
+        for name, value in saved["tally"].items():
             self.tally[name] = value
-        self.rng.bit_generator.state = state["rng"]
+        self.steps = int(self.tally["steps"][0])
+        self.rng.bit_generator.state = saved["rng"]
         if isinstance(self.world, EnvWorld):  # its own state was not saved
             self.tally["state"] = BETWEEN_EPISODES
 

@@ -15,12 +15,14 @@ step, whichever took it.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from sojourn.agents.option_critic import OptionCritic
-from sojourn.agents.tabular.learner import TabularLearner
+from sojourn.agents.agent import Agent
+from sojourn.agents.tabular.agent import only_the_end_counts, value_defaults
+from sojourn.agents.tabular.learner import CompiledLearner
 from sojourn.agents.tabular.tally import (
     BETWEEN_EPISODES,
     close_episode,
@@ -37,6 +39,7 @@ from sojourn.model.option import Option
 from sojourn.options.tables import option_tables, refuse_too_many
 from sojourn.policies.index import NO_ACTION
 from sojourn.policies.table import OptionPolicy
+from sojourn.policies.termination import Termination, advantage_by, chance_by
 from sojourn.problems.problem import Problem
 
 _SURE = 5.0
@@ -113,12 +116,14 @@ def learn(
     world: World,
     tables: Tables,
     settings: Settings,
-    tally: Any,
+    tally: np.ndarray,
     log: Floats,
     last_step: int,
     last_episode: int,
     rng: np.random.Generator,
+    own: "_OwnRule | None",
 ) -> None:
+    """With an `own` rule it runs in Python. Without one, numba leaves that branch out."""
     allowed, first_row, now = world.allowed, world.first_row, tally[0]
     count, cost, temperature = len(tables.q), settings.deliberation_cost, settings.temperature
     q_omega, vartheta = tables.q_omega.reshape(-1), tables.vartheta.reshape(-1)
@@ -159,10 +164,15 @@ def learn(
             carry_on = q_omega[there + option]
             best = rules.best_value(q_omega, available, there, there + count)
             ending = rules.sigmoid(vartheta[there + option]) if available[there + option] else 1.0
-            ahead = rules.value_on_arrival(ending, carry_on, best, cost)
-            gradient = rules.termination_gradient(ending, carry_on, best, cost)
+            staying = carry_on - best + cost
+            if own is not None:
+                staying = own.advantage(arrived, option, cost)
+            gradient = rules.termination_gradient(ending, staying)
             if settings.scale_free and gradient:
-                gradient /= best - carry_on + cost
+                gradient /= max(best - carry_on + cost, abs(staying))
+            if own is not None:
+                ending = own.chance(arrived, option)
+            ahead = rules.value_on_arrival(ending, carry_on, best, cost)
             vartheta[there + option] += settings.termination_rate * gradient
 
         error = rules.td_error(reward, now["gain"], time, discount, ahead, q[row])
@@ -177,6 +187,8 @@ def learn(
                 beyond = best
                 if not ended and available[there + other]:
                     stopping = rules.sigmoid(vartheta[there + other])
+                    if own is not None:
+                        stopping = own.chance(arrived, other)
                     beyond = rules.value_on_arrival(stopping, q_omega[there + other], best, cost)
                 target = rules.td_error(reward, now["gain"], time, discount, beyond, 0.0)
                 q_omega[here + other] = _teach(
@@ -200,20 +212,58 @@ def learn(
             now["held"] = -1
 
 
-class OptionCriticLearner(TabularLearner):
+class _OwnRule:
+    """Puts the tables to a user's termination rule, for one state or for all."""
+
+    def __init__(self, rule: Termination, tables: Tables) -> None:
+        self.rule, self.tables = rule, tables
+
+    def _values(self, states: int | slice) -> Floats:
+        """An option that cannot start here counts as no better than the worst that can."""
+        values, available = self.tables.q_omega[states], self.tables.available[states]
+        worst = np.where(available, values, np.inf).min(axis=-1, keepdims=True)
+        return np.where(available, values, worst)
+
+    def chances(self, states: int | slice) -> Floats:
+        chances = chance_by(self.rule, expit(self.tables.vartheta[states]), self._values(states))
+        return np.where(self.tables.available[states], chances, 1.0)
+
+    def chance(self, state: int, option: int) -> float:
+        return self.chances(state)[option]
+
+    def advantage(self, state: int, option: int, cost: float) -> float:
+        values = self._values(state)
+        return advantage_by(self.rule, values - values.max() + cost, values)[option]
+
+
+def option_defaults(problem: Problem) -> dict[str, float]:
+    """`benchmarks/tune_tabular.py` chose those for maps."""
+    return value_defaults(problem, {"learning_rate": 0.5, "half_life": 3.0, "epsilon": 0.03}) | {
+        "option_epsilon": 0.05,
+        "baseline": True,
+        "scale_free": True,
+        "temperature": 1.0,
+        "policy_rate": 0.05 if only_the_end_counts(problem) else 0.5,
+        "termination_rate": 0.25,
+        "deliberation_cost": 0.0,
+    }
+
+
+class TabularOptionCritic(CompiledLearner):
     loop = learn
 
     def __init__(
         self,
         problem: Problem,
-        agent: OptionCritic,
+        agent: Agent,
+        count: int,
         seed: int,
         budget: Budget,
         starts: Sequence[Option] = (),
+        rule: Termination | None = None,
     ) -> None:
         """The first option is always blank. The next ones begin as `starts`, as far as those go."""
         super().__init__(problem, seed, budget)
-        count = int(agent.options)
         n_rows = len(self.world.allowed)
         n_states = len(self.world.first_row) - 1
         refuse_too_many(count, n_rows)
@@ -221,13 +271,18 @@ class OptionCriticLearner(TabularLearner):
         q_omega, vartheta = np.zeros((2, n_states, count))
         available, usage = np.ones((n_states, count), bool), np.zeros(count)
         self.tables = Tables(q, visits, theta, pi, q_omega, vartheta, available, usage)
-        given = agent.settings() | {
-            "continuing": not problem.episodic,
-            "intra_option": bool(starts),
-        }
-        self.settings = Settings(*(given[name] for name in Settings._fields))
+        self.settings = agent.fill(
+            Settings, continuing=not problem.episodic, intra_option=bool(starts)
+        )
+        self.own = _OwnRule(rule, self.tables) if rule else None
         if starts := starts[: count - 1]:
             self._begin_as(starts)
+
+    def _run(self, *arguments: object) -> None:
+        if self.own:
+            learn.py_func(self.world, *arguments, self.own)
+        else:
+            super()._run(*arguments, None)
 
     def _begin_as(self, starts: Sequence[Option]) -> None:
         tables, given = self.tables, option_tables(starts, self.index)
@@ -246,14 +301,15 @@ class OptionCriticLearner(TabularLearner):
         rows = np.stack(list(map(self.best_rows, tables.theta, tables.visits)), axis=1)
         tried = tables.visits[np.arange(rows.shape[1]), rows] > 0
         first_option = np.where(tried & tables.available, tables.q_omega, -np.inf).argmax(axis=1)
-        termination = np.where(
-            tried & tables.available, (1 + np.tanh(tables.vartheta / 2)) / 2, 1.0
+        ending = (
+            self.own.chances(slice(None)) if self.own else (1 + np.tanh(tables.vartheta / 2)) / 2
         )
+        termination = np.where(tried & tables.available, ending, 1.0)
         return OptionPolicy(
             self.index.names(rows), self.index.choices(rows), termination, first_option
         )
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         usage = self.tables.usage / max(self.steps, 1)
         length = self.steps / max(self.tally["all_started"][0], 1)
         options = {"options": len(usage), "option_usage": usage.tolist(), "option_length": length}

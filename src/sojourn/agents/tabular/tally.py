@@ -1,7 +1,5 @@
 """Where a tabular loop stands, and the episodes that it has finished."""
 
-from typing import Any
-
 import numpy as np
 
 from sojourn.core.arrays import Floats
@@ -31,7 +29,7 @@ _GAIN_STEP = 0.02
 
 
 @inline
-def open_episode(tally: Any, state: int) -> None:
+def open_episode(tally: np.ndarray, state: int) -> None:
     now = tally[0]
     now["state"], now["length"], now["started"] = state, 0, 0
     now["plain"], now["discounted"], now["discount"], now["time"] = 0.0, 0.0, 1.0, 0.0
@@ -39,7 +37,7 @@ def open_episode(tally: Any, state: int) -> None:
 
 @inline
 def count_step(
-    tally: Any, state: int, reward: float, discount: float, plain: float, duration: float
+    tally: np.ndarray, state: int, reward: float, discount: float, plain: float, duration: float
 ) -> int:
     """Returns the episode's length so far."""
     now = tally[0]
@@ -54,7 +52,7 @@ def count_step(
 
 
 @inline
-def close_episode(tally: Any, log: Floats) -> None:
+def close_episode(tally: np.ndarray, log: Floats) -> None:
     now = tally[0]
     now["episodes"] += 1
     line = log[now["logged"]]
@@ -68,7 +66,7 @@ def close_episode(tally: Any, log: Floats) -> None:
 
 
 @inline
-def track_gain(tally: Any, change: float, time: float) -> None:
+def track_gain(tally: np.ndarray, change: float, time: float) -> None:
     """The gain follows the values' changes, so it is the greedy policy's (Wan et al., 2021).
 
     Under a discount it only centres the values, which would otherwise all have far to go.

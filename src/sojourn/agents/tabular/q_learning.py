@@ -5,14 +5,18 @@
 a' is the best action for Q-learning, and the one taken next for SARSA. Q(s',·) is 0 at a true end,
 but not at a time limit. Where the process never ends, SARSA's exploration fades over its budget,
 since it would otherwise learn the best way to go on exploring.
+
+`benchmarks/tune_tabular.py` chose the defaults for maps.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from sojourn.agents.tabular.learner import TabularLearner
-from sojourn.agents.tabular.settings import QLearning, Sarsa
+from sojourn.agents.learner import Learner
+from sojourn.agents.tabular.agent import Tabular, value_defaults
+from sojourn.agents.tabular.intra_option import IntraOptionLearner, reuse_defaults
+from sojourn.agents.tabular.learner import CompiledLearner
 from sojourn.agents.tabular.tally import (
     BETWEEN_EPISODES,
     close_episode,
@@ -25,8 +29,38 @@ from sojourn.core.budget import Budget
 from sojourn.core.jit import lean_kernel
 from sojourn.experience.rules import best_value, epsilon_greedy, step_size, td_error
 from sojourn.experience.world import World, begin, move
+from sojourn.options.inherited import Inherited
 from sojourn.policies.table import TablePolicy
 from sojourn.problems.problem import Problem
+
+
+class QLearning(Tabular):
+    """Tabular Q-learning."""
+
+    def resolved(self, problem: Problem, budget: Budget) -> Self:
+        if self.inherited:
+            return self.with_defaults("with options from another run", reuse_defaults(problem))
+        on_maps = {"learning_rate": 0.1, "half_life": 10.0, "epsilon": 0.1}
+        return self.with_defaults("in its tabular form", value_defaults(problem, on_maps))
+
+    def with_options(self, inherited: Inherited) -> Self:
+        return self._inheriting(inherited)
+
+    def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
+        if self.inherited:
+            return IntraOptionLearner(problem, self, seed, budget, self.inherited.as_tables())
+        return FlatLearner(problem, self, seed, budget)
+
+
+class Sarsa(Tabular):
+    """Tabular SARSA."""
+
+    def resolved(self, problem: Problem, budget: Budget) -> Self:
+        on_maps = {"learning_rate": 0.5, "half_life": 3.0, "epsilon": 0.1}
+        return self.with_defaults("in its tabular form", value_defaults(problem, on_maps))
+
+    def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
+        return FlatLearner(problem, self, seed, budget, on_policy=True)
 
 
 class Tables(NamedTuple):
@@ -48,7 +82,7 @@ def learn(
     world: World,
     tables: Tables,
     settings: Settings,
-    tally: Any,
+    tally: np.ndarray,
     log: Floats,
     last_step: int,
     last_episode: int,
@@ -86,18 +120,24 @@ def learn(
             now["held"] = epsilon_greedy(q, allowed, first, last, explore, chance)
 
 
-class FlatLearner(TabularLearner):
+class FlatLearner(CompiledLearner):
     loop = learn
 
     def __init__(
-        self, problem: Problem, agent: QLearning | Sarsa, seed: int, budget: Budget
+        self,
+        problem: Problem,
+        agent: Tabular,
+        seed: int,
+        budget: Budget,
+        *,
+        on_policy: bool = False,
     ) -> None:
         super().__init__(problem, seed, budget)
         self.tables = Tables(*np.zeros((2, len(self.world.allowed))))
-        on_policy, continuing = isinstance(agent, Sarsa), not problem.episodic
+        continuing = not problem.episodic
         fading = 1 / budget.steps if on_policy and continuing else 0.0
-        self.settings = Settings(
-            **agent.settings(), fading=fading, on_policy=on_policy, continuing=continuing
+        self.settings = agent.fill(
+            Settings, fading=fading, on_policy=on_policy, continuing=continuing
         )
 
     def policy(self) -> TablePolicy:

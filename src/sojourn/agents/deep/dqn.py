@@ -1,0 +1,95 @@
+"""DQN: its settings and defaults. `dqn_learner` has the algorithm."""
+
+from typing import Annotated, Self
+
+from pydantic import Field
+
+from sojourn.agents.agent import Count, Rate, Share
+from sojourn.agents.deep.agent import Deep, Defaults, at_most_envs, kind_of
+from sojourn.agents.deep.settings import DQNSettings
+from sojourn.agents.learner import Learner
+from sojourn.core.budget import Budget
+from sojourn.problems.problem import Problem
+from sojourn.spaces.encoding import Kind
+
+_WARMUP: dict[Kind, int] = {"vector": 1000, "grid": 5000, "image": 20_000}
+_BY_KIND: dict[Kind, Defaults] = {
+    "vector": {
+        "envs": 8,
+        "buffer_size": 100_000,
+        "train_every": 128,
+        "gradient_steps": 16,
+        "target_every": 512,
+        "batch_size": 128,
+        "learning_rate": 1e-3,
+        "lookahead": 5,
+        "epsilon": 0.02,
+        "exploration": 0.2,
+        "hidden": 128,
+    },
+    "grid": {
+        "envs": 16,
+        "buffer_size": 100_000,
+        "train_every": 16,
+        "gradient_steps": 1,
+        "target_every": 2000,
+        "batch_size": 128,
+        "learning_rate": 1e-3,
+        "lookahead": 3,
+        "epsilon": 0.02,
+        "exploration": 0.1,
+        "hidden": 128,
+    },
+    "image": {
+        "envs": 8,
+        "buffer_size": 500_000,
+        "train_every": 8,
+        "gradient_steps": 1,
+        "target_every": 4000,
+        "batch_size": 64,
+        "learning_rate": 2e-4,
+        "lookahead": 3,
+        "epsilon": 0.01,
+        "exploration": 0.1,
+        "hidden": 512,
+    },
+}
+
+
+class DQN(Deep):
+    """Deep Q-learning, with double Q and multi-step returns."""
+
+    criteria = ("discounted", "total")
+
+    buffer_size: Count | None = None
+    """Frames kept for replay."""
+    warmup: Annotated[int, Field(ge=0)] | None = None
+    """Random steps before learning starts."""
+    train_every: Count | None = None
+    """Steps between bursts of learning."""
+    gradient_steps: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    """In each burst."""
+    target_every: Count | None = None
+    """Steps between copies to the target network."""
+    lookahead: Annotated[int, Field(ge=1, le=100)] | None = None
+    """Steps in each return."""
+    double: bool | None = None
+    """Whether the online network picks the action that the target network values."""
+    epsilon: Share | None = None
+    """The final chance of a random action."""
+    exploration: Rate | None = None
+    """The share of the budget over which that chance falls from 1."""
+
+    def resolved(self, problem: Problem, budget: Budget) -> Self:
+        kind = kind_of(problem)
+        defaults = at_most_envs(_BY_KIND[kind], budget.steps) | {
+            "max_gradient": 10.0,
+            "double": True,
+            "warmup": min(_WARMUP[kind], budget.steps // 5),
+        }
+        return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
+
+    def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
+        from sojourn.agents.deep.dqn_learner import DQNLearner  # needs PyTorch
+
+        return DQNLearner(problem, self.fill(DQNSettings), seed, budget)
