@@ -8,9 +8,9 @@ import pytest
 
 import sojourn
 from sojourn.core.criterion import Terms
-from sojourn.exact.decisions import Decisions
+from sojourn.exact.decisions import Decisions, StepCounter
 from sojourn.exact.iteration import first_iterate
-from sojourn.exact.precise import optimise_precisely
+from sojourn.exact.precise import WHEN_NEEDED, optimise_precisely
 from truth import SmallModel, distance
 
 KINDS = [{}, {"instants": True}, {"stiff": True}, {"stiff": True, "instants": True}]
@@ -123,7 +123,9 @@ def test_the_solver_in_many_digits_on_its_own(criterion):
         if truth := model.best(worth):
             posed = model.smdp.posed(Terms(rate, terminal=model.n - 1 if ends else None))
             d = Decisions.of_model(*posed)
-            x, bound, _ = optimise_precisely(d, first_iterate(d).policy)
+            x, bound, *_ = optimise_precisely(
+                d, first_iterate(d).policy, WHEN_NEEDED, StepCounter()
+            )
             assert distance(x.gains if d.average else x.values, truth) <= bound + 1e-60, seed
 
 

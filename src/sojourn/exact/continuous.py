@@ -19,7 +19,7 @@ from sojourn.exact.decisions import STOP, Certified, Decisions, EndlessGain, Ite
 from sojourn.exact.ends import Points
 from sojourn.exact.evaluation import Evaluator
 from sojourn.exact.graph import keep_time_passing
-from sojourn.exact.optimise import certify, meets, optimise
+from sojourn.exact.optimise import meets, optimise, recertify
 from sojourn.exact.soundness import names_of, well_posed
 from sojourn.exact.survey import Survey
 from sojourn.model.reach import FAILURES
@@ -41,6 +41,7 @@ class ContinuousSolver:
         self.model, self.d, self.tolerance = model, scan, tolerance
         self.actions = [model.action_of(row) for row in range(len(scan.cost))]
         self.doomed, self.notes = np.zeros(scan.n_states, bool), [ASSUMPTION]
+        self._iterations = 0
         self._pricer, self._survey = Pricer(model, scan.rate), Survey(model)
         everything = np.ones(len(model.rows), bool)
         self._scan = Tried(model.row_state, everything, model.rows.embedded(scan.rate))
@@ -59,22 +60,31 @@ class ContinuousSolver:
                 f"{self._pricer.failure}."
             )
         at_a_kink = min(_KINK_PRECISION, self.tolerance) * best.scale
-        return best._replace(error_bound=max(best.error_bound, at_a_kink))
+        return best._replace(
+            error_bound=max(best.error_bound, at_a_kink),
+            method=f"{best.method}, adding continuous actions",
+            iterations=self._iterations,
+        )
+
+    def _optimise(self, start: Iterate | None = None) -> Certified:
+        best = optimise(self.d, self.tolerance, start)
+        self._iterations += best.iterations
+        return best
 
     def _add_rows_until_none_helps(self) -> Certified:
-        best, previous = optimise(self.d, self.tolerance), np.inf
+        best, previous = self._optimise(), np.inf
         for _ in range(_ROUNDS):
             x = best.iterate
             states, actions = self._candidates(x)
             if not actions:
                 return best
             policy, _ = self._extend(x.policy, states, actions)
-            checked = certify(self.d, replace(x, policy=policy), self.tolerance)
+            checked = recertify(self.d, best, replace(x, policy=policy), self.tolerance)
             # Convergence is quadratic, and an action is only as good as the root of its residual.
             share = checked.error_bound / (self.tolerance * checked.scale or 1)
             if not x.parts and (share <= 1e-4 or previous / 2 < share <= 1):
                 break
-            previous, best = share, optimise(self.d, self.tolerance, Iterate.of(policy))
+            previous, best = share, self._optimise(Iterate.of(policy))
             if np.array_equal(best.iterate.policy, policy):
                 return best
             # Where residuals in 16 digits prove nothing, the step that they caused has to do.
@@ -148,7 +158,7 @@ class ContinuousSolver:
         if moved:
             best, at_ends = self._with_actions(best, moved)
             if at_ends is not None:
-                checked = certify(self.d, at_ends, self.tolerance)
+                checked = recertify(self.d, best, at_ends, self.tolerance)
                 best = checked if meets(self.d, checked, self.tolerance) else best
         self.notes += ends.notes(self.model, self._points(best.iterate), idle)
         return self._allowing_for_infinity(best)
@@ -164,7 +174,7 @@ class ContinuousSolver:
                 farther = ends.rescaled_towards_infinity(self.model, points, 1e12)
                 best, x = self._with_actions(best, farther)
                 if x is not None and self._distance(x, best.iterate) <= 1e-3 * best.scale:
-                    best = optimise(self.d, self.tolerance, Iterate.of(x.policy))
+                    best = self._optimise(Iterate.of(x.policy))
                     best, change = self._change_by(best, points, 1e9)
         best = best._replace(error_bound=best.error_bound + change)
         if not meets(self.d, best, self.tolerance):

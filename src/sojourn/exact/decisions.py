@@ -168,6 +168,20 @@ class Certified(NamedTuple):
     error_bound: float
     scale: float
     """What the tolerance is relative to."""
+    method: str
+    """In words, the algorithm that produced the iterate."""
+    iterations: int
+    """Policy-improvement steps on the whole model under its own criterion, by any of the methods.
+
+    The last step, which finds nothing to improve, counts. Finding a start and a bound does not.
+    """
+
+
+@dataclass
+class StepCounter:
+    """Counts policy-improvement steps, including those of an attempt that is then given up."""
+
+    steps: int = 0
 
 
 class EndlessGain(Exception):

@@ -10,7 +10,7 @@ import numpy as np
 
 from sojourn.core.arrays import Floats, Ints
 from sojourn.exact.bellman import bar_worse_gains, first_sweep, improve_gains, sweep
-from sojourn.exact.decisions import STOP, Decisions, Iterate
+from sojourn.exact.decisions import STOP, Decisions, Iterate, StepCounter
 from sojourn.exact.evaluation import Evaluator
 from sojourn.exact.graph import components, keep_time_passing, toward_the_end, toward_time
 
@@ -71,7 +71,11 @@ def _solve_the_heart(d: Decisions, x: Iterate) -> None:
 
 
 def iterate_policies(
-    d: Decisions, x: Iterate, evaluate: Evaluator, doubt: Floats = _NO_DOUBT
+    d: Decisions,
+    x: Iterate,
+    evaluate: Evaluator,
+    doubt: Floats = _NO_DOUBT,
+    counter: StepCounter | None = None,
 ) -> None:
     """Improve x in place until no state switches. Only the certificate says whether it is done."""
     margin = _MARGIN
@@ -83,6 +87,8 @@ def iterate_policies(
             return
         before = None if timed else x.policy.copy()
         switches, largest, most_won = _improve(d, x, order, margin, doubt)
+        if counter is not None:
+            counter.steps += 1
         if before is not None and switches:
             keep_time_passing(d, x.policy, before)
             switches = int((x.policy != before).sum())

@@ -9,14 +9,14 @@ import numpy as np
 from sojourn.core.arrays import offsets
 from sojourn.core.jit import on_all_cores
 from sojourn.exact.bellman import back_up, back_up_greedily
-from sojourn.exact.decisions import STOP, Decisions, Iterate
+from sojourn.exact.decisions import STOP, Decisions, Iterate, StepCounter
 from sojourn.model.rows import Embedded
 
 _FEWEST_STATES = 1000
 _SLOWEST_CONTRACTION = 0.8
 
 
-def solve_if_mixing(d: Decisions, tolerance: float) -> Iterate | None:
+def solve_if_mixing(d: Decisions, tolerance: float, counter: StepCounter) -> Iterate | None:
     """A near-optimal iterate, or None after the few sweeps that show the model to mix slowly."""
     if d.n_states < _FEWEST_STATES or d.may_stop.any() or not d.time.all():
         return None
@@ -38,6 +38,7 @@ def solve_if_mixing(d: Decisions, tolerance: float) -> Iterate | None:
     for _ in range(40):
         before = x.policy.copy()
         on_all_cores(back_up_greedily, d.n_states, d, x.values, gain, residual, x.policy, taken)
+        counter.steps += 1
         error, switched = step(), np.mean(x.policy != before)
         goal = tolerance / 4 * (abs(gain) if d.average else d.rate * np.abs(x.values).min())
         goal = max(goal, 1e-14 * np.abs(x.values).max() / taken.time.min())

@@ -4,7 +4,15 @@ import numpy as np
 
 from sojourn.exact.bellman import residuals
 from sojourn.exact.certificate import error_bound
-from sojourn.exact.decisions import EPSILON, STOP, Certified, Decisions, EndlessGain, Iterate
+from sojourn.exact.decisions import (
+    EPSILON,
+    STOP,
+    Certified,
+    Decisions,
+    EndlessGain,
+    Iterate,
+    StepCounter,
+)
 from sojourn.exact.evaluation import Evaluator
 from sojourn.exact.graph import end_components
 from sojourn.exact.iteration import first_iterate, iterate_policies
@@ -12,21 +20,32 @@ from sojourn.exact.mixing import solve_if_mixing
 from sojourn.exact.precise import WHEN_NEEDED, WHEN_QUICK, TooLarge, optimise_precisely
 
 _REFINEMENTS = 3
+_POLICY_ITERATION = "policy iteration"
 
 
 def optimise(d: Decisions, tolerance: float, start: Iterate | None = None) -> Certified:
     """The best policy found. The caller decides what to do if its bound misses the tolerance."""
+    counter = StepCounter()
+    best = _in_enough_digits(d, tolerance, start, counter)
+    return best._replace(iterations=max(counter.steps, 1))
+
+
+def _in_enough_digits(
+    d: Decisions, tolerance: float, start: Iterate | None, counter: StepCounter
+) -> Certified:
     try:
-        best = _in_double_precision(d, tolerance, start)
+        best = _in_double_precision(d, tolerance, start, counter)
     except EndlessGain:
         if (d.cost[end_components(d, np.ones(len(d.cost), bool))] < 0).any():
             raise
-        best = Certified(first_iterate(d), np.inf, 0.0)  # it was rounding that favoured the loop
+        # No loop has a negative cost, so only rounding made one look better.
+        best = Certified(first_iterate(d), np.inf, 0.0, _POLICY_ITERATION, counter.steps)
     # A tiny answer, such as the rate of a rare failure, can meet the tolerance with no digit right.
     if (met := meets(d, best, tolerance)) and not _lacks_digits(d, best):
         return best
+    limits = WHEN_QUICK if met else WHEN_NEEDED
     try:
-        precise = optimise_precisely(d, best.iterate.policy, WHEN_QUICK if met else WHEN_NEEDED)
+        precise = optimise_precisely(d, best.iterate.policy, limits, counter)
     except TooLarge:
         return best
     return best if met and best.error_bound <= precise.error_bound else precise
@@ -43,13 +62,16 @@ def _may_cancel(d: Decisions, x: Iterate) -> bool:
     return bool(within_rows or d.cost[taken].min(initial=0) < 0 < d.cost[taken].max(initial=0))
 
 
-def _in_double_precision(d: Decisions, tolerance: float, start: Iterate | None) -> Certified:
-    x = solve_if_mixing(d, tolerance) if start is None else None
+def _in_double_precision(
+    d: Decisions, tolerance: float, start: Iterate | None, counter: StepCounter
+) -> Certified:
+    x = solve_if_mixing(d, tolerance, counter) if start is None else None
+    method = _POLICY_ITERATION if x is None else "modified policy iteration"
     evaluate = Evaluator()
     if x is None:
         x = start or first_iterate(d)
-        iterate_policies(d, x, evaluate)
-    best = certify(d, x, tolerance)
+        iterate_policies(d, x, evaluate, counter=counter)
+    best = Certified(x, *_bound_and_scale(d, x, tolerance), method, counter.steps)
 
     # Refinement. With the residuals as its costs, the model has the same best policy, and values
     # that are the error of those so far: small numbers, in which the lost digits can be found.
@@ -64,7 +86,7 @@ def _in_double_precision(d: Decisions, tolerance: float, start: Iterate | None) 
             shaped, doubt = shaped._replace(cost=cost), rounding + (doubt if len(doubt) else 0)
         x = Iterate(x.policy.copy(), np.zeros(d.n_states), np.nan_to_num(x.gains))
         try:
-            iterate_policies(shaped, x, evaluate, doubt)
+            iterate_policies(shaped, x, evaluate, doubt, counter)
         except EndlessGain:  # on rounding noise: the model's own costs showed no such loop
             break
         parts = [*map(np.nan_to_num, parts), x.values]
@@ -73,13 +95,18 @@ def _in_double_precision(d: Decisions, tolerance: float, start: Iterate | None) 
         bound = error_bound(shaped, x, tolerance * scale, doubt)
         bound += _REFINEMENTS * EPSILON * scale
         if bound < best.error_bound:
-            best = Certified(refined, bound, scale)
+            best = Certified(refined, bound, scale, _POLICY_ITERATION, counter.steps)
     return best
 
 
-def certify(d: Decisions, x: Iterate, tolerance: float) -> Certified:
+def recertify(d: Decisions, result: Certified, x: Iterate, tolerance: float) -> Certified:
+    """`result` with x as its iterate, and with the error bound that x has in d."""
+    return Certified(x, *_bound_and_scale(d, x, tolerance), result.method, result.iterations)
+
+
+def _bound_and_scale(d: Decisions, x: Iterate, tolerance: float) -> tuple[float, float]:
     scale = _scale(d, x)
-    return Certified(x, error_bound(d, x, tolerance * scale, d.doubt()) + EPSILON * scale, scale)
+    return error_bound(d, x, tolerance * scale, d.doubt()) + EPSILON * scale, scale
 
 
 def meets(d: Decisions, result: Certified, tolerance: float) -> bool:

@@ -20,7 +20,15 @@ import numpy as np
 
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.errors import SolveError
-from sojourn.exact.decisions import EPSILON, STOP, Certified, Decisions, EndlessGain, Iterate
+from sojourn.exact.decisions import (
+    EPSILON,
+    STOP,
+    Certified,
+    Decisions,
+    EndlessGain,
+    Iterate,
+    StepCounter,
+)
 from sojourn.exact.graph import components, end_components, keep_time_passing
 
 _DIGITS, _TIED_DIGITS = 50, 20
@@ -44,7 +52,9 @@ class TooLarge(Exception):
     """An elimination would pass its limits."""
 
 
-def optimise_precisely(d: Decisions, policy: Ints, limits: Limits = WHEN_NEEDED) -> Certified:
+def optimise_precisely(
+    d: Decisions, policy: Ints, limits: Limits, counter: StepCounter
+) -> Certified:
     """The optimum, from a policy that ends or lets time pass."""
     if len(d.target) > limits.entries:
         raise TooLarge
@@ -66,6 +76,7 @@ def optimise_precisely(d: Decisions, policy: Ints, limits: Limits = WHEN_NEEDED)
             better = model.improved(
                 policy, gains, values, tied * gross, tied * max(map(abs, gains))
             )
+            counter.steps += 1
             if not d.total:
                 keep_time_passing(d, better, policy)
             if np.array_equal(better, policy):
@@ -77,7 +88,8 @@ def optimise_precisely(d: Decisions, policy: Ints, limits: Limits = WHEN_NEEDED)
     x = Iterate(policy, parts[0], np.array(gains, float), parts)
     bound = (8 * d.n_states + int(np.diff(d.first).max()) + 16) * EPSILON * gross_size
     size = float(np.abs(x.answer(d)).max())
-    return Certified(x, bound, max(size, gross_size / 100))
+    method = f"policy iteration in {context.prec} digits"
+    return Certified(x, bound, max(size, gross_size / 100), method, counter.steps)
 
 
 def _as_sum_of_floats(numbers: Vector, digits: int) -> tuple[Floats, ...]:
