@@ -1,5 +1,7 @@
 """The built-in examples, and imported arrays, against answers found another way."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import integrate, optimize, sparse
@@ -61,6 +63,7 @@ def test_arrays_of_other_toolboxes():
     s, a = np.nonzero(forbidding > -np.inf)
     for model, rewards in [
         (SMDP.from_quantecon(forbidding, q), forbidding),
+        (SMDP.from_quantecon(SimpleNamespace(R=r, Q=q, s_indices=None, a_indices=None)), r),
         (SMDP.from_quantecon(r[s, a], sparse.csr_matrix(q[s, a]), s, a), forbidding),
         (SMDP.from_mdptoolbox(p, r), r),
         (SMDP.from_mdptoolbox(p, r[:, 0]), r[:, :1]),

@@ -137,3 +137,11 @@ def test_a_normal_law_cut_at_0_whichever_way_its_end_rounds(mean, deviation):
     _, times = Durations.of([whole, sliver]).discount(1e-12)
     assert times[0] == pytest.approx(mean + deviation * stats.norm.pdf(low) / stats.norm.sf(low))
     assert times[1] == pytest.approx(deviation * 5e-8, rel=1e-4)
+
+
+def test_a_shifted_law_can_be_drawn_after_a_shifted_truncated_one():
+    # SciPy puts the first law's `lb` on the class that the two share.
+    truncated, plain = stats.truncate(NORMAL(), lb=12) + 1, GOMPERTZ(c=2) + 1
+    rng = np.random.default_rng(0)
+    assert 13 < draw(truncated, rng) < 14
+    assert 1 < draw(plain, rng) < 4

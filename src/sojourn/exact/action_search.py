@@ -80,7 +80,8 @@ class _Search:
 
     def run(self) -> None:
         count, dimensions = self.points.shape
-        active, drifts = np.arange(count), []  # type: ignore[var-annotated]
+        active = np.arange(count)
+        drifts: list[Floats] = []
         axes = [self.spacing * axis for axis in np.eye(dimensions)]
         for _ in range(_CYCLES):
             before = self.points.copy()

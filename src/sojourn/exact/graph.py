@@ -1,7 +1,5 @@
 """What can reach what: strong components, end components, and policies that surely end."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -96,7 +94,7 @@ def _discard_stranded(
     left = safe.astype(np.int64)
     for row in range(len(discarded)):
         left[row_state[row]] += not discarded[row]
-    stranded: list[Any] = [i for i in range(len(left)) if left[i] == 0]
+    stranded: list[int | np.int64] = [i for i in range(len(left)) if left[i] == 0]
     while stranded:
         j = stranded.pop()
         for row in arriving[first[j] : first[j + 1]]:
@@ -158,7 +156,7 @@ def keep_time_passing(d: Decisions, policy: Ints, fallback: Ints) -> None:
 def _walk_back(
     d: Decisions, first: Ints, arriving: Ints, row_state: Ints, policy: Ints, reached: Bools
 ) -> None:
-    queue: list[Any] = [i for i in range(len(reached)) if reached[i]]
+    queue: list[int | np.int64] = [i for i in range(len(reached)) if reached[i]]
     steps = np.where(reached, 0, len(reached))
     head = 0
     while head < len(queue):

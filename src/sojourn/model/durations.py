@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -107,11 +107,11 @@ class Durations:
         return cls(np.broadcast_to(np.int8(Family.FIXED), len(times)), times, zeros)
 
     @classmethod
-    def of(cls, durations: Iterable[Any]) -> Self:
+    def of(cls, durations: Iterable[object]) -> Self:
         """From numbers, this module's laws and `scipy.stats` distributions."""
         scipy_laws: dict[ScipyLaw, int] = {}
 
-        def encode(duration: Any) -> Law:
+        def encode(duration: object) -> Law:
             law = as_law(duration)
             if isinstance(law, Law):
                 return law
@@ -123,7 +123,7 @@ class Durations:
     def __len__(self) -> int:
         return len(self.a)
 
-    def __getitem__(self, index: Any) -> "Durations":
+    def __getitem__(self, index: Ints | slice) -> "Durations":
         return Durations(self.family[index], self.a[index], self.b[index], self.scipy_laws)
 
     def law(self, index: int) -> Law | ScipyLaw:
@@ -170,7 +170,7 @@ class Durations:
         return phi @ density / density.sum(), time @ density / density.sum()
 
 
-def as_law(duration: Any) -> Law | ScipyLaw:
+def as_law(duration: object) -> Law | ScipyLaw:
     """A checked law, from a number, a law or a `scipy.stats` distribution."""
     if isinstance(duration, Law | ScipyLaw):
         return duration
@@ -179,14 +179,14 @@ def as_law(duration: Any) -> Law | ScipyLaw:
     return ScipyLaw.of(duration)
 
 
-def draw(duration: Any, rng: np.random.Generator) -> float:
+def draw(duration: object, rng: np.random.Generator) -> float:
     """One time at random."""
     law = as_law(duration)
     if isinstance(law, ScipyLaw):
         return float(law.quantile(np.array(rng.random())))
     if law.family == Family.WEIBULL:
         return law.b * rng.weibull(law.a)
-    samplers: dict[Family, Any] = {
+    samplers: dict[Family, Callable[[float, float], float]] = {
         Family.GAMMA: rng.gamma,
         Family.UNIFORM: rng.uniform,
         Family.LOGNORMAL: rng.lognormal,

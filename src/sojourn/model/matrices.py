@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from functools import partial
-from typing import Any
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from sojourn.core.arrays import Floats, Ints, offsets, owners
@@ -14,14 +15,23 @@ from sojourn.model.durations import Durations, Law
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP
 
+Matrix: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
+
+
+@runtime_checkable
+class _Array(Protocol):
+    """A NumPy array, a pandas Series or the like, whose items all have one type."""
+
+    def __array__(self) -> np.ndarray: ...
+
 
 def from_arrays(
-    transitions: Any,
-    state_index: Any,
-    duration: Any,
+    transitions: Matrix,
+    state_index: ArrayLike,
+    duration: object,
     states: Sequence[Hashable] | None = None,
     actions: Sequence[Hashable] | None = None,
-    **amounts: Any,
+    **amounts: ArrayLike | None,
 ) -> SMDP:
     """See `SMDP.from_arrays`. The model keeps copies, so later edits cannot undo its checks."""
     matrix = _matrix(transitions)
@@ -43,7 +53,7 @@ def from_arrays(
         lambda row: f"Row {row} of transitions (state {states[owner[row]]!r})"
     )
 
-    order: Any = slice(None)
+    order: Ints | slice = slice(None)
     if (owner[1:] < owner[:-1]).any():
         order = np.argsort(owner, kind="stable")
         rows = rows.take(order)
@@ -59,7 +69,7 @@ def from_arrays(
     return SMDP(states, first_row, names, codes, rows, objective, np.zeros(n_states, bool), start)
 
 
-def _matrix(transitions: Any) -> sparse.csr_array:
+def _matrix(transitions: Matrix) -> sparse.csr_array:
     try:
         matrix = sparse.csr_array(transitions, dtype=np.float64, copy=True)
         matrix.check_format()
@@ -72,7 +82,7 @@ def _matrix(transitions: Any) -> sparse.csr_array:
     return matrix
 
 
-def _state_index(state_index: Any, n_rows: int, n_states: int) -> Ints:
+def _state_index(state_index: ArrayLike, n_rows: int, n_states: int) -> Ints:
     owner = np.asarray(state_index)
     if owner.shape != (n_rows,) or owner.dtype.kind not in "iu":
         raise InputError(f"state_index must be {n_rows} integers, one for each row of transitions.")
@@ -81,21 +91,21 @@ def _state_index(state_index: Any, n_rows: int, n_states: int) -> Ints:
     return owner.astype(np.int64, copy=False)
 
 
-def _per_row(name: str, values: Any, n_rows: int, sign: float = 1.0) -> Floats:
+def _per_row(name: str, values: ArrayLike | None, n_rows: int, sign: float = 1.0) -> Floats:
     try:
         return np.broadcast_to(sign * np.asarray(0 if values is None else values, float), n_rows)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be one number, or {n_rows}: one for each row.") from None
 
 
-def _durations(duration: Any, n_rows: int) -> Durations:
+def _durations(duration: object, n_rows: int) -> Durations:
     if isinstance(duration, Law) or not isinstance(duration, Collection):
         one = Durations.of([duration])
         spread = partial(np.broadcast_to, shape=n_rows)
         return Durations(spread(one.family), spread(one.a), spread(one.b), one.scipy_laws)
     if len(duration) != n_rows:
         raise InputError(f"duration must be one value, or {n_rows}: one for each row.")
-    if getattr(getattr(duration, "dtype", None), "kind", "O") not in "iuf":
+    if not isinstance(duration, _Array) or np.asarray(duration).dtype.kind not in "iuf":
         return Durations.of(duration)
     times = _per_row("duration", duration, n_rows)
     if not (valid := (times >= 0) & (times < np.inf)).all():
@@ -105,7 +115,7 @@ def _durations(duration: Any, n_rows: int) -> Durations:
 
 
 def _action_codes(
-    actions: Sequence[Hashable], order: Any, first_row: Ints
+    actions: Sequence[Hashable], order: Ints | slice, first_row: Ints
 ) -> tuple[Ints, list[Hashable]]:
     import pandas as pd
 

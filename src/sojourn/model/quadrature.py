@@ -16,6 +16,9 @@ from sojourn.core.arrays import Floats
 
 Curve = Callable[[Floats], Floats]
 
+TAIL_PROBABILITIES = np.array([1e-15, 1e-12, 1e-9, 1e-6, 1e-3, 0.1, 0.3, 0.5])
+"""The quantiles at these probabilities, from either end, make good cuts."""
+
 _NEARER = np.array([1e-100, 1e-30, 1e-10, 1e-3])
 _FARTHER = np.array([2, 1e2, 1e6, 1e20, 1e50, 1e60])
 

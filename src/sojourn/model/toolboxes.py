@@ -1,23 +1,40 @@
 """Models from the arrays of QuantEcon and pymdptoolbox. Both maximise rewards, in steps of 1."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from sojourn.core.arrays import Floats, owners
 from sojourn.core.errors import InputError
+from sojourn.model.matrices import Matrix
 from sojourn.model.smdp import SMDP
 
 
-def from_quantecon(rewards: Any, transitions: Any, s_indices: Any, a_indices: Any) -> SMDP:
+@runtime_checkable
+class DiscreteDP(Protocol):
+    """What is read of QuantEcon's class, which need not be installed."""
+
+    R: ArrayLike
+    Q: Matrix
+    s_indices: ArrayLike | None
+    a_indices: ArrayLike | None
+
+
+def from_quantecon(
+    rewards: DiscreteDP | ArrayLike,
+    transitions: Matrix | None,
+    s_indices: ArrayLike | None,
+    a_indices: ArrayLike | None,
+) -> SMDP:
     """See `SMDP.from_quantecon`."""
     if transitions is None:
-        ddp = rewards
-        if not all(hasattr(ddp, name) for name in ("R", "Q", "s_indices", "a_indices")):
+        if not isinstance(rewards, DiscreteDP):
             raise InputError("from_quantecon takes a DiscreteDP, or its arrays R and Q.")
-        return from_quantecon(ddp.R, ddp.Q, ddp.s_indices, ddp.a_indices)
+        return from_quantecon(rewards.R, rewards.Q, rewards.s_indices, rewards.a_indices)
     rewards = np.asarray(rewards, float)
     if s_indices is None and a_indices is None:
         transitions = np.asarray(transitions)
@@ -28,18 +45,19 @@ def from_quantecon(rewards: Any, transitions: Any, s_indices: Any, a_indices: An
             )
         s_indices, a_indices = np.indices(rewards.shape).reshape(2, -1)
         rewards, transitions = rewards.ravel(), transitions.reshape(-1, len(rewards))
-    if not rewards.shape == np.shape(s_indices) == np.shape(a_indices) == np.shape(transitions)[:1]:
+    states, actions = np.asarray(s_indices), np.asarray(a_indices)
+    if not rewards.shape == states.shape == actions.shape == np.shape(transitions)[:1]:
         raise InputError("R, Q, s_indices and a_indices each need one row for each pair.")
     feasible = np.flatnonzero(rewards != -np.inf)
     return SMDP.from_arrays(
         _stacked([transitions])[feasible],
-        state_index=np.asarray(s_indices)[feasible],
-        actions=np.asarray(a_indices)[feasible],
+        state_index=states[feasible],
+        actions=actions[feasible],
         reward=rewards[feasible],
     )
 
 
-def from_mdptoolbox(transitions: Any, rewards: Any) -> SMDP:
+def from_mdptoolbox(transitions: Sequence[Matrix] | Floats, rewards: Any) -> SMDP:
     """See `SMDP.from_mdptoolbox`."""
     try:
         matrix = _stacked(transitions)
@@ -82,7 +100,7 @@ def _with_rewards_by_outcome(matrix: sparse.csr_array, rewards: sparse.csr_array
     return replace(model, rows=replace(model.rows, stays=stays))
 
 
-def _stacked(matrices: Any) -> sparse.csr_array:
+def _stacked(matrices: Iterable[Matrix]) -> sparse.csr_array:
     return sparse.vstack(
         [
             sparse.csr_array(each if sparse.issparse(each) else np.asarray(each), dtype=float)
