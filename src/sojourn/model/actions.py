@@ -20,9 +20,16 @@ _NEAREST_SHARE = 1e-8
 
 
 class Box:
-    """Every tuple of numbers between `low` and `high`, ends included. An end may be infinite."""
+    """A continuous set of actions: every tuple of numbers between `low` and `high`, ends included.
 
-    def __init__(self, low: Sequence[float], high: Sequence[float]) -> None:
+    Only `solve` and `evaluate` accept an infinite end.
+
+    Args:
+        low: The least value of each coordinate, which may be -inf.
+        high: The greatest value of each coordinate, which may be inf.
+    """
+
+    def __init__(self, low: Sequence[float] | Floats, high: Sequence[float] | Floats) -> None:
         self.low: Floats = np.array(low, float, ndmin=1)
         self.high: Floats = np.array(high, float, ndmin=1)
         self.declared = self
@@ -112,7 +119,14 @@ class Box:
 
 
 class Interval(Box):
-    """Every number between `low` and `high`, ends included."""
+    """A continuous set of actions: every number between `low` and `high`, ends included.
+
+    Only `solve` and `evaluate` accept an infinite end.
+
+    Args:
+        low: The least action, which may be -inf.
+        high: The greatest action, which may be inf.
+    """
 
     def __init__(self, low: float, high: float) -> None:
         super().__init__([low], [high])

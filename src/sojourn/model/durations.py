@@ -29,6 +29,8 @@ class Family(IntEnum):
 
 
 class Law(NamedTuple):
+    """The distribution of a duration. `Family` says what the parameters a and b are."""
+
     family: Family
     a: float
     b: float = 0.0
@@ -47,11 +49,22 @@ def fixed(time: float) -> Law:
 
 
 def exponential(*, mean: float) -> Law:
+    """An exponential duration.
+
+    Args:
+        mean: The mean time, above 0. It is 1 / rate.
+    """
     _require_positive("An exponential", mean=mean)
     return Law(Family.GAMMA, 1.0, mean)
 
 
 def erlang(*, k: int, mean: float) -> Law:
+    """An Erlang duration: the sum of `k` independent exponential phases with equal means.
+
+    Args:
+        k: The number of phases, at least 1.
+        mean: The mean time of all the phases together, above 0.
+    """
     _require_positive("An erlang", k=k, mean=mean)
     if k != int(k):
         raise InputError(f"An erlang duration needs a whole k, not {k}. Use gamma instead.")
@@ -59,17 +72,35 @@ def erlang(*, k: int, mean: float) -> Law:
 
 
 def gamma(*, shape: float, scale: float) -> Law:
+    """A gamma duration, whose mean is shape × scale.
+
+    Args:
+        shape: Above 0. A shape of 1 gives the exponential law.
+        scale: A time above 0. It is 1 / rate.
+    """
     _require_positive("A gamma", shape=shape, scale=scale)
     return Law(Family.GAMMA, shape, scale)
 
 
 def uniform(*, low: float, high: float) -> Law:
+    """A duration that is uniform between two times.
+
+    Args:
+        low: The shortest time, at least 0.
+        high: The longest time, finite and at least `low`.
+    """
     if not 0 <= low <= high < math.inf:
         raise InputError(f"A uniform duration needs 0 ≤ low ≤ high, not {low} and {high}.")
     return Law(Family.UNIFORM, low, high) if low < high else fixed(low)
 
 
 def weibull(*, shape: float, scale: float) -> Law:
+    """A Weibull duration, for which P(T > t) = exp(-(t / scale)^shape).
+
+    Args:
+        shape: At least 0.01. Above 1, the hazard rate rises with time.
+        scale: The time, above 0, by which 63% of durations have ended.
+    """
     _require_positive("A weibull", shape=shape, scale=scale)
     if shape < 0.01:
         raise InputError(f"A weibull duration needs a shape of at least 0.01, not {shape}.")
@@ -77,7 +108,12 @@ def weibull(*, shape: float, scale: float) -> Law:
 
 
 def lognormal(*, mu: float, sigma: float) -> Law:
-    """The law of exp(X), where X is normal with mean `mu` and standard deviation `sigma`."""
+    """A lognormal duration: exp(X), where X is normal.
+
+    Args:
+        mu: The mean of X, between -100 and 100.
+        sigma: The standard deviation of X, above 0 and at most 20.
+    """
     _require_positive("A lognormal", sigma=sigma)
     if not (sigma <= 20 and abs(mu) <= 100):
         raise InputError(
