@@ -7,7 +7,7 @@ import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints, group_sums, owners
 from sojourn.exact.decisions import EPSILON, Iterate
-from sojourn.model.reach import FAILURES, LARGEST, is_excused
+from sojourn.model.reach import FAILURES, LARGEST, may_skip_action
 from sojourn.model.rows import Embedded
 from sojourn.model.smdp import SMDP
 
@@ -15,37 +15,48 @@ BARRED = 1e250
 """The residual of an action that cannot be taken. It is finite, so that a line search can use it."""
 
 
-class Tried(NamedTuple):
+class TriedActions(NamedTuple):
+    """A batch of actions, each tried in one of `states`."""
+
     states: Ints
     usable: Bools
+    """False where the model's function failed."""
     rows: Embedded | None
-    """Of the usable actions."""
+    """One for each usable action. None if there are none."""
 
     def residuals(self, x: Iterate, rate: float, cost_weight: float = 1.0) -> Floats:
         found = np.full(len(self.states), BARRED)
         if (rows := self.rows) is not None:
-            due, ahead = self._terms(rows, x, rate)
-            found[self.usable] = cost_weight * rows.cost - due + group_sums(ahead, rows.first)
+            time_charge, value_changes = self._terms(rows, x, rate)
+            found[self.usable] = (
+                cost_weight * rows.cost - time_charge + group_sums(value_changes, rows.first)
+            )
         return np.where(np.abs(found) < BARRED, found, BARRED)
 
     def rounding(self, x: Iterate, rate: float, cost_weight: float = 1.0) -> Floats:
-        """Of the usable actions' residuals."""
+        """The rounding error of each usable action's residual."""
         rows = self.rows
         assert rows is not None
-        due, ahead = self._terms(rows, x, rate)
+        time_charge, value_changes = self._terms(rows, x, rate)
         gross = np.abs(rows.cost) + (rows.cancelled if len(rows.cancelled) else 0)
-        return EPSILON * (cost_weight * gross + np.abs(due) + group_sums(np.abs(ahead), rows.first))
+        return EPSILON * (
+            cost_weight * gross
+            + np.abs(time_charge)
+            + group_sums(np.abs(value_changes), rows.first)
+        )
 
     def _terms(self, rows: Embedded, x: Iterate, rate: float) -> tuple[Floats, Floats]:
         states = self.states[self.usable]
-        due = (x.gains[states] + rate * x.values[states]) * rows.time
-        return due, rows.weight * x.rise(states[owners(rows.first)], rows.target)
+        time_charge = (x.gains[states] + rate * x.values[states]) * rows.time
+        return time_charge, rows.weight * x.value_differences(
+            states[owners(rows.first)], rows.target
+        )
 
     def one_of_each_kind(self) -> Ints:
-        """The places of the actions that stand for all, as to what can end and what is free.
+        """The indices of enough actions to tell which policies can end, and which loops are free.
 
-        A kind is a state, its next states, and whether it is free or instant. The action whose
-        rarest outcome is likeliest stands for it.
+        Actions are of one kind if they share a state, next states, and whether they cost 0 and take
+        no time. Of each kind, the one whose rarest outcome is likeliest is chosen.
         """
         if (rows := self.rows) is None:
             return np.zeros(0, np.int64)
@@ -57,20 +68,23 @@ class Tried(NamedTuple):
         return places[sorted(chosen.values())]
 
 
-class Pricer:
-    """Skips an extreme action at which the function's arithmetic fails, and remembers one such."""
+class ActionRows:
+    """Builds the rows of any actions, by calling the model's function.
+
+    It skips an extreme action at which the function's arithmetic fails. `failure` describes the last.
+    """
 
     def __init__(self, model: SMDP, rate: float) -> None:
         self.model, self.rate = model, rate
         self.failure: str | None = None
 
-    def tried(self, states: Ints, actions: list[Hashable]) -> Tried:
+    def tried(self, states: Ints, actions: list[Hashable]) -> TriedActions:
         try:
-            return Tried(states, np.ones(len(states), bool), self.rows(states, actions))
+            return TriedActions(states, np.ones(len(states), bool), self.rows(states, actions))
         except FAILURES:
             usable = np.array(list(map(self._usable, states.tolist(), actions)))
         kept = [action for action, works in zip(actions, usable, strict=True) if works]
-        return Tried(states, usable, self.rows(states[usable], kept) if kept else None)
+        return TriedActions(states, usable, self.rows(states[usable], kept) if kept else None)
 
     def rows(self, states: Ints, actions: list[Hashable]) -> Embedded:
         rows = self.model.rows_at(states, actions).embedded(self.rate)
@@ -82,7 +96,7 @@ class Pricer:
         try:
             self.rows(np.array([state]), [action])
         except FAILURES as error:
-            if not is_excused(self.model.boxes[state], action, error):
+            if not may_skip_action(self.model.boxes[state], action, error):
                 raise
             self.failure = f"{action!r} ({error})"
             return False

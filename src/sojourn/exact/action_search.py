@@ -1,8 +1,10 @@
-"""From a start in an interval or box to the bottom of its dip, by line searches.
+"""Local minimisation over intervals and boxes of actions, by line searches.
+
+A dip is a local minimum, a height is a value of the objective, and a side is a coordinate of a box.
 
 All states are searched together, because a call to the model costs far less per row in a batch.
 A line is minimised by Chandrupatla's method, and a box by Powell's conjugate directions, with
-Nelder and Mead's simplex where those stall on a crease.
+Nelder and Mead's simplex where those stall on a crease, along which the objective has a kink.
 """
 
 from collections import defaultdict
@@ -17,7 +19,7 @@ from scipy.optimize.elementwise import find_minimum
 from sojourn.core.arrays import Floats, Ints
 from sojourn.model.smdp import SMDP
 
-DIPS = 4
+DIPS = 4  # the most local minima to follow up from one scan or line
 _CYCLES = 50
 _PRECISION = 1e-6  # of a start's spacing
 
@@ -25,6 +27,8 @@ Objective = Callable[[Ints, list[Hashable]], Floats]
 
 
 class Start(NamedTuple):
+    """A point in a state's box, from which to search or at which a search ended."""
+
     state: int
     point: Floats
     height: float
@@ -54,7 +58,7 @@ def dips_of_scan(model: SMDP, among: Iterable[int], at_scan: Floats) -> list[Sta
 
 
 def descend(model: SMDP, starts: list[Start], objective: Objective) -> list[Start]:
-    """Each start, moved to the bottom of its dip."""
+    """Each start, moved to a local minimum."""
     by_dimension: dict[int, list[Start]] = defaultdict(list)
     for start in starts:
         by_dimension[len(start.point)].append(start)
@@ -86,7 +90,7 @@ class _Search:
         for _ in range(_CYCLES):
             before = self.points.copy()
             for direction in axes + drifts[1 - dimensions :]:
-                self._along(active, direction)
+                self._line_search(active, direction)
             moved = self.points - before
             cells = (np.abs(moved) / np.where(self.spacing, self.spacing, 1)).max(axis=1)
             active = np.flatnonzero(cells > 10 * _PRECISION)
@@ -95,7 +99,7 @@ class _Search:
             if not len(active):
                 break
             drifts.append(moved / np.maximum(cells, _PRECISION)[:, None])
-            self._along(active, drifts[-1])
+            self._line_search(active, drifts[-1])
         for k in np.union1d(active, self._on_creases(axes)):
             self._simplex(k)
 
@@ -138,7 +142,7 @@ class _Search:
                 return
             self.points[k], self.heights[k] = np.clip(found.x, self.low[k], self.high[k]), found.fun
 
-    def _along(self, which: Ints, direction: Floats) -> None:
+    def _line_search(self, which: Ints, direction: Floats) -> None:
         """Move each point to the lowest place within one `direction` either way."""
 
         def height(step: Floats, k: Ints) -> Floats:

@@ -18,7 +18,7 @@ def _residual(d: Decisions, row: int, here: float, gain: float, values: Floats) 
 
 
 @inline
-def _leaving(d: Decisions, row: int, state: int) -> float:
+def _leaving_weight(d: Decisions, row: int, state: int) -> float:
     """1 - Q(row, state)."""
     leaving = d.rate * d.time[row]
     for k in range(d.first[row], d.first[row + 1]):
@@ -63,7 +63,7 @@ def policy_residuals(
 
 @lean_kernel
 def back_up(low: int, high: int, d: Decisions, values: Floats, gain: float, out: Floats) -> None:
-    """The residuals of decisions that have one row in each state."""
+    """The residuals of a model that has one row in each state."""
     for i in range(low, high):
         out[i] = _residual(d, i, values[i], gain, values)
 
@@ -79,7 +79,7 @@ def back_up_greedily(
     policy: Ints,
     taken: Decisions,
 ) -> None:
-    """Each state's least residual and its row, which is copied to `taken` while it is at hand."""
+    """Each state's least residual and its row, which is copied to `taken` while still in the cache."""
     for i in range(low, high):
         least, best = np.inf, policy[i]
         for row in range(d.first_row[i], d.first_row[i + 1]):
@@ -99,7 +99,7 @@ def back_up_greedily(
 
 @inline
 def _gain_change(d: Decisions, row: int, here: float, gains: Floats) -> tuple[float, float]:
-    """Σ p (g(j) - g(i)) and its noise. Equal gains add none, so the rarest exit still counts."""
+    """Σ p (g(j) - g(i)) and its rounding error. Equal gains add none, so the rarest exit still counts."""
     change = noise = 0.0
     for k in range(d.first[row], d.first[row + 1]):
         there = gains[d.target[k]]
@@ -143,19 +143,19 @@ def sweep(
     gains: Floats,
     policy: Ints,
     margin: float,
-    doubt: Floats,
+    cost_error: Floats,
 ) -> tuple[int, float, float]:
     """One Gauss-Seidel pass of improvement, in place.
 
-    Returns the switches, and the most that one won by: relative to its numbers, and outright.
-    A row must win by `margin` relative to the numbers involved, and by the `doubt` in its cost
-    if that is given, so that ties never switch. Self-loops are solved, not iterated.
+    Returns the number of switches, and the largest improvement that one made: relative to the terms
+    of its residual, and absolute. So that ties never switch, a row must be better by the relative
+    `margin`, plus its `cost_error` if that is given. Self-loops are solved, not iterated.
     """
-    switches, largest, most_won = 0, 0.0, 0.0
+    switches, most_relative, most_absolute = 0, 0.0, 0.0
     for i in order:
         here, gain, current = values[i], gains[i], policy[i]
-        held = -here if current == STOP else _residual(d, current, here, gain, values)
-        chosen, best = current, held
+        current_residual = -here if current == STOP else _residual(d, current, here, gain, values)
+        chosen, best = current, current_residual
         for row in range(d.first_row[i], d.first_row[i + 1]):
             if row == current:
                 continue
@@ -166,23 +166,23 @@ def sweep(
                     if d.target[k] != i:
                         size += d.weight[k] * (abs(values[d.target[k]]) + abs(here))
                 size += d.rate * d.time[row] * abs(here)
-                floor = min(held, 0.0) if d.rate == 0 else held
-                if floor - residual > margin * size + (doubt[row] if len(doubt) else 0.0):
+                floor = min(current_residual, 0.0) if d.rate == 0 else current_residual
+                if floor - residual > margin * size + (cost_error[row] if len(cost_error) else 0.0):
                     chosen, best = np.int64(row), residual
-                    largest = max(largest, (floor - residual) / size)
-                    most_won = max(most_won, floor - residual)
+                    most_relative = max(most_relative, (floor - residual) / size)
+                    most_absolute = max(most_absolute, floor - residual)
         if d.may_stop[i] and -here < best - margin * abs(here):
-            most_won = max(most_won, best + here)
+            most_absolute = max(most_absolute, best + here)
             chosen, best = STOP, -here
         switches += chosen != current
         policy[i] = chosen
         if chosen == STOP:
             values[i] = 0.0
             continue
-        leaving = _leaving(d, chosen, i)
+        leaving = _leaving_weight(d, chosen, i)
         if leaving > 0:
             values[i] = here + best / leaving
-    return switches, largest, most_won
+    return switches, most_relative, most_absolute
 
 
 @lean_kernel
@@ -191,7 +191,7 @@ def first_sweep(d: Decisions, values: Floats, policy: Ints) -> None:
     for i in range(len(policy)):
         here, best = values[i], -values[i] if d.may_stop[i] else np.inf
         for row in range(d.first_row[i], d.first_row[i + 1]):
-            change = _residual(d, row, here, 0.0, values) / _leaving(d, row, i)
+            change = _residual(d, row, here, 0.0, values) / _leaving_weight(d, row, i)
             if change < best:
                 best, policy[i] = change, row
         values[i] = here + best

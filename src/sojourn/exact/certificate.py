@@ -1,13 +1,14 @@
 """How far an iterate can be from the truth, judged by its residuals alone.
 
-Along any path the residuals add up to the cost less what the iterate predicted. So no policy beats
-the iterate by more than the most shortfall that it can collect, where a row's shortfall is its
-rounding allowance less its residual; and the iterate's own policy misses by at most the sum of its
-absolute residuals. The quick bound on such a sum is the largest shortfall per unit time. Where that
-is too coarse, or time may stand still, the sum is maximised as a decision problem of its own.
+Along any path the residuals add up to the cost less what the iterate predicted. A row's shortfall is
+its rounding allowance less its residual: the most by which it can beat that prediction. So no policy
+beats the iterate by more than the sum of the shortfalls on its path, and the iterate's own policy
+misses by at most the sum of its absolute residuals. The quick bound on such a sum is the largest
+shortfall per unit time. Where that is too coarse, or some rows take no time, the sum is maximised as
+a decision problem of its own.
 
-A policy that dawdles among nearly tied rows could collect their allowance for ever. So states whose
-value is already at a floor that nothing can beat, such as sure success, count as ends.
+A policy that cycles among nearly tied rows could add up their allowances for ever. So states whose
+value is already the least possible, such as that of sure success, count as ends.
 
 A loop whose cost is zero within rounding is taken to be free.
 """
@@ -22,14 +23,15 @@ from sojourn.exact.graph import end_components
 from sojourn.exact.iteration import iterate_policies
 
 
-def error_bound(d: Decisions, x: Iterate, goal: float, doubt: Floats) -> float:
+def error_bound(d: Decisions, x: Iterate, goal: float, cost_error: Floats) -> float:
     """A bound on the distance of x's gains or values from the optimum, and from its policy's own.
 
-    `doubt` is how far each of d's costs may be off, or empty. Work stops at a bound of `goal`.
+    `cost_error` is how far each of d's costs may be off, or empty. A bound of `goal` is good enough,
+    and is not tightened further.
     """
     residual, shortfall = residuals(d, x.values, x.gains)
-    if len(doubt):
-        shortfall += doubt
+    if len(cost_error):
+        shortfall += cost_error
     taken = x.policy[x.policy != STOP]
     own = shortfall[taken] + np.abs(residual[taken])
     if not np.isfinite(own).all():
@@ -37,12 +39,14 @@ def error_bound(d: Decisions, x: Iterate, goal: float, doubt: Floats) -> float:
     shortfall -= residual
     shortfall[taken] = own
     if d.total:
-        return _until_the_end(d, x, shortfall, goal, x.values - _least_total(d))
+        return _total_bound(d, x, shortfall, goal, x.values - _least_total(d))
     if x.one_gain:
-        return _for_ever(d, x, shortfall, goal)
+        return _average_or_discounted_bound(d, x, shortfall, goal)
     # Only rows that can recur bear on a class's gain; the others choose between classes.
     recurring = end_components(d, np.ones(len(shortfall), bool))
-    return _for_ever(d, x, np.where(recurring, shortfall, 0), goal) + _between_classes(d, x, goal)
+    return _average_or_discounted_bound(
+        d, x, np.where(recurring, shortfall, 0), goal
+    ) + _choice_of_class_bound(d, x, goal)
 
 
 def _per_unit_time(d: Decisions, shortfall: Floats) -> float:
@@ -51,13 +55,13 @@ def _per_unit_time(d: Decisions, shortfall: Floats) -> float:
     return worst if d.average else worst / d.rate
 
 
-def _for_ever(d: Decisions, x: Iterate, shortfall: Floats, goal: float) -> float:
+def _average_or_discounted_bound(d: Decisions, x: Iterate, shortfall: Floats, goal: float) -> float:
     quick = _per_unit_time(d, shortfall)
-    return quick if quick <= goal else min(quick, _most_collected(d, x, shortfall))
+    return quick if quick <= goal else min(quick, _largest_sum(d, x, shortfall))
 
 
 def _least_total(d: Decisions) -> float:
-    """If only ending can pay, the most that it pays."""
+    """A lower bound on every total. It is -∞ if a row that cannot end has a negative cost."""
     ends = np.diff(d.first_row) == 0
     ending = group_sums(d.weight * ends[d.target], d.first.astype(np.int64))
     if (d.cost[ending == 0] < 0).any():
@@ -65,51 +69,49 @@ def _least_total(d: Decisions) -> float:
     return float((d.cost[ending > 0] / ending[ending > 0]).min(initial=0)) * (1 + 64 * EPSILON)
 
 
-def _until_the_end(
-    d: Decisions, x: Iterate, shortfall: Floats, goal: float, above_floor: Floats
+def _total_bound(
+    d: Decisions, x: Iterate, shortfall: Floats, goal: float, above_least: Floats
 ) -> float:
-    def collected(rows: Ints, stops: Bools) -> tuple[float, bool]:
-        """Using only these rows, and whether they have a free loop."""
+    def largest_sum(rows: Ints, stops: Bools) -> tuple[float, bool]:
+        """The largest sum of shortfalls over these rows, and whether they have a free loop."""
         part = d if len(rows) == len(shortfall) else d.only(rows)
         part, own = part._replace(may_stop=stops), shortfall[rows]
         free = end_components(part, own >= -1e4 * own.max(initial=0))
         start = Iterate.of(np.where(stops, STOP, np.searchsorted(rows, x.policy)))
-        return _most_collected(part, start, own, free), bool(free.any())
+        return _largest_sum(part, start, own, free), bool(free.any())
 
-    def by_the_policy() -> float:
-        return 3 * collected(x.policy[x.policy != STOP], d.may_stop)[0]
+    def own_policy_bound() -> float:
+        return 3 * largest_sum(x.policy[x.policy != STOP], d.may_stop)[0]
 
     stopping = x.values[d.may_stop].max(initial=0)
-    bound, looping = collected(np.arange(len(shortfall)), d.may_stop)
+    bound, looping = largest_sum(np.arange(len(shortfall)), d.may_stop)
     if looping:  # the policy's own steps within free loops still count against it
-        bound += by_the_policy()
-    if bound > goal and (settled := above_floor <= goal / 4).any():
-        rest, _ = collected(np.flatnonzero(~settled[d.row_state()]), d.may_stop | settled)
-        bound = min(bound, rest + above_floor[settled].max(initial=0) + by_the_policy())
+        bound += own_policy_bound()
+    if bound > goal and (settled := above_least <= goal / 4).any():
+        rest, _ = largest_sum(np.flatnonzero(~settled[d.row_state()]), d.may_stop | settled)
+        bound = min(bound, rest + above_least[settled].max(initial=0) + own_policy_bound())
     return bound + stopping
 
 
-def _between_classes(d: Decisions, x: Iterate, goal: float) -> float:
+def _choice_of_class_bound(d: Decisions, x: Iterate, goal: float) -> float:
     """The error in the expected final gain: a total of changes in gain, which may stop anywhere."""
     anywhere, nothing = np.ones(d.n_states, bool), np.zeros(d.n_states)
     changes = d._replace(cost=np.zeros(len(d.cost)), average=False, may_stop=anywhere)
     residual, rounding = residuals(changes, x.gains, nothing)
     shortfall = rounding - residual
     shortfall[x.policy] = rounding[x.policy] + np.abs(residual[x.policy])
-    bound = _until_the_end(changes, Iterate.of(x.policy), shortfall, goal, x.gains - x.gains.min())
+    bound = _total_bound(changes, Iterate.of(x.policy), shortfall, goal, x.gains - x.gains.min())
     return bound + 1e3 * EPSILON * np.abs(x.gains).max()
 
 
-def _most_collected(
-    d: Decisions, x: Iterate, shortfall: Floats, free: Bools | None = None
-) -> float:
-    """A checked bound on the shortfall that any policy collects, `free` rows aside."""
+def _largest_sum(d: Decisions, x: Iterate, shortfall: Floats, free: Bools | None = None) -> float:
+    """A verified bound on the sum of shortfalls under any policy, leaving out the `free` rows."""
     counted = np.ones(len(shortfall), bool) if free is None else ~free
     largest = shortfall[counted].max(initial=0)
     if largest == 0:
         return 0.0
-    # The answer to a padded problem satisfies the true one with room to spare for its own
-    # rounding, which the last residuals confirm.
+    # With the shortfalls padded, the solution satisfies the true inequalities in spite of its own
+    # rounding. The residuals at the end confirm that.
     for padding in (1e-6, 1.0):
         padded = np.where(counted, shortfall + np.abs(shortfall) / 2 + padding * largest, 0)
         worst = Iterate.of(x.policy)

@@ -1,8 +1,9 @@
-"""Intervals and boxes of actions, by adding rows to the scan until none would help.
+"""Solves a model with intervals or boxes of actions, by adding rows until none would help.
 
-Each round solves the finite model, minimises every state's residual over its whole set of actions,
-and adds the minimisers as rows. The last round's rows are in the certificate, which therefore holds
-provided that the search found each state's least residual.
+The first rows are the scan, an even grid of each state's actions. Each round solves the finite model,
+minimises every state's residual over its whole set of actions, and adds the minimisers as rows. The
+error bound covers the last round's rows, so it holds provided that the search found each state's
+least residual.
 """
 
 from collections.abc import Hashable
@@ -14,7 +15,7 @@ import numpy as np
 from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.errors import InputError
 from sojourn.exact import ends
-from sojourn.exact.action_residuals import BARRED, Pricer, Tried
+from sojourn.exact.action_residuals import BARRED, ActionRows, TriedActions
 from sojourn.exact.decisions import STOP, Certified, Decisions, EndlessGain, Iterate
 from sojourn.exact.ends import Points
 from sojourn.exact.evaluation import Evaluator
@@ -35,18 +36,21 @@ _NOISE = 1e4  # times a residual's rounding, since the function's own numbers ar
 
 
 class ContinuousSolver:
-    """`d` is the finite model so far, and `actions` has the action of each of its rows."""
+    """`d` is the finite model so far, and `actions` has the action of each of its rows.
+
+    `doomed` marks the states whose total is infinite.
+    """
 
     def __init__(self, model: SMDP, scan: Decisions, tolerance: float) -> None:
         self.model, self.d, self.tolerance = model, scan, tolerance
         self.actions = [model.action_of(row) for row in range(len(scan.cost))]
         self.doomed, self.notes = np.zeros(scan.n_states, bool), [ASSUMPTION]
         self._iterations = 0
-        self._pricer, self._survey = Pricer(model, scan.rate), Survey(model)
+        self._action_rows, self._survey = ActionRows(model, scan.rate), Survey(model)
         everything = np.ones(len(model.rows), bool)
-        self._scan = Tried(model.row_state, everything, model.rows.embedded(scan.rate))
+        self._scan = TriedActions(model.row_state, everything, model.rows.embedded(scan.rate))
         actions = self._survey.actions()
-        self._surveyed = self._pricer.tried(self._survey.states, actions)
+        self._surveyed = self._action_rows.tried(self._survey.states, actions)
         # The only actions that can end, or take time, may all lie between the scanned ones.
         if (scan.total or not scan.time.all()) and len(kinds := self._surveyed.one_of_each_kind()):
             self._add_rows(self._survey.states[kinds], [actions[k] for k in kinds])
@@ -54,10 +58,10 @@ class ContinuousSolver:
     def solve(self) -> Certified:
         self.d, self.doomed = well_posed(self.model, self.d)
         best = self._settle_at_ends(self._add_rows_until_none_helps())
-        if self._pricer.failure:
+        if self._action_rows.failure:
             self.notes.append(
                 "The search left out extreme actions at which the model's function fails, such as "
-                f"{self._pricer.failure}."
+                f"{self._action_rows.failure}."
             )
         at_a_kink = min(_KINK_PRECISION, self.tolerance) * best.scale
         return best._replace(
@@ -80,14 +84,14 @@ class ContinuousSolver:
                 return best
             policy, _ = self._extend(x.policy, states, actions)
             checked = recertify(self.d, best, replace(x, policy=policy), self.tolerance)
-            # Convergence is quadratic, and an action is only as good as the root of its residual.
+            # Convergence is quadratic, and an action's error is about the square root of its residual.
             share = checked.error_bound / (self.tolerance * checked.scale or 1)
             if not x.parts and (share <= 1e-4 or previous / 2 < share <= 1):
                 break
             previous, best = share, self._optimise(Iterate.of(policy))
             if np.array_equal(best.iterate.policy, policy):
                 return best
-            # Where residuals in 16 digits prove nothing, the step that they caused has to do.
+            # If the values need over 16 digits, residuals prove nothing: judge by the answer's change.
             change = self._distance(x, best.iterate)
             if x.parts and change <= max(1e-3 * self.tolerance * best.scale, best.error_bound):
                 return best._replace(error_bound=best.error_bound + change)
@@ -97,14 +101,14 @@ class ContinuousSolver:
         return float(np.abs(x.answer(self.d) - y.answer(self.d)).max())
 
     def _add_rows(self, states: Ints, actions: list[Hashable]) -> Ints:
-        """Returns the places that the old rows, and then the new ones, now have."""
-        self.d, order = self.d.extended(states, self._pricer.rows(states, actions))
+        """Returns the new index of each old row, and then of each added one."""
+        self.d, order = self.d.extended(states, self._action_rows.rows(states, actions))
         listed = self.actions + actions
         self.actions = [listed[k] for k in order]
         return np.argsort(order)
 
     def _extend(self, policy: Ints, states: Ints, actions: list[Hashable]) -> tuple[Ints, Ints]:
-        """Add rows. Returns the places that the policy's rows now have, and those of the new ones."""
+        """Add rows. Returns the policy with its rows renumbered, and the indices of the added rows."""
         place = self._add_rows(states, actions)
         self.d = well_posed(self.model, self.d).decisions
         return np.where(policy == STOP, STOP, place[policy]), place[-len(actions) :]
@@ -114,7 +118,8 @@ class ContinuousSolver:
         found = self._minimisers(x, cost_weight=1.0)
         if not x.one_gain:  # an action may also steer towards a better recurrent class
             found += self._minimisers(Iterate(x.policy, x.gains, 0 * x.gains), cost_weight=0.0)
-        # From a start that is wrong by orders of magnitude, those only halve the error each round.
+        # From a start that is wrong by orders of magnitude, minimisers only halve the error each round.
+        # So also add the surveyed action of least residual per unit time, if that is far below 0.
         if (rows := self._surveyed.rows) is not None and not self.d.total:
             usable, rates = self._surveyed.usable, np.zeros(len(self._survey.states))
             heights = self._surveyed.residuals(x, self.d.rate)[usable]
@@ -125,12 +130,12 @@ class ContinuousSolver:
         return states, [self.model.boxes[state].action(point) for state, point in found]
 
     def _minimisers(self, x: Iterate, cost_weight: float) -> list[tuple[int, Floats]]:
-        pricing = self._barring_traps(x), self.d.rate, cost_weight
+        arguments = self._barring_traps(x), self.d.rate, cost_weight
 
         def objective(states: Ints, actions: list[Hashable]) -> Floats:
-            return self._pricer.tried(states, actions).residuals(*pricing)
+            return self._action_rows.tried(states, actions).residuals(*arguments)
 
-        at_survey, at_scan = self._surveyed.residuals(*pricing), self._scan.residuals(*pricing)
+        at_survey, at_scan = self._surveyed.residuals(*arguments), self._scan.residuals(*arguments)
         minima = self._survey.minima(at_survey, at_scan, objective, self._noise(x, cost_weight))
         return [(each.state, each.point) for each in minima if each.height < BARRED]
 
@@ -142,29 +147,29 @@ class ContinuousSolver:
         """By how much two of each state's residuals may differ and still be equal."""
         noise, states = np.zeros(self.d.n_states), np.array(list(self._points(x)), int)
         if len(states):
-            taken = self._pricer.tried(states, [self.actions[row] for row in x.policy[states]])
+            taken = self._action_rows.tried(states, [self.actions[row] for row in x.policy[states]])
             noise[states] = _NOISE * taken.rounding(x, self.d.rate, cost_weight)
         return noise
 
     def _settle_at_ends(self, best: Certified) -> Certified:
-        """Where an end does as well as the action found, take the end; and say where that is."""
+        """Take an end of the range where it does as well as the action found, and note those states."""
         barring, noise = self._barring_traps(best.iterate), self._noise(best.iterate)
 
         def as_good(states: Ints, actions: list[Hashable]) -> Bools:
-            tried = self._pricer.tried(states, actions)
+            tried = self._action_rows.tried(states, actions)
             return np.abs(tried.residuals(barring, self.d.rate)) <= noise[states]
 
-        moved, idle = ends.tied_ends(self.model, self._points(best.iterate), as_good)
+        moved, indifferent = ends.tied_ends(self.model, self._points(best.iterate), as_good)
         if moved:
             best, at_ends = self._with_actions(best, moved)
             if at_ends is not None:
                 checked = recertify(self.d, best, at_ends, self.tolerance)
                 best = checked if meets(self.d, checked, self.tolerance) else best
-        self.notes += ends.notes(self.model, self._points(best.iterate), idle)
+        self.notes += ends.notes(self.model, self._points(best.iterate), indifferent)
         return self._allowing_for_infinity(best)
 
     def _allowing_for_infinity(self, best: Certified) -> Certified:
-        """An action can stand for infinity if a much smaller one does as well."""
+        """Accept a huge action in place of an infinite end only if a much smaller one does as well."""
         points = self._points(best.iterate)
         if not (far_out := list(ends.standing_for_infinity(self.model, points))):
             return best
@@ -187,6 +192,7 @@ class ContinuousSolver:
         return best
 
     def _change_by(self, best: Certified, points: Points, factor: float) -> tuple[Certified, float]:
+        """`best` renumbered, and the change in the answer if actions at infinity are rescaled."""
         best, x = self._with_actions(
             best, ends.rescaled_towards_infinity(self.model, points, factor)
         )
@@ -197,7 +203,7 @@ class ContinuousSolver:
         return {i: np.array(self.actions[r], float, ndmin=1) for i, r in rows.items() if r != STOP}
 
     def _with_actions(self, best: Certified, points: Points) -> tuple[Certified, Iterate | None]:
-        """`best` with its rows renumbered, and the worth of taking these actions, if that ends."""
+        """`best` renumbered, and the evaluated policy that takes these actions, unless it never ends."""
         states = np.array(list(points))
         actions = [self.model.boxes[i].declared.action(point) for i, point in points.items()]
         policy, added = self._extend(best.iterate.policy, states, actions)

@@ -5,8 +5,9 @@ the residual of row r in state i is
 
     c(r) - (g(i) + α w(i)) h(r) + Σ_j Q(r,j) (w(j) - w(i))
 
-and one optimality equation serves every criterion: each state's least residual is 0. This form
-never subtracts Σ Q from 1, so it keeps its digits for stiff rates and for discounts near 1.
+where a row is a state and action, with the cost c, time h and weights Q that `model.rows` defines.
+One optimality equation serves every criterion: each state's least residual is 0. This form never
+subtracts Σ Q from 1, so it keeps its digits for stiff rates and for discounts near 1.
 """
 
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ EPSILON = float(np.finfo(float).eps)
 
 
 class Decisions(NamedTuple):
+    """State i owns rows `first_row[i]:first_row[i + 1]`, and row r entries `first[r]:first[r + 1]`."""
+
     # Indices are unsigned so that numba does not test each for wrapping around.
     first_row: Ints
     first: Ints
@@ -36,7 +39,9 @@ class Decisions(NamedTuple):
     cancelled: Floats
     """As in `Embedded`."""
     may_stop: Bools
+    """The states in which a policy may choose STOP."""
     rate: float
+    """The discount rate α."""
     average: bool
     unit: float = 1.0
     """What the equation has been divided by."""
@@ -80,8 +85,8 @@ class Decisions(NamedTuple):
     def total(self) -> bool:
         return not self.average and self.rate == 0
 
-    def doubt(self) -> Floats:
-        """How far cancellation may have put each cost off. Empty if there was none."""
+    def cost_error(self) -> Floats:
+        """A bound on each cost's rounding error from cancellation. Empty if nothing cancelled."""
         if not len(self.cancelled):
             return self.cancelled
         return (16 + np.diff(self.first)) * EPSILON * self.cancelled
@@ -90,11 +95,11 @@ class Decisions(NamedTuple):
         return owners(self.first_row)
 
     def only(self, rows: Ints) -> "Decisions":
-        """With just these rows, which are in ascending order."""
+        """The model with only these rows, given in ascending order."""
         return self._arranged(rows, self.row_state()[rows])
 
     def within(self, states: Ints) -> "Decisions":
-        """With just these states, in ascending order. A move to any other stays put instead."""
+        """The model on these states, given in ascending order. Moves to others become self-loops."""
         first_row, rows = members(self.first_row.astype(np.int64), states)
         first, entries = members(self.first, rows)
         place = np.full(self.n_states, -1, np.int32)
@@ -105,7 +110,10 @@ class Decisions(NamedTuple):
         return self.of(first_row, kept, self.rate, self.average)._replace(unit=self.unit)
 
     def extended(self, states: Ints, rows: Embedded) -> tuple["Decisions", Ints]:
-        """With further rows for these states; and each new row's place among old, then added."""
+        """The model with further rows, one for each of `states`.
+
+        Also returns where each of its rows came from, as an index into the old rows and then the new.
+        """
         cancelled = np.concatenate([_or_zeros(d.cancelled, len(d.cost)) for d in (self, rows)])
         joined = self._replace(
             first=np.concatenate([self.first[:-1], rows.first + self.first[-1]]),
@@ -151,11 +159,11 @@ class Iterate:
         return cls(policy.astype(np.int64), np.zeros(len(policy)), np.zeros(len(policy)))
 
     def answer(self, d: Decisions) -> Floats:
-        """What the criterion asks for, and the error bound is of."""
+        """The gains under the average criterion, else the values. Error bounds refer to these."""
         return self.gains if d.average else self.values
 
-    def rise(self, sources: Ints, targets: Ints) -> Floats:
-        """The differences of values, with the digits that subtracting the values would lose."""
+    def value_differences(self, sources: Ints, targets: Ints) -> Floats:
+        """w(target) - w(source), taken part by part so as to keep the digits of `parts`."""
         return np.sum([part[targets] - part[sources] for part in self.parts or [self.values]], 0)
 
     @property
@@ -164,6 +172,8 @@ class Iterate:
 
 
 class Certified(NamedTuple):
+    """An iterate, with a bound on the error of its answer."""
+
     iterate: Iterate
     error_bound: float
     scale: float

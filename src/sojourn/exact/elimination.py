@@ -24,15 +24,15 @@ def evaluate_small(
     values: Floats,
     gains: Floats,
 ) -> int:
-    """Evaluate components from `begin` on. Returns the first that it cannot, or their number.
+    """Evaluate components from `begin` on. Returns the first one left undone, or their number.
 
-    It cannot if the component has more than `limit` states, or never ends under the total.
+    It stops at a component that has more than `limit` states, or never ends under the total criterion.
     """
     place = np.empty(len(policy), np.int64)
     for c in range(begin, len(first) - 1):
         if first[c + 1] - first[c] > 1:
             states = order[first[c] : first[c + 1]].copy()
-            if len(states) > limit or not _block(
+            if len(states) > limit or not _evaluate_block(
                 d, states, component, place, policy, values, gains
             ):
                 return c
@@ -62,7 +62,7 @@ def evaluate_small(
 
 
 @kernel
-def _block(
+def _evaluate_block(
     d: Decisions,
     states: Ints,
     component: Ints,
@@ -71,6 +71,7 @@ def _block(
     values: Floats,
     gains: Floats,
 ) -> bool:
+    """Evaluate a component of several states. False if it never ends under the total criterion."""
     m, lowest = len(states), states[0]
     for attempt in range(2):
         flow, out = np.zeros((m, m)), np.zeros(m)
@@ -96,7 +97,7 @@ def _block(
         if not closed:
             _substitute(flow, pivot, shift)
             break
-        # Costs are summed until the last state comes round again, so it should come round often.
+        # Costs are summed until the process returns to the last state, so that should be a common one.
         visits = stationary(flow)
         commonest = visits.argmax()
         if attempt or visits[m - 1] > 1e-3 * visits[commonest]:

@@ -18,11 +18,12 @@ Points = dict[int, Floats]
 def tied_ends(
     model: SMDP, points: Points, as_good: Callable[[Ints, list[Hashable]], Bools]
 ) -> tuple[Points, set[tuple[int, int]]]:
-    """The points that lose nothing by moving to an end, moved; and the idle pairs of state and side.
+    """Move each coordinate to an end of its range, where that does as well.
 
-    A side is idle if both of its ends do as well as the point.
+    Returns the points that moved, and the pairs of state and side that are indifferent: both ends of
+    that side do as well as the point.
     """
-    points, moved, idle = points.copy(), {}, set()
+    points, moved, indifferent = points.copy(), {}, set()
     for side in range(max(map(len, points.values()), default=0)):
         states = [i for i, point in points.items() if side < len(point)]
         boxes = [model.boxes[i] for i in states]
@@ -34,14 +35,14 @@ def tied_ends(
         ties = as_good(np.repeat(states, 2), actions).reshape(-1, 2)
         for i, pair, tied in zip(states, ends, ties, strict=True):
             if tied.all():
-                idle.add((i, side))
+                indifferent.add((i, side))
             elif tied.any() and (end := pair[tied.argmax()])[side] != points[i][side]:
                 moved[i] = points[i] = end
-    return moved, idle
+    return moved, indifferent
 
 
 def standing_for_infinity(model: SMDP, points: Points) -> dict[int, Bools]:
-    """Of the points that lie on an infinite end, the coordinates that do."""
+    """For each point on an end that stands for infinity, which of its coordinates lie there."""
     found = {}
     for i, point in points.items():
         box = model.boxes[i]
@@ -55,7 +56,8 @@ def standing_for_infinity(model: SMDP, points: Points) -> dict[int, Bools]:
 def rescaled_towards_infinity(model: SMDP, points: Points, factor: float) -> Points:
     """The points that stand for infinity, with those coordinates multiplied.
 
-    Where the function's failure put the end nearer, they can only be halved.
+    An end that is nearer than `FARTHEST`, because the model's function fails beyond it, is halved
+    instead.
     """
     rescaled = {}
     for i, sides in standing_for_infinity(model, points).items():
@@ -66,7 +68,7 @@ def rescaled_towards_infinity(model: SMDP, points: Points, factor: float) -> Poi
     return rescaled
 
 
-def notes(model: SMDP, points: Points, idle: set[tuple[int, int]]) -> list[str]:
+def notes(model: SMDP, points: Points, indifferent: set[tuple[int, int]]) -> list[str]:
     by_place = defaultdict(list)
     for i, point in points.items():
         box = model.boxes[i]
@@ -76,7 +78,7 @@ def notes(model: SMDP, points: Points, idle: set[tuple[int, int]]) -> list[str]:
                 ("lower", box.low, box.declared.low),
                 ("upper", box.high, box.declared.high),
             ):
-                if point[side] == ends[side] and (i, side) not in idle:
+                if point[side] == ends[side] and (i, side) not in indifferent:
                     by_place[f"{name} end of {of}", bool(np.isinf(declared[side]))].append(i)
     return [
         f"The best action lies on the {place} in {names_of(model, np.array(states))}."

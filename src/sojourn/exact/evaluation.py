@@ -13,18 +13,21 @@ _ROUGH_REDUCTION = 0.03
 
 
 class Evaluator:
-    """Evaluates one policy after another, keeping factors that may serve the next."""
+    """Evaluates one policy after another, keeping LU factors that may precondition the next.
+
+    If `careful`, it prefers direct methods to iteration, and reuses no factors.
+    """
 
     def __init__(self, *, careful: bool = False) -> None:
         self.careful, self.dense_limit = careful, 2500 if careful else 150
-        self.exact = True  # whether the last evaluation was carried through to rounding
-        self.noise = 0.0  # the residual that it may have left in any state of a large component
+        self.exact = True  # whether the last evaluation was accurate up to rounding
+        self.noise = 0.0  # the residual that this may have left in any state of a large component
         self._factored: tuple[Ints, System] | None = None
 
     def __call__(self, d: Decisions, x: Iterate, *, rough: bool = False) -> Ints:
-        """Update the values and gains in place. Returns the states, nearest the end first.
+        """Update the values and gains in place. Returns the states in the order evaluated.
 
-        If `rough`, large components are only iterated until their residual has shrunk well.
+        If `rough`, large components are only iterated until their residual has shrunk about 30-fold.
         """
         order, first, component = components(d, x.policy)
         self.exact, self.noise, c = True, 0.0, -1
@@ -34,9 +37,9 @@ class Evaluator:
             )
             if c == len(first) - 1:
                 return order
-            self._large(d, x, order[first[c] : first[c + 1]], rough)
+            self._evaluate_large(d, x, order[first[c] : first[c + 1]], rough)
 
-    def _large(self, d: Decisions, x: Iterate, states: Ints, rough: bool) -> None:
+    def _evaluate_large(self, d: Decisions, x: Iterate, states: Ints, rough: bool) -> None:
         matrix, outside = block_of(d, x.policy, states)
         recurrent = d.rate == 0 and not len(outside)
         if recurrent and not d.average:

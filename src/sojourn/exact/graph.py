@@ -61,7 +61,7 @@ def components(d: Decisions, policy: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def end_components(d: Decisions, among: Bools) -> Bools:
-    """The rows that a policy using only rows `among` these can take again and again for ever."""
+    """The rows that a policy can take infinitely often, if it may only use those marked in `among`."""
     rows, row_state = np.flatnonzero(among), d.row_state()
     while len(rows):
         first, entries = members(d.first, rows)
@@ -90,7 +90,7 @@ def _arrivals(first: Ints, target: Ints, n_states: int) -> tuple[Ints, Ints]:
 def _discard_stranded(
     first: Ints, arriving: Ints, row_state: Ints, discarded: Bools, safe: Bools
 ) -> None:
-    """Discard every row that leads to a state with no rows left, unless `safe`, until none does."""
+    """Repeatedly discard the rows that lead to a state that has no rows left and is not `safe`."""
     left = safe.astype(np.int64)
     for row in range(len(discarded)):
         left[row_state[row]] += not discarded[row]
@@ -106,9 +106,9 @@ def _discard_stranded(
 
 
 def toward_the_end(d: Decisions) -> tuple[Ints, Bools]:
-    """A policy that heads for the states that may stop, and the states that have a way there.
+    """A policy that heads for the states that may stop, and the states that can reach one.
 
-    If all states have a way, the policy surely ends.
+    If all states can, the policy surely ends.
     """
     policy, reached = np.full(d.n_states, STOP, np.int64), d.may_stop.copy()
     _walk_back(d, *_arrivals(d.first, d.target, d.n_states), d.row_state(), policy, reached)
@@ -135,7 +135,7 @@ def leading_to(d: Decisions, states: Bools) -> Bools:
 
 
 def toward_time(d: Decisions) -> tuple[Ints, Bools]:
-    """A policy that heads for a row that takes time, or an end; and the states that have a way."""
+    """A policy that heads for an end or a row that takes time, and the states that can reach one."""
     timed, owner = np.flatnonzero(d.time > 0), d.row_state()
     there = d.may_stop.copy()
     there[owner[timed]] = True
@@ -145,7 +145,7 @@ def toward_time(d: Decisions) -> tuple[Ints, Bools]:
 
 
 def keep_time_passing(d: Decisions, policy: Ints, fallback: Ints) -> None:
-    """Where the policy would loop for ever in no time, take the rows of one that does not."""
+    """Where the policy would loop for ever in no time, take the rows of `fallback` in their place."""
     instant = (policy != STOP) & (d.time[policy] == 0)
     if instant.any():
         stuck = ~toward_the_end(d.only(policy[instant])._replace(may_stop=~instant))[1]
@@ -167,8 +167,8 @@ def _walk_back(
             if not reached[i]:
                 reached[i], steps[i] = True, steps[j] + 1
                 queue.append(np.int64(i))
-    # Of the rows that can get nearer, take the one that does so on average: a policy that
-    # merely can would take exponentially long, and its values would have no digits left.
+    # Of the rows that can get nearer to an end, take the one that gets nearest on average. With just
+    # any of them, ending could take exponentially long, and the values would have no digits left.
     for i in queue:
         nearest = np.inf
         for row in range(d.first_row[i], d.first_row[i + 1]):

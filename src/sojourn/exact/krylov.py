@@ -86,7 +86,7 @@ def bicgstab(
     n = len(b)
     x, best, r, p = np.zeros(n), np.zeros(n), b.copy(), b.copy()
     y, z, ap, ar = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
-    # A residual that is zero almost everywhere, as after a few switches, is a poor shadow.
+    # A residual that is zero almost everywhere, as after a few switches, is a poor shadow residual.
     shadow = np.empty(n)
     for i in range(n):
         shadow[i] = (i * 2654435761 % 1024 + 1) / 1024

@@ -69,24 +69,26 @@ class System:
         self.pinned, self.border = -1, (_NONE, _NONE)
 
     def solve(self, b: Floats, reduction: float, *, direct: bool = False) -> Floats:
-        """An x that leaves about `reduction` of b as its residual, or less."""
+        """An x whose residual is at most about `reduction` times b."""
         if self.earlier is not None:
-            x, solved = self._solve_like(self.earlier, b, reduction)
+            x, solved = self._solve_preconditioned_by(self.earlier, b, reduction)
             if solved:
                 return x
             self.earlier = None
         elif not self.factored and not (direct and self._width <= _WIDEST_TO_FACTOR):
             x, left = bicgstab(self._incomplete, *self.border, b, reduction, _FIRST_ITERATIONS)
             # Factoring costs about the cube of the graph's width.
-            if left > reduction and (worth := self._width**3 // self.matrix.nnz // 4) > 100:
-                more = min(worth, _MOST_ITERATIONS)
+            if left > reduction and (affordable := self._width**3 // self.matrix.nnz // 4) > 100:
+                more = min(affordable, _MOST_ITERATIONS)
                 x, left = bicgstab(self._incomplete, *self.border, b, reduction, more)
             if left <= reduction or self._width > _WIDEST_TO_FACTOR:
                 return x
         self.factored = True
         return self._solve_directly(b)
 
-    def _solve_like(self, earlier: "System", b: Floats, reduction: float) -> tuple[Floats, bool]:
+    def _solve_preconditioned_by(
+        self, earlier: "System", b: Floats, reduction: float
+    ) -> tuple[Floats, bool]:
         u, v = self.border
         if (self.matrix != earlier.matrix).nnz > self.matrix.nnz / 100:
             return b, False
@@ -151,7 +153,7 @@ class RecurrentSystem(System):
 
     @cached_property
     def _factors(self) -> SuperLU:
-        # Costs are summed until the pinned state comes round again, so it should come round often.
+        # Costs are summed until the process returns to the pinned state, so that should be a common one.
         for _ in range(4):
             factors = _factor(self.matrix + sparse.diags_array(self.unit * self.matrix.diagonal()))
             visits = np.nan_to_num(np.abs(factors.solve(self.unit, "T")))

@@ -1,6 +1,6 @@
-"""Modified policy iteration, for large models that soon forget where they started.
+"""Modified policy iteration, for large models whose chains mix rapidly.
 
-Their factors fill in, but plain sweeps converge at the rate of mixing once the part of the residual
+Their LU factors fill in, but plain sweeps converge at the rate of mixing once the part of the residual
 that all states share is taken out. That part moves the gain, or all discounted values together.
 """
 
@@ -21,10 +21,10 @@ def solve_if_mixing(d: Decisions, tolerance: float, counter: StepCounter) -> Ite
     if d.n_states < _FEWEST_STATES or d.may_stop.any() or not d.time.all():
         return None
     x, residual = Iterate.of(np.full(d.n_states, STOP)), np.empty(d.n_states)
-    taken, gain = _room_for_a_policy(d), 0.0
+    taken, gain = _blank_policy_rows(d), 0.0
 
     def step() -> float:
-        """Apply the residuals, and return the largest per unit time."""
+        """Add the residuals to the values and gain. Returns the largest unshared one per unit time."""
         nonlocal gain
         shared = residual.sum() / taken.time.sum()
         np.subtract(residual, shared * taken.time, out=residual)
@@ -42,21 +42,22 @@ def solve_if_mixing(d: Decisions, tolerance: float, counter: StepCounter) -> Ite
         error, switched = step(), np.mean(x.policy != before)
         goal = tolerance / 4 * (abs(gain) if d.average else d.rate * np.abs(x.values).min())
         goal = max(goal, 1e-14 * np.abs(x.values).max() / taken.time.min())
-        # The fewer states switch, the likelier this policy is the last, and worth finishing.
-        left, sweeps = error, 0
-        while left > max(goal, error * min(0.03, 10 * switched**2)):
+        # The fewer states switch, the likelier this policy is the last, and worth evaluating fully.
+        remaining, sweeps = error, 0
+        while remaining > max(goal, error * min(0.03, 10 * switched**2)):
             on_all_cores(back_up, d.n_states, taken, x.values, gain, residual)
-            left, sweeps = step(), sweeps + 1
-            if not left <= 2 * error * _SLOWEST_CONTRACTION**sweeps:
+            remaining, sweeps = step(), sweeps + 1
+            if not remaining <= 2 * error * _SLOWEST_CONTRACTION**sweeps:
                 return None
-        if left <= goal and (switched == 0 or error <= goal):
+        if remaining <= goal and (switched == 0 or error <= goal):
             x.gains[:] = gain
             return x
     return None
 
 
-def _room_for_a_policy(d: Decisions) -> Decisions:
-    """One row for each state, as long as its longest. Sweeps over these miss the cache far less."""
+def _blank_policy_rows(d: Decisions) -> Decisions:
+    """Blank rows to copy a policy's rows into. Sweeps over the copy miss the cache far less."""
+    # Each state gets room for its longest row.
     first = offsets(np.maximum.reduceat(np.diff(d.first), d.first_row[:-1].astype(np.int64)))
     rows = Embedded(
         first,

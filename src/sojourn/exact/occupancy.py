@@ -42,7 +42,9 @@ def time_shares(d: Decisions, policy: Ints, start: Floats) -> Floats:
         visits[passing] = np.maximum(system.solve(start[passing], 1e-11), 0)
         outside = ~np.isin(np.arange(d.n_states), passing)
         left = visits @ (d.rate * time + chain @ outside)
-        if not np.isclose(left, start[passing].sum(), rtol=1e-6, atol=0):  # a very long wait
+        if not np.isclose(
+            left, start[passing].sum(), rtol=1e-6, atol=0
+        ):  # digits lost in a long stay
             with suppress(TooLarge):
                 visits[passing] = precise_visits(d, policy, start)[passing]
     if not d.average:

@@ -1,4 +1,4 @@
-"""From decisions to a certified optimum."""
+"""Finds the optimum and bounds its error: in double precision, then in more digits if needed."""
 
 import numpy as np
 
@@ -73,9 +73,9 @@ def _in_double_precision(
         iterate_policies(d, x, evaluate, counter=counter)
     best = Certified(x, *_bound_and_scale(d, x, tolerance), method, counter.steps)
 
-    # Refinement. With the residuals as its costs, the model has the same best policy, and values
-    # that are the error of those so far: small numbers, in which the lost digits can be found.
-    shaped, doubt, parts = d, d.doubt(), [x.values]
+    # Iterative refinement. With the residuals as its costs, the model has the same best policy, and
+    # its values are the errors of the current ones. Being small, they hold the digits that were lost.
+    shaped, cost_error, parts = d, d.cost_error(), [x.values]
     for attempt in range(_REFINEMENTS):
         if best.error_bound <= tolerance * best.scale:
             break
@@ -83,16 +83,19 @@ def _in_double_precision(
             evaluate = Evaluator(careful=True)
         if np.isfinite(x.values).all():
             cost, rounding = residuals(shaped, x.values, 0 * x.gains)
-            shaped, doubt = shaped._replace(cost=cost), rounding + (doubt if len(doubt) else 0)
+            shaped, cost_error = (
+                shaped._replace(cost=cost),
+                rounding + (cost_error if len(cost_error) else 0),
+            )
         x = Iterate(x.policy.copy(), np.zeros(d.n_states), np.nan_to_num(x.gains))
         try:
-            iterate_policies(shaped, x, evaluate, doubt, counter)
-        except EndlessGain:  # on rounding noise: the model's own costs showed no such loop
+            iterate_policies(shaped, x, evaluate, cost_error, counter)
+        except EndlessGain:  # caused by rounding: the model's own costs showed no such loop
             break
         parts = [*map(np.nan_to_num, parts), x.values]
         refined = Iterate(x.policy, np.sum(parts, axis=0), x.gains, tuple(parts))
         scale = _scale(d, refined)
-        bound = error_bound(shaped, x, tolerance * scale, doubt)
+        bound = error_bound(shaped, x, tolerance * scale, cost_error)
         bound += _REFINEMENTS * EPSILON * scale
         if bound < best.error_bound:
             best = Certified(refined, bound, scale, _POLICY_ITERATION, counter.steps)
@@ -106,24 +109,24 @@ def recertify(d: Decisions, result: Certified, x: Iterate, tolerance: float) -> 
 
 def _bound_and_scale(d: Decisions, x: Iterate, tolerance: float) -> tuple[float, float]:
     scale = _scale(d, x)
-    return error_bound(d, x, tolerance * scale, d.doubt()) + EPSILON * scale, scale
+    return error_bound(d, x, tolerance * scale, d.cost_error()) + EPSILON * scale, scale
 
 
 def meets(d: Decisions, result: Certified, tolerance: float) -> bool:
-    """Whether the bound will do. An answer near 0 is judged against the costs that cancel in it."""
+    """Whether the bound meets the tolerance. An answer near 0 is judged against the costs in it."""
     scale = max(result.scale, _scale(d, result.iterate, share_of_costs=1e-2))
     return result.error_bound <= tolerance * scale
 
 
 def _scale(d: Decisions, x: Iterate, share_of_costs: float = 1e-5) -> float:
-    """The size of the answer, or if that is larger, a share of the size of its costs."""
+    """The larger of the answer's size and a share of the absolute costs that the policy pays."""
     taken = x.policy[x.policy != STOP]
     costs, time = np.abs(d.cost[taken]).sum(), d.time[taken].sum()
     if len(d.cancelled):
         costs += d.cancelled[taken].sum()
     if time and not d.total:
-        for_ever = costs / (time * (1 if d.average else d.rate))
+        endless_costs = costs / (time * (1 if d.average else d.rate))
         ending = len(taken) < d.n_states and not _may_cancel(d, x)
-        costs = min(costs, for_ever) if ending else for_ever
+        costs = min(costs, endless_costs) if ending else endless_costs
     scale = max(np.abs(x.answer(d)).max(), share_of_costs * costs)
     return float(scale) if np.isfinite(scale) else 0.0

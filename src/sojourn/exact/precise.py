@@ -39,7 +39,7 @@ Row = dict[int, Decimal]
 
 
 class Limits(NamedTuple):
-    """Of one elimination."""
+    """The most work and memory that one elimination may take."""
 
     operations: int
     entries: int
@@ -49,21 +49,21 @@ WHEN_NEEDED, WHEN_QUICK = Limits(100_000_000, 3_000_000), Limits(50_000, 15_000)
 
 
 class TooLarge(Exception):
-    """An elimination would pass its limits."""
+    """An elimination would exceed its limits."""
 
 
 def optimise_precisely(
     d: Decisions, policy: Ints, limits: Limits, counter: StepCounter
 ) -> Certified:
-    """The optimum, from a policy that ends or lets time pass."""
+    """The optimum. The first policy must end under the total criterion, and otherwise take time."""
     if len(d.target) > limits.entries:
         raise TooLarge
     with decimal.localcontext(decimal.Context(prec=_DIGITS + 45)) as context:
         model, policy = _Model(d, limits), policy.copy()
         while True:
             chain = _Chain(model, policy)
-            gains, values = chain.worth(model.cost)
-            sizes = chain.worth(model.gross)[0 if d.average else 1]
+            gains, values = chain.gains_and_values(model.cost)
+            sizes = chain.gains_and_values(model.gross)[0 if d.average else 1]
             gross = max(chain.total([model.gross[row] for row in chain.rows]))
             gross += max(map(abs, gains)) * max(chain.total(chain.times))
             steps = max(chain.total([_ONE] * d.n_states))
@@ -133,7 +133,7 @@ class _Model:
     def improved(
         self, policy: Ints, gains: Vector, values: Vector, margin: Decimal, gain_margin: Decimal
     ) -> Ints:
-        """Rows that lead to a lower gain if there are any, and otherwise those of least residual."""
+        """The next policy: rows that lead to a lower gain if any do, else those of least residual."""
         d, by_gain, by_value = self.d, policy.copy(), policy.copy()
         for i in range(d.n_states):
             least_change, least = -gain_margin, -margin
@@ -152,7 +152,10 @@ class _Model:
 
 
 class _Chain:
-    """A policy's equations, factored. The first state of each recurrent class counts as an end."""
+    """A policy's equations, factored.
+
+    Sums run until an end: a state that stops, or an anchor, the first state of a recurrent class.
+    """
 
     def __init__(self, model: _Model, policy: Ints) -> None:
         self.model, self.rows = model, policy.tolist()
@@ -178,10 +181,10 @@ class _Chain:
                 row.pop(i, None)
 
     def total(self, amounts: Vector, at_anchors: Row | None = None) -> Vector:
-        """The expected sum of the states' amounts until an end, and then what that end is worth."""
+        """From each state, the expected sum of `amounts` until an end, plus `at_anchors` there."""
         gathered, x = list(amounts), [_ZERO] * len(amounts)
-        for anchor, worth in (at_anchors or {}).items():
-            x[anchor] = worth
+        for anchor, amount in (at_anchors or {}).items():
+            x[anchor] = amount
         for k in self.pivots:
             for i, share in self.shares[k].items():
                 gathered[i] += share * gathered[k]
@@ -190,7 +193,7 @@ class _Chain:
         return x
 
     def visits(self, start: Vector) -> Vector:
-        """`total`, transposed."""
+        """The expected visits to each state before an end. It solves the transpose of `total`."""
         arriving, x = list(start), [_ZERO] * len(start)
         for k, pivot in self.pivots.items():
             x[k] = arriving[k] / pivot
@@ -200,8 +203,7 @@ class _Chain:
             x[k] += _dot(self.shares[k].items(), x)
         return x
 
-    def worth(self, row_costs: Vector) -> tuple[Vector, Vector]:
-        """The gains and the values."""
+    def gains_and_values(self, row_costs: Vector) -> tuple[Vector, Vector]:
         costs, gains = [row_costs[row] for row in self.rows], [_ZERO] * len(self.rows)
         if self.anchors:
             spent, passed = self.total(costs), self.total(self.times)
@@ -218,7 +220,10 @@ class _Chain:
 def _order_of_elimination(
     moves: list[Row], ends: set[int], limits: Limits
 ) -> list[tuple[int, set[int]]]:
-    """Each state, with those that then lead to it. Next is always the one that takes least work."""
+    """The states in Markowitz order, the cheapest to eliminate first.
+
+    Each comes with the states that still lead to it when its turn comes.
+    """
     targets, sources = list(map(set, moves)), [set[int]() for _ in moves]
     waiting = set(range(len(moves))) - ends
     for i in waiting:

@@ -21,8 +21,8 @@ from sojourn.model.smdp import SMDP
 
 class Posed(NamedTuple):
     decisions: Decisions
-    """No best policy of these leads to a doomed state."""
-    doomed: Bools
+    """Changed so that no optimal policy leads to a state whose total is infinite."""
+    infinite: Bools
     """The states whose total is infinite, because every policy risks paying for ever."""
 
 
@@ -33,26 +33,28 @@ def names_of(model: SMDP, states: Ints) -> str:
 
 
 def well_posed(model: SMDP, d: Decisions, *, may_be_infinite: bool = False) -> Posed:
-    """Refuse a model without an answer. A state that cannot surely end may rest for free.
+    """Refuse a model without an answer, and settle where a total may stop.
 
-    A trap that cannot be avoided is taken for a slip, unless the answer `may_be_infinite`.
+    A state that cannot surely end may stop if it lies on a loop of cost 0, which is called resting.
+    A trap is a set of states that can neither surely end nor rest. One that cannot be avoided is
+    taken for a mistake in the model, unless the answer `may_be_infinite`.
     """
     if not np.isfinite([d.cost.sum(), d.time.sum()]).all():
         raise InputError(f"{model.source}: the costs or durations overflow. Use larger units.")
-    doomed = np.zeros(d.n_states, bool)
+    infinite = np.zeros(d.n_states, bool)
     if not d.total:
-        _refuse_stopped_time(model, d)
-        return Posed(d, doomed)
+        _refuse_instant_loops(model, d)
+        return Posed(d, infinite)
     if (can_end := toward_the_end(d)[1]).all():
-        return Posed(d, doomed)
+        return Posed(d, infinite)
     d = _resting_outside(d, can_end)
     if toward_the_end(d)[1].all():
-        return Posed(d, doomed)
+        return Posed(d, infinite)
     d = _resting_outside(d, surely_ending(d))
-    if (doomed := ~surely_ending(d)).any():
-        _refuse_traps_without_answer(model, d, doomed, may_be_infinite)
-        d = _avoiding(d, doomed)
-    return Posed(d, doomed)
+    if (infinite := ~surely_ending(d)).any():
+        _refuse_traps_without_answer(model, d, infinite, may_be_infinite)
+        d = _avoiding(d, infinite)
+    return Posed(d, infinite)
 
 
 def comes_to_rest(d: Decisions, start: tuple[int, ...]) -> bool:
@@ -65,7 +67,7 @@ def comes_to_rest(d: Decisions, start: tuple[int, ...]) -> bool:
 
 
 def _loop_costs(d: Decisions, among: Bools) -> tuple[Ints, Floats]:
-    """The states from which these rows can loop for free or better, and the mean cost of a step."""
+    """The states from which these rows can loop at a mean cost per step ≤ 0, and that mean."""
     looping, owner = end_components(d, among), d.row_state()
     if (d.cost[looping] >= 0).all():
         free = owner[end_components(d, looping & (d.cost == 0))]
@@ -79,7 +81,7 @@ def _loop_costs(d: Decisions, among: Bools) -> tuple[Ints, Floats]:
     return states[gains <= noise], np.where(gains < -noise, gains, 0)[gains <= noise]
 
 
-def _refuse_stopped_time(model: SMDP, d: Decisions) -> None:
+def _refuse_instant_loops(model: SMDP, d: Decisions) -> None:
     """A loop that takes no time is harmless if it costs something and can be left."""
     if d.time.all():
         return
@@ -92,17 +94,18 @@ def _refuse_stopped_time(model: SMDP, d: Decisions) -> None:
 
 
 def _resting_outside(d: Decisions, ending: Bools) -> Decisions:
+    """Let a state stop if it lies on a loop of cost 0 that avoids the `ending` states."""
     owner, may_stop = d.row_state(), d.may_stop.copy()
     may_stop[owner[end_components(d, (d.cost == 0) & ~ending[owner])]] = True
     return d._replace(may_stop=may_stop)
 
 
 def _refuse_traps_without_answer(
-    model: SMDP, d: Decisions, doomed: Bools, may_be_infinite: bool
+    model: SMDP, d: Decisions, infinite: Bools, may_be_infinite: bool
 ) -> None:
-    """A trap is worth infinity if it costs for ever."""
-    inside = doomed[d.row_state()]
-    avoidable = (leading_to(d, doomed) & ~inside).any() or not doomed[list(model.start)].all()
+    """A trap's total is infinite only if all its loops have a positive cost."""
+    inside = infinite[d.row_state()]
+    avoidable = (leading_to(d, infinite) & ~inside).any() or not infinite[list(model.start)].all()
     trapped = (
         _loop_costs(d, inside)[0]
         if avoidable or may_be_infinite
@@ -115,18 +118,18 @@ def _refuse_traps_without_answer(
         )
 
 
-def _avoiding(d: Decisions, doomed: Bools) -> Decisions:
-    """Each row that risks these states only stays put, at a cost. Rows thus keep their places."""
-    barred, row = leading_to(d, doomed), owners(d.first)
+def _avoiding(d: Decisions, infinite: Bools) -> Decisions:
+    """Turn each row that risks these states into a costly self-loop, so that rows keep their indices."""
+    barred, row = leading_to(d, infinite), owners(d.first)
     return d._replace(
         target=np.where(barred[row], d.row_state()[row], d.target).astype(np.uint32),
         cost=np.where(barred, np.abs(d.cost).max(), d.cost),
-        may_stop=d.may_stop | doomed,
+        may_stop=d.may_stop | infinite,
     )
 
 
 def resting_rows(d: Decisions, policy: Ints) -> Ints:
-    """The policy with a free row wherever it stops in a state that has rows."""
+    """The policy, with STOP replaced by a row of a cost-free loop in the states that have rows."""
     resting = (policy == STOP) & (np.diff(d.first_row) > 0)
     if not resting.any():
         return policy
@@ -138,7 +141,7 @@ def resting_rows(d: Decisions, policy: Ints) -> Ints:
 
 
 def note_on_waiting(model: SMDP, d: Decisions, values: Floats, error: float) -> list[str]:
-    """Say so if never ending would beat the best way to end."""
+    """A note if never ending would beat the best way to end."""
     if not d.total:
         return []
     owner = d.row_state()
@@ -151,10 +154,10 @@ def note_on_waiting(model: SMDP, d: Decisions, values: Floats, error: float) -> 
     ]
 
 
-def note_on_traps(model: SMDP, doomed: Bools) -> list[str]:
-    if not doomed.any():
+def note_on_traps(model: SMDP, infinite: Bools) -> list[str]:
+    if not infinite.any():
         return []
     return [
-        f"The total is infinite from {names_of(model, np.flatnonzero(doomed))}, where the process "
+        f"The total is infinite from {names_of(model, np.flatnonzero(infinite))}, where the process "
         "cannot be sure to end."
     ]

@@ -1,9 +1,10 @@
 """Where in an interval or box the best action may lie, at whatever scale.
 
 An even grid steps over what happens near an end, as when "no upper limit" is written as 10,000. So
-each side is also sampled on a ladder towards its ends and towards 0. An interval is surveyed at all
-these ticks. A box is surveyed at a scattered sample of their combinations, and then along whole
-lines through its best points.
+each side is also sampled on a geometric grid towards its ends and towards 0. The points of both grids
+are the side's ticks. An interval is surveyed at all its ticks. A box is surveyed at a scattered sample
+of their combinations, and then along whole lines through its best points. `action_search` defines
+dips, heights and sides.
 
 A dip often lies at the edge of a plateau: past some age, a part has surely failed, and no later age
 differs. Such an edge is bisected, which finds the dip however narrow it is.
@@ -22,13 +23,13 @@ from sojourn.model.smdp import SMDP
 
 _CELLS, _PER_DECADE, _SCATTERED = 32, 6, 128
 _FINEST = 8
-_OUTCOMES_TO_SPARE = 20_000
+_OUTCOME_BUDGET = 20_000
 _BISECTIONS = 24
 _SWEEPS = 4
 
 
 class _Line(NamedTuple):
-    """Through `point`, along one side of a state's box."""
+    """The line through `point` along one side of a state's box."""
 
     state: int
     point: Floats
@@ -40,7 +41,7 @@ class _Line(NamedTuple):
 
 
 class Survey:
-    """The points to try in each continuous state, whose heights `minima` is then given."""
+    """The points to try in each continuous state. The caller passes their heights to `minima`."""
 
     def __init__(self, model: SMDP) -> None:
         self.model, self.boxed = model, list(model.boxes)
@@ -92,7 +93,7 @@ class Survey:
         return found + descend(self.model, fresh, objective)
 
     def _start(self, state: int, point: Floats, height: float) -> Start:
-        """With steps as long as the way to the nearest anchor, within reason."""
+        """A start whose steps scale with its distance from the nearest of `Box.anchors`."""
         box = self.model.boxes[state]
         scales = [np.abs(x - np.array(box.anchors(side))).min() for side, x in enumerate(point)]
         widths = box.high - box.low
@@ -135,7 +136,7 @@ class Survey:
         edges: list[_Edge] = []
         for k, (line, own) in enumerate(zip(lines, heights, strict=True)):
             ticks, last = line.ticks, len(own) - 1
-            for left, right in _floors(own, noise[line.state]):
+            for left, right in _valley_floors(own, noise[line.state]):
                 low = left + int(own[left : right + 1].argmin())
                 gap = max(
                     ticks[low] - ticks[max(low - 1, 0)], ticks[min(low + 1, last)] - ticks[low]
@@ -160,7 +161,7 @@ class Survey:
 
 
 class _Edge(NamedTuple):
-    """A tick on a plateau of this height, and a higher one beside it."""
+    """Brackets the edge of a plateau: the tick `level` lies on it, and `higher` lies above it."""
 
     line: int
     higher: float
@@ -172,8 +173,8 @@ def _on_line(line: _Line, tick: float, height: float, gap: float) -> Start:
     return Start(line.state, line.at(tick), height, np.full(len(line.point), gap))
 
 
-def _floors(heights: Floats, noise: float) -> list[tuple[int, int]]:
-    """The first and last places of the lowest few level stretches that rise on both sides."""
+def _valley_floors(heights: Floats, noise: float) -> list[tuple[int, int]]:
+    """The first and last indices of the lowest few level stretches that rise on both sides."""
     steps = np.concatenate([[-np.inf], np.diff(heights), [np.inf]])
     turns = np.flatnonzero(np.abs(steps) > noise)
     floors = np.flatnonzero((steps[turns[:-1]] < 0) & (steps[turns[1:]] > 0))
@@ -183,13 +184,13 @@ def _floors(heights: Floats, noise: float) -> list[tuple[int, int]]:
 
 def _ticks(box: Box, side: int, fineness: int) -> Floats:
     even = np.linspace(box.low[side], box.high[side], _CELLS * fineness + 1)
-    ticks = np.union1d(even, box.ladder(side, _PER_DECADE * fineness))
+    ticks = np.union1d(even, box.geometric_grid(side, _PER_DECADE * fineness))
     # Two ticks that only rounding tells apart would look like a plateau.
     apart = np.diff(ticks) > 1e-14 * np.abs(ticks[1:])
     return ticks[np.append(apart, True)]
 
 
 def _fineness(model: SMDP) -> int:
-    """A model that is cheap to ask is surveyed more finely. A SciPy law is dear."""
+    """The factor by which to refine the grids: more for a model of few outcomes and SciPy laws."""
     work = 4 * len(model.rows.target) + 400 * len(model.rows.stays.durations.scipy_laws)
-    return int(np.clip(_OUTCOMES_TO_SPARE // work, 1, _FINEST))
+    return int(np.clip(_OUTCOME_BUDGET // work, 1, _FINEST))
