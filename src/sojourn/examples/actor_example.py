@@ -27,5 +27,5 @@ def outcomes(state: int, action: float) -> Iterator[Outcome]:
 
 
 def actor_example() -> SMDP:
-    """The first paper's SMDP: 31 states and a continuous action."""
+    """The SMDP of Tang et al. (2007): 31 states and a continuous action."""
     return SMDP.from_function(outcomes, actions=Interval(0.5, 3.5), start=STATES)

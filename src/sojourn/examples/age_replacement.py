@@ -15,7 +15,7 @@ from sojourn.model.dynamics import Outcome
 from sojourn.model.smdp import SMDP
 
 SHAPE, SCALE = 2.5, 100.0
-DOWNTIME = 200.0
+DOWNTIME = 200.0  # the cost of a day without the part
 
 
 def actions(state: str) -> Actions:

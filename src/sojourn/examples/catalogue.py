@@ -1,4 +1,4 @@
-"""The built-in problems by name. Listing them imports none."""
+"""The built-in problems by name. They can be listed without importing their modules."""
 
 from pathlib import Path
 

@@ -33,7 +33,7 @@ class Box:
         self.low: Floats = np.array(low, float, ndmin=1)
         self.high: Floats = np.array(high, float, ndmin=1)
         self.declared = self
-        """The box as the user gave it, of which this one may be a `cut`."""
+        """The box as the user gave it, before `cut` replaced any infinite ends."""
         alike = self.low.ndim == 1 and self.low.size and self.low.shape == self.high.shape
         if not alike or not all((self.low <= self.high) & (self.low < inf) & (self.high > -inf)):
             raise InputError(f"{self!r} needs bounds of one length, with low ≤ high.")
@@ -43,7 +43,7 @@ class Box:
         return bool(np.isfinite([self.declared.low, self.declared.high]).all())
 
     def cut(self, low: Floats, high: Floats) -> Self:
-        """With finite ends that stand for the infinite ones."""
+        """A copy with these finite ends, which stand for the infinite ones."""
         finite = copy(self)
         finite.low, finite.high = low, high
         return finite
@@ -59,7 +59,7 @@ class Box:
         return tuple(self._inside(point).tolist())
 
     def at(self, shares: Floats) -> Hashable:
-        """The action that lies these shares of the way along the sides."""
+        """The action that lies these fractions of the way from `low` to `high`."""
         self.require_bounds()
         return self.action(self.low + shares[: len(self.low)] * (self.high - self.low))
 
@@ -83,21 +83,21 @@ class Box:
         return [self.action(point) for point in product(*sides)]
 
     def anchors(self, side: int) -> list[float]:
-        """Where a side's small scales begin: at its finite ends, and at 0."""
+        """The values of a coordinate near which a tiny change may matter: its finite ends, and 0."""
         low, high = self.declared.low[side], self.declared.high[side]
         return [end for end in (low, high) if abs(end) < inf] + [0.0] * bool(low < 0 < high)
 
-    def ladder(self, side: int, per_decade: int) -> Floats:
-        """Points ever nearer to each anchor, in ascending order, for what an even grid steps over."""
+    def geometric_grid(self, side: int, per_decade: int) -> Floats:
+        """Ascending points that close in on each anchor, to find what an even grid steps over."""
         low, high = self.low[side], self.high[side]
-        rungs = [np.array([low, high])]
+        points = [np.array([low, high])]
         for anchor in self.anchors(side) if low < high else ():
             nearest = min(_NEAREST_SHARE * (high - low), 0.01 * abs(anchor) or 1e-6)
             nearest, farthest = max(nearest, 1e-30), (high - low) / 16
             count = max(ceil(per_decade * (log10(farthest) - log10(nearest))), 0)
             distances = np.geomspace(nearest, farthest, count + 1)
-            rungs += [anchor - distances, np.array([anchor]), anchor + distances]
-        return np.unique(np.clip(np.concatenate(rungs), low, high))
+            points += [anchor - distances, np.array([anchor]), anchor + distances]
+        return np.unique(np.clip(np.concatenate(points), low, high))
 
     def near_an_anchor(self, action: Hashable) -> bool:
         point, reach = np.array(action, float, ndmin=1), (self.high - self.low) / 16

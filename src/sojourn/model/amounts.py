@@ -31,7 +31,10 @@ def objective_of(given: Collection[str], source: str) -> Objective:
 def read_costs(
     sheet: Sheet, numbers: NumberReader, objective: Objective, needed: Bools | bool = True
 ) -> list[Floats]:
-    """The three costs. A cell may be empty, for 0, beside a filled one or in a row not `needed`."""
+    """The columns cost, cost_rate and end_cost, with rewards negated.
+
+    An empty cell means 0, but each `needed` row must fill at least one of the three.
+    """
     given = {name: numbers.column(name) for name in AMOUNTS[objective] if name in sheet}
     if not given:
         others = ", ".join(repr(column.heading) for column in sheet.others)
@@ -39,9 +42,9 @@ def read_costs(
             f"{sheet.source} has no cost or reward column{f', only {others}' if others else ''}. "
             f"Name one of: {', '.join((*AMOUNTS['cost'], *AMOUNTS['reward']))}."
         )
-    if (silent := np.isnan(list(given.values())).all(axis=0) & needed).any():
+    if (all_empty := np.isnan(list(given.values())).all(axis=0) & needed).any():
         raise InputError(
-            f"{sheet.where(silent.argmax())}: {' and '.join(given)} left empty, which may mean "
+            f"{sheet.where(all_empty.argmax())}: {' and '.join(given)} left empty, which may mean "
             "nothing or unknown. Write 0 if there is none."
         )
     sign = 1.0 if objective == "cost" else -1.0

@@ -130,7 +130,7 @@ FAMILIES: dict[str, Callable[..., Law]] = {
 
 @dataclass(frozen=True)
 class Durations:
-    """Many laws, as columns."""
+    """Many laws, with one array for each field of `Law`."""
 
     family: Ints
     a: Floats

@@ -12,7 +12,7 @@ from sojourn.model.rows import Rows, Stays
 
 
 def from_rates(rows: Rows, among: Bools, row_state: Ints, where: Callable[[int], str]) -> Rows:
-    """Read the probabilities of the rows `among` these as rates.
+    """Convert the rows marked in `among`, whose `probability` holds the rates of events.
 
     An event's cost falls due when it happens. The cost per unit time belongs to the whole row.
     """
@@ -24,17 +24,17 @@ def from_rates(rows: Rows, among: Bools, row_state: Ints, where: Callable[[int],
         )
 
     stated = np.where(events, stays.cost_rate, 0.0)
-    running = np.minimum.reduceat(stated, starts)
-    running = np.where(running, running, np.maximum.reduceat(stated, starts))[row]
-    if (bad := (stated != 0) & (stated != running) & np.isfinite(running)).any():
+    row_cost_rate = np.minimum.reduceat(stated, starts)
+    row_cost_rate = np.where(row_cost_rate, row_cost_rate, np.maximum.reduceat(stated, starts))[row]
+    if (bad := (stated != 0) & (stated != row_cost_rate) & np.isfinite(row_cost_rate)).any():
         raise InputError(
             f"{where(row[bad][0])}: its events give different amounts per unit time. State the "
             "whole amount on one event, or the same on all."
         )
 
-    # Where nothing can happen the process stays, which a free event back to the state expresses.
-    still = (among & (group_sums(rate, rows.first) == 0))[row]
-    rate, target = np.where(still, 1.0, rate), np.where(still, row_state[row], rows.target)
+    # If all rates are 0 the process stays for ever, so give it a self-loop with no cost of its own.
+    no_event = (among & (group_sums(rate, rows.first) == 0))[row]
+    rate, target = np.where(no_event, 1.0, rate), np.where(no_event, row_state[row], rows.target)
     total = np.where(events, group_sums(rate, rows.first)[row], 1.0)
     durations = replace(
         stays.durations,
@@ -45,7 +45,7 @@ def from_rates(rows: Rows, among: Bools, row_state: Ints, where: Callable[[int],
     stays = Stays(
         durations,
         cost=np.where(events, 0.0, stays.cost),
-        cost_rate=np.where(events, running, stays.cost_rate),
-        end_cost=(stays.end_cost + np.where(events, stays.cost, 0.0)) * ~still,
+        cost_rate=np.where(events, row_cost_rate, stays.cost_rate),
+        end_cost=(stays.end_cost + np.where(events, stays.cost, 0.0)) * ~no_event,
     )
     return Rows(rows.first, target.astype(np.int32), rate / total, stays)

@@ -15,9 +15,9 @@ from sojourn.model.amounts import objective_of
 from sojourn.model.dynamics import Dynamics, Event
 from sojourn.model.reach import (
     FAILURES,
-    at_each_scale,
-    cut_to_reach,
-    is_excused,
+    actions_at_each_scale,
+    may_skip_action,
+    with_finite_ends,
 )
 from sojourn.model.row_writer import RowWriter, appending_to
 from sojourn.model.smdp import SMDP
@@ -35,7 +35,7 @@ def list_states(dynamics: Dynamics, max_states: int) -> SMDP:
         actions = dynamics.actions(state)
         if isinstance(actions, Box):
             with np.errstate(all="ignore"):
-                boxes[i] = cut_to_reach(actions, partial(writer.works, state))
+                boxes[i] = with_finite_ends(actions, partial(writer.works, state))
                 actions = _add_scan(writer, state, boxes[i])
         else:
             for action in actions:
@@ -76,20 +76,23 @@ def list_states(dynamics: Dynamics, max_states: int) -> SMDP:
 
 
 def _add_scan(writer: RowWriter, state: Hashable, box: Box) -> list[Hashable]:
-    """Write a row for each scanned action, and return the actions. One out of reach is replaced."""
+    """Write a row for each scanned action, and return the actions.
+
+    An extreme action at which the model's function fails is replaced by one that works.
+    """
     works, actions = partial(writer.works, state), box.scan()
-    spares: list[Hashable] = []
+    substitutes: list[Hashable] = []
     for place, action in enumerate(actions):
         try:
-            writer.add_moderate(state, action)
+            writer.add_unless_extreme(state, action)
         except FAILURES as error:
-            spares = spares or list(filter(works, at_each_scale(box)))
-            if not (spares and is_excused(box, action, error)):
+            substitutes = substitutes or list(filter(works, actions_at_each_scale(box)))
+            if not (substitutes and may_skip_action(box, action, error)):
                 raise
-            actions[place] = spares[len(spares) // 2]
+            actions[place] = substitutes[len(substitutes) // 2]
             writer.add(state, actions[place])
     # In a wide box, the chance of a next state can round to 0 at every scanned action.
-    for action in at_each_scale(box):
+    for action in actions_at_each_scale(box):
         with suppress(*FAILURES):
             for each in writer.dynamics.outcomes(state, action):
                 if (each.rate if isinstance(each, Event) else each.probability) > 0:

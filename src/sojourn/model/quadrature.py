@@ -3,9 +3,9 @@
     φ = ∫ exp(-αt) f(t) dt = α ∫ exp(-αt) P(T ≤ t) dt
     h = ∫ (1 - exp(-αt))/α f(t) dt = ∫ exp(-αt) P(T > t) dt
 
-The density f comes first. SciPy has it exactly for every law, whereas a truncated law's tails are
-rough integrals themselves, and its own integral, 1, checks the result. The tails serve where the
-density has a pole. Each function returns None if it cannot reach the accuracy.
+Integrating the density f is preferred. SciPy has f exactly for every law, whereas a truncated law's
+tail probabilities are rough integrals themselves; and ∫ f = 1 checks the result. The tails serve where
+f has a pole. Each function returns None if it cannot reach the accuracy.
 """
 
 from collections.abc import Callable
@@ -37,7 +37,9 @@ def over_density(
     def by_piece(share: Floats) -> Floats:
         times = starts * np.exp(share * lengths)
         mass = np.nan_to_num(density(times) * times * lengths, posinf=0.0)
-        return np.stack([mass, mass * np.exp(-rate * times), mass * _lasting(times, rate)], axis=1)
+        return np.stack(
+            [mass, mass * np.exp(-rate * times), mass * _discounted_time(times, rate)], axis=1
+        )
 
     (mass, phi, time), error = _integral(lambda share: by_piece(share).sum(axis=2), accuracy, 150)
     left_out = by_piece(np.zeros((1, 1)))[0, 2, -1] if endless else 0.0
@@ -48,32 +50,32 @@ def over_density(
 
 
 def over_tails(
-    ended: Curve, running: Curve, cuts: Floats, rate: float, accuracy: float
+    cdf: Curve, survival: Curve, cuts: Floats, rate: float, accuracy: float
 ) -> tuple[float, float] | None:
     cuts = cuts[np.isfinite(cuts)]
     low, end, widths = cuts[0], cuts[-1], np.diff(cuts)
-    areas = np.nan_to_num(running(cuts)) * cuts * np.exp(-rate * cuts)
+    areas = np.nan_to_num(survival(cuts)) * cuts * np.exp(-rate * cuts)
     if areas[-1] > 1e-10 * areas.max():  # too much lies beyond the last cut
         return None
 
     def integrand(share: Floats) -> Floats:
         times = cuts[:-1] + share * widths
-        tails = np.stack([ended(times), running(times)], axis=1)
+        tails = np.stack([cdf(times), survival(times)], axis=1)
         return (tails * np.exp(-rate * times)[:, None]) @ widths
 
     (before, after), error = _integral(integrand, accuracy, 500)
     if not error[1] <= 1e3 * accuracy * after:
         return None
-    return float(rate * before + np.exp(-rate * end)), float(_lasting(low, rate) + after)
+    return float(rate * before + np.exp(-rate * end)), float(_discounted_time(low, rate) + after)
 
 
-def _lasting(times: Floats, rate: float) -> Floats:
+def _discounted_time(times: Floats, rate: float) -> Floats:
     """h of fixed times."""
     return np.expm1(-rate * times) / -rate if rate else times
 
 
 def _integral(integrand: Curve, accuracy: float, most_subdivisions: int) -> tuple[Floats, Floats]:
-    """From 0 to 1, with its error."""
+    """The integral from 0 to 1, and its error."""
     from scipy.integrate import cubature
 
     result = cubature(

@@ -22,15 +22,15 @@ class UnlistedState(InputError):
     """An action between the scanned ones leads to a state that the model does not have."""
 
 
-def is_excused(box: Box, action: Hashable, error: Exception) -> bool:
-    """Whether the action is merely out of reach, and the error no sign of a faulty model."""
+def may_skip_action(box: Box, action: Hashable, error: Exception) -> bool:
+    """Whether the error only shows that the action is extreme, and not that the model is faulty."""
     if isinstance(error, UnlistedState):
         return False
     return isinstance(error, OverflowError) or box.near_an_anchor(action)
 
 
-def cut_to_reach(box: Box, works: Callable[[Hashable], bool]) -> Box:
-    """An infinite end becomes `FARTHEST`, or the place before it at which the function fails."""
+def with_finite_ends(box: Box, works: Callable[[Hashable], bool]) -> Box:
+    """An infinite end becomes `FARTHEST`, or the farthest value at which the function works."""
     if box.bounded:
         return box
     ends, base = np.array([box.low, box.high]), np.clip(1.0, box.low, box.high)
@@ -60,8 +60,8 @@ def _farthest(works: Callable[[float], bool], inner: float, unit: float) -> floa
     return near
 
 
-def at_each_scale(box: Box) -> list[Hashable]:
-    """About one action for each power of ten from the anchors, along the box's diagonal."""
-    ladders = [box.ladder(side, per_decade=1) for side in range(len(box.low))]
-    shares = np.linspace(0, 1, max(map(len, ladders)))[1:-1]
-    return [box.action([rungs[round(s * (len(rungs) - 1))] for rungs in ladders]) for s in shares]
+def actions_at_each_scale(box: Box) -> list[Hashable]:
+    """About one action for each power of ten of distance from `Box.anchors`, along the box's diagonal."""
+    grids = [box.geometric_grid(side, per_decade=1) for side in range(len(box.low))]
+    shares = np.linspace(0, 1, max(map(len, grids)))[1:-1]
+    return [box.action([points[round(s * (len(points) - 1))] for points in grids]) for s in shares]

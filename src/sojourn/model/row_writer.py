@@ -22,6 +22,7 @@ from sojourn.model.scipy_law import ScipyLaw
 
 
 def appending_to(states: list[Hashable]) -> Callable[[Hashable], int]:
+    """A function that gives a state's index in `states`, and appends the state if it is new."""
     index = {state: i for i, state in enumerate(states)}
 
     def locate(state: Hashable) -> int:
@@ -36,7 +37,10 @@ def appending_to(states: list[Hashable]) -> Callable[[Hashable], int]:
 def rows_ahead(
     dynamics: Dynamics, pairs: list[tuple[Hashable, Hashable]]
 ) -> tuple[Rows, list[Hashable], Objective]:
-    """A row for each state and action, without a listed model; and the states that its targets index."""
+    """A row for each state and action, without a listed model.
+
+    Also returns the states that the rows' targets index, and the objective.
+    """
     states: list[Hashable] = []
     locate = appending_to(states)
     writer = RowWriter(dynamics, locate)
@@ -65,44 +69,44 @@ class RowWriter:
 
     def __init__(self, dynamics: Dynamics, locate: Callable[[Hashable], int]) -> None:
         self.dynamics, self.locate = dynamics, locate
-        self.first, self.target, self.racing = array("q", [0]), array("i"), array("b")
-        self.numbers = array("d")  # probability, the law's three, and the three costs
+        self.first, self.target, self.uses_rates = array("q", [0]), array("i"), array("b")
+        self.numbers = array("d")  # 7 for each outcome: probability, family, a, b and three costs
         self.scipy_laws: dict[ScipyLaw, int] = {}
         self.amounts: set[str] = set()
 
     def add(self, state: Hashable, action: Hashable) -> None:
         outcomes = self.dynamics.outcomes(state, action)
-        racing = isinstance(outcomes[0], Event)
+        uses_rates = isinstance(outcomes[0], Event)
         try:
-            if racing:
+            if uses_rates:
                 self._add_events(state, outcomes)
             else:
                 self._add_outcomes(outcomes)
         except (InputError, TypeError) as error:
             kind = UnlistedState if isinstance(error, UnlistedState) else InputError
             raise kind(f"State {state!r}, action {action!r}: {error}") from None
-        self.racing.append(racing)
+        self.uses_rates.append(uses_rates)
         self.first.append(len(self.target))
 
-    def add_moderate(self, state: Hashable, action: Hashable) -> None:
-        """`add`, which also refuses numbers near overflow, and then leaves nothing behind."""
-        rows, outcomes = len(self.racing), len(self.target)
+    def add_unless_extreme(self, state: Hashable, action: Hashable) -> None:
+        """Like `add`, but it also refuses numbers near overflow, and writes nothing if it fails."""
+        rows, outcomes = len(self.uses_rates), len(self.target)
         try:
             self.add(state, action)
             numbers = self.numbers[7 * outcomes :]
-            endless = self.racing[-1] and 0 < sum(numbers[::7]) < 1 / LARGEST
+            endless = self.uses_rates[-1] and 0 < sum(numbers[::7]) < 1 / LARGEST
             if endless or max(map(abs, numbers), default=0) > LARGEST:
                 raise OverflowError(f"a time or amount passes {LARGEST:g}")
         except FAILURES:
-            del self.first[rows + 1 :], self.racing[rows:]
+            del self.first[rows + 1 :], self.uses_rates[rows:]
             del self.target[outcomes:], self.numbers[7 * outcomes :]
             raise
 
     def works(self, state: Hashable, action: Hashable) -> bool:
-        """Whether the action gives a sound row. Nothing is written or listed."""
+        """Whether the action gives a valid row. Nothing is written or listed."""
         trial = RowWriter(self.dynamics, lambda _: 0)
         try:
-            trial.add_moderate(state, action)
+            trial.add_unless_extreme(state, action)
             trial.rows(np.zeros(1, np.int32), str)
         except FAILURES:
             return False
@@ -144,6 +148,6 @@ class RowWriter:
         durations = Durations(family.astype(np.int8), a, b, tuple(self.scipy_laws))
         first, target = np.asarray(self.first), np.asarray(self.target)
         rows = Rows(first, target, probability.copy(), Stays(durations, *costs))
-        if any(self.racing):
-            rows = from_rates(rows, np.asarray(self.racing, bool), row_state, where)
+        if any(self.uses_rates):
+            rows = from_rates(rows, np.asarray(self.uses_rates, bool), row_state, where)
         return rows.checked(where)

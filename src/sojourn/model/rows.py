@@ -9,7 +9,7 @@ At the discount rate α, with φ and h from `durations`, a row comes down to
 and the values of a policy solve V = c + Q V. Rewards are stored as negative costs.
 
 Where amounts of both signs meet in c, its rounding error is relative to their sizes and not to c.
-Each row therefore tells how much cancelled in it.
+Each row therefore records how much cancelled in it.
 """
 
 from collections.abc import Callable
@@ -28,7 +28,7 @@ ROUNDING = 1e-6
 
 
 class Embedded(NamedTuple):
-    """Rows at one discount rate. 1 - Σ Q is α h, which stays exact where the sum would round."""
+    """Q, c and h of rows at one discount rate. Use α h for 1 - Σ Q: it is exact where the sum rounds."""
 
     first: Ints
     target: Ints
@@ -36,7 +36,7 @@ class Embedded(NamedTuple):
     cost: Floats
     time: Floats
     cancelled: Floats = np.zeros(0)
-    """The sizes of the amounts in each cost, less that of their sum. Empty if none can cancel."""
+    """Σ |amount| - |Σ amount| over the amounts in each cost. Empty if none can cancel."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Stays:
         return bool(least < 0 < most)
 
     def net_and_gross(self, phi: Floats, time: Floats, rate: float) -> tuple[Floats, Floats]:
-        """`amount`, for amounts that may cancel; and the sum of its terms' sizes."""
+        """`amount`, computed with care for cancellation, and the sum of its terms' absolute values."""
         # A deposit that comes back soon loses only its interest: φ = 1 - αh keeps those digits.
         soon = phi > 0.5
         terms = (
@@ -137,7 +137,7 @@ class Rows:
         return Embedded(self.first, self.target, weight, cost, times, cancelled)
 
     def checked(self, where: Callable[[int], str], rounding: float | Floats = ROUNDING) -> Self:
-        """Refuse what is not a model, naming the row by `where`; drop impossible outcomes.
+        """Refuse invalid rows, naming them by `where`, and drop outcomes of probability 0.
 
         Probabilities that miss 1 by no more than `rounding` are rescaled, in place.
         """

@@ -40,7 +40,7 @@ def read_table(table: Tabular, reading: Reading) -> SMDP:
         )
     time_unit = settle_time_unit(sheet, reading.time_unit)
     objective = objective_of(sheet.columns, sheet.source)
-    racing = _uses_rates(sheet)
+    uses_rates = _uses_rates(sheet)
     numbers = NumberReader(sheet, (sheet[name] for name in _NUMBERS if name in sheet))
     state, action, next_state = map(sheet.labels, _LABELS)
 
@@ -54,16 +54,16 @@ def read_table(table: Tabular, reading: Reading) -> SMDP:
         name, chosen = state.texts[row_state[row]], action.texts[row_action[row]]
         return f"{sheet.where(heads[row])} (state {name!r}, action {chosen!r})"
 
-    weight = _weights(sheet, numbers, "rate" if racing else "probability")[order]
+    weight = _weights(sheet, numbers, "rate" if uses_rates else "probability")[order]
     durations = _durations(sheet, numbers, time_unit)
     stays = Stays(durations, *read_costs(sheet, numbers, objective))[order]
     rows = Rows(first, target[next_state.codes[order]], weight, stays)
-    if racing:
-        _refuse_twins(sheet, "state", 0 * state.codes)
-        _refuse_twins(sheet, "action", state.codes)
+    if uses_rates:
+        _refuse_near_duplicates(sheet, "state", 0 * state.codes)
+        _refuse_near_duplicates(sheet, "action", state.codes)
         rows = from_rates(rows, np.ones(len(rows), bool), row_state, where).checked(where)
     else:
-        _refuse_stranded_twins(sheet, target)
+        _refuse_misspelt_states(sheet, target)
         miss = np.abs(group_sums(weight, first) - 1)
         rounded = miss > ROUNDING
         rows = rows.checked(where, _rounding(weight, first) if rounded.any() else ROUNDING)
@@ -86,7 +86,7 @@ def read_table(table: Tabular, reading: Reading) -> SMDP:
     )
 
 
-def _refuse_twins(sheet: Sheet, name: str, owner: Ints) -> None:
+def _refuse_near_duplicates(sheet: Sheet, name: str, owner: Ints) -> None:
     """Rates have no sum to check, so a label spelt two ways would split its events unnoticed."""
     column = sheet[name]
     plain = list(map(folded, column.texts))
@@ -101,23 +101,23 @@ def _refuse_twins(sheet: Sheet, name: str, owner: Ints) -> None:
             )
 
 
-def _refuse_stranded_twins(sheet: Sheet, target: Ints) -> None:
-    """Nothing leads to a state that is only a slip for another, so its action would be lost."""
+def _refuse_misspelt_states(sheet: Sheet, target: Ints) -> None:
+    """Refuse an unreached state that looks like a typo for a reached one, which would lose an action."""
     states = sheet["state"]
-    stranded = np.setdiff1d(np.arange(len(states.texts)), target).tolist()
-    if not stranded:
+    unreached = np.setdiff1d(np.arange(len(states.texts)), target).tolist()
+    if not unreached:
         return
     reached = {folded(text): text for text in sheet["next_state"].texts}
     actions: dict[str, set[int]] = defaultdict(set)
-    if any(reached.get(folded(states.texts[code])) for code in stranded):
+    if any(reached.get(folded(states.texts[code])) for code in unreached):
         for text, action in zip(states.cells(), sheet["action"].codes.tolist(), strict=True):
             actions[text].add(action)
-    for code in stranded:
-        twin = reached.get(folded(text := states.texts[code]))
-        if len(text) > 1 and twin and not actions[text] <= actions[twin]:
+    for code in unreached:
+        similar = reached.get(folded(text := states.texts[code]))
+        if len(text) > 1 and similar and not actions[text] <= actions[similar]:
             raise InputError(
                 f"{sheet.where((states.codes == code).argmax())}: the state {text!r} is spelt almost "
-                f"like {twin!r}. Spell them alike, or more differently."
+                f"like {similar!r}. Spell them alike, or more differently."
             )
 
 

@@ -93,7 +93,7 @@ def _with_rewards_by_outcome(matrix: sparse.csr_array, rewards: sparse.csr_array
     model = _by_action_then_state(matrix, matrix.multiply(rewards).sum(axis=1))
     if not rewards.min() < 0 < rewards.max():
         return model
-    # These may cancel in a row's mean, which the error bound must know of.
+    # Rewards of both signs may cancel in a row's mean, which the error bound must know of.
     given_row = model.row_action.astype(np.int64) * matrix.shape[1] + model.row_state
     costs = -rewards[given_row[owners(model.rows.first)], model.rows.target]
     stays = replace(model.rows.outcome_stays(), cost=costs)
