@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import sojourn
+from sojourn.core.reading import AS_IT_IS
 from sojourn.records.forms import LIVES, WORK_ORDERS, read_records
 from sojourn.records.lives.lives import Ending
 from sojourn.records.lives.orders import read_orders
 from sojourn.records.lives.table import read_table
 from sojourn.records.lives.work_types import Role
-from sojourn.sheets.reading import AS_IT_IS
 
 COSTS = {"planned_cost": 1, "failure_cost": 6}
 FAILED, PLANNED, RUNNING, WITHDRAWN, UNSTATED = Ending

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import sojourn
+from sojourn.core.reading import AS_IT_IS, Reading
 from sojourn.records.forms import LOG, read_records
 from sojourn.records.logs import reader
-from sojourn.sheets.reading import AS_IT_IS, Reading
 
 
 def read_log(path, reading=AS_IT_IS):

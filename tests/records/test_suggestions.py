@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from sojourn.core.errors import InputError
+from sojourn.core.reading import AS_IT_IS, Reading
 from sojourn.records.forms import LIVES, LOG, WORK_ORDERS, read_records
-from sojourn.sheets.reading import AS_IT_IS, Reading
 
 ORDERS = """Plant 3 export of all closed jobs for the north site
 

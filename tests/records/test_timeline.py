@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from sojourn.core.errors import InputError
+from sojourn.core.reading import AS_IT_IS
 from sojourn.records.timeline import read_timeline
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
-from sojourn.sheets.reading import AS_IT_IS
 
 DAYS = ["2024-03-01", "2024-03-05", "2024-03-06"]
 CLOCKS = ["2024-03-01 00:00", "2024-03-05 23:30", "2024-03-06 00:00"]

@@ -17,11 +17,11 @@ from sojourn.core.errors import Interrupted
 from sojourn.core.formats import COMPARISON, TRIALS, versions, write_versioned
 from sojourn.core.parallel import Pool, Workers, as_finished, sweep_scratch_folders
 from sojourn.core.progress_bar import progress_bar
+from sojourn.core.reading import Reading
 from sojourn.core.storage import plain, replacing
 from sojourn.report.figures import comparison_figures
 from sojourn.report.folders import write_report
 from sojourn.report.style import save_all
-from sojourn.sheets.reading import Reading
 from sojourn.sheets.writer import write_csv
 from sojourn.training.run import Run
 

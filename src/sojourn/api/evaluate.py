@@ -9,6 +9,7 @@ import gymnasium as gym
 
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terms
+from sojourn.core.reading import Reading
 from sojourn.environments.copies import Borrowed, reads
 from sojourn.environments.task import EpisodeEnded
 from sojourn.exact.solution import Solution
@@ -17,7 +18,6 @@ from sojourn.policies.policy import Policy
 from sojourn.policies.reader import as_policy
 from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import as_subject, listed, load_beside
-from sojourn.sheets.reading import Reading
 from sojourn.simulation.estimate import Estimate
 from sojourn.training.run import Run
 

@@ -3,8 +3,8 @@
 from os import PathLike
 from typing import Any
 
+from sojourn.core.reading import Reading
 from sojourn.problems.loading import Arguments, as_subject
-from sojourn.sheets.reading import Reading
 
 
 def load(

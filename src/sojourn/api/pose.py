@@ -3,6 +3,7 @@
 from sojourn.agents.actor.chain import UniformizedChain, uniformized
 from sojourn.core.budget import check_seed
 from sojourn.core.criterion import Terminal, Terms
+from sojourn.core.reading import Reading
 from sojourn.exact.solver import checked_model
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
@@ -10,7 +11,6 @@ from sojourn.policies.reader import PolicyLike, as_policy
 from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import Arguments, Source, as_subject
 from sojourn.problems.problem import Problem
-from sojourn.sheets.reading import Reading
 
 
 def pose(

@@ -9,12 +9,12 @@ from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
 from sojourn.core.formats import SOLUTION, versions, write_versioned
 from sojourn.core.labels import label
+from sojourn.core.reading import Reading
 from sojourn.core.storage import filling, plain, refuse_if_used
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import solve
 from sojourn.model.smdp import SMDP
 from sojourn.problems.loading import listed, load_beside
-from sojourn.sheets.reading import Reading
 
 _MOST_SHARES = 10_000
 

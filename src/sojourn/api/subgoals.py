@@ -11,6 +11,7 @@ from sojourn.core.blas import one_blas_thread
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terms
 from sojourn.core.formats import SUBGOALS, versions, write_versioned
+from sojourn.core.reading import Reading
 from sojourn.core.storage import filling, refuse_if_used
 from sojourn.environments.task import EpisodeEnded
 from sojourn.model.grid import Grid
@@ -21,7 +22,6 @@ from sojourn.problems.maps import Map
 from sojourn.problems.problem import Problem
 from sojourn.report.figures import subgoal_figures
 from sojourn.report.style import save_all
-from sojourn.sheets.reading import Reading
 
 
 @one_blas_thread()

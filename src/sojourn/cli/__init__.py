@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from sojourn.cli import exact, listing, publishing, records, training
+from sojourn.cli import catalogue, exact, records, reports, training
 from sojourn.cli.printing import safe_streams, tell
 from sojourn.core.errors import InputError, SojournError
 
@@ -22,11 +22,11 @@ for _command in (
     training.subgoals,
     training.train,
     training.resume,
-    publishing.compare,
-    publishing.report,
+    reports.compare,
+    reports.report,
 ):
     app.command()(_command)
-app.command("list")(listing.list_all)
+app.command("list")(catalogue.list_all)
 
 
 def main() -> None:

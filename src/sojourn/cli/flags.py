@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from sojourn.core.criterion import rate_per_unit
 from sojourn.core.errors import InputError
-from sojourn.sheets.reading import AS_IT_IS, Reading
+from sojourn.core.reading import AS_IT_IS, Reading
 
 Problem = Annotated[
     str,

@@ -19,11 +19,11 @@ from sojourn.comparison.experiment import Experiment
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError, SojournError, TrainingError
 from sojourn.core.parallel import scratch_folder
+from sojourn.core.reading import Reading
 from sojourn.environments.copies import Copies
 from sojourn.model.stored import export_model
 from sojourn.problems.loading import as_subject
 from sojourn.problems.problem import Problem
-from sojourn.sheets.reading import Reading
 from sojourn.training.driver import posed_for, train
 from sojourn.training.folder import versions_for
 from sojourn.training.plan import Plan, plan

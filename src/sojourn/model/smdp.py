@@ -11,11 +11,11 @@ from sojourn.core.arrays import Bools, Ints, offsets, owners
 from sojourn.core.criterion import NO_TERMS, Criterion, Objective, Terminal, Terms
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import label, plain_number, printable
+from sojourn.core.reading import Reading
 from sojourn.model.actions import Actions, Box
 from sojourn.model.dynamics import MAX_STATES, Dynamics
 from sojourn.model.row_writer import rows_at
 from sojourn.model.rows import Rows
-from sojourn.sheets.reading import Reading
 
 if TYPE_CHECKING:
     from sojourn.environments.model_env import ModelEnv

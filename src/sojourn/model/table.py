@@ -9,6 +9,7 @@ import numpy as np
 from sojourn.core.arrays import Floats, Ints, group_sums, offsets, owners
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import folded
+from sojourn.core.reading import Reading
 from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import FAMILIES, Durations, Law, fixed
 from sojourn.model.events import from_rates
@@ -18,7 +19,6 @@ from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes
 from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import Tabular, read_sheet
-from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
 from sojourn.sheets.spans import SpanReader
 

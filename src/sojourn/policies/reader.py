@@ -8,12 +8,12 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 import pandas as pd
 
 from sojourn.core.errors import InputError
+from sojourn.core.reading import AS_IT_IS, Reading
 from sojourn.exact.solution import Solution
 from sojourn.model.smdp import SMDP
 from sojourn.policies.policy import Policy
 from sojourn.policies.rule import NEEDS_A_FUNCTION, FileRule, FunctionRule, MappingRule
 from sojourn.policies.sheet import actions_in_frame
-from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.spaces.description import Action, Info, Observation
 
 

@@ -14,6 +14,7 @@ from gymnasium import spaces
 
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
+from sojourn.core.reading import Reading
 from sojourn.environments.model_env import OwnTerms
 from sojourn.environments.task import EnvMaker, Task
 from sojourn.model.dynamics import Dynamics
@@ -22,7 +23,6 @@ from sojourn.model.smdp import SMDP
 from sojourn.policies.determinism import as_shares, decisions_of
 from sojourn.policies.policy import Policy
 from sojourn.policies.sheet import read_actions
-from sojourn.sheets.reading import Reading
 from sojourn.spaces.description import Action, Info, Observation, describe, describe_finite
 from sojourn.spaces.masks import allows
 from sojourn.spaces.numbering import Numbering

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from sojourn.core.errors import InputError
+from sojourn.core.reading import Reading
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
-from sojourn.sheets.reading import Reading
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from sojourn.core.errors import InputError, did_you_mean
+from sojourn.core.reading import AS_IT_IS, Reading
 from sojourn.examples.catalogue import MAPS, MODELS
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 from sojourn.model.table import read_table
 from sojourn.sheets.header import MissingColumn
 from sojourn.sheets.reader import Tabular, read_sheet, sources_of
-from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.usercode.scripts import TABLES, attribute_of, blaming, file_of
 
 # Gymnasium, pandas and SciPy's image tools are imported only when needed, so that `solve` starts quickly.

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sojourn.core.errors import InputError, did_you_mean
+from sojourn.core.reading import Reading
 from sojourn.records.guesses import sample_of
 from sojourn.records.layouts import LIVES, LOG, WORK_ORDERS, Form
 from sojourn.records.suggestion import WrongForm, suggest
 from sojourn.sheets.header import MissingColumn, Wanted, key_of
 from sojourn.sheets.headings import refuse_absent_headings
 from sojourn.sheets.reader import Tabular, filled_in, sheet_among, sources_of
-from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
 
 __all__ = ["LIVES", "LOG", "WORK_ORDERS", "Form", "read_records"]

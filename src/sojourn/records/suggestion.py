@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sojourn.core.errors import InputError
+from sojourn.core.reading import Reading
 from sojourn.records.guesses import (
     Sample,
     guess_columns,
@@ -15,7 +16,6 @@ from sojourn.records.guesses import (
 )
 from sojourn.records.layouts import LIVES, LOG, MODEL, WORK_ORDERS, Form
 from sojourn.sheets.header import Wanted, key_of
-from sojourn.sheets.reading import Reading
 from sojourn.sheets.source import FRAME, Source
 
 _EXAMPLE_COSTS = {"planned_cost": 1, "failure_cost": 5}

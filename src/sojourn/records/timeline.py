@@ -10,10 +10,10 @@ from typing import TypeAlias
 import numpy as np
 
 from sojourn.core.errors import InputError
+from sojourn.core.reading import Reading
 from sojourn.sheets.dates import is_dated, read_times, shows_day_first, without_zone
 from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import SpanReader
 from sojourn.sheets.timestamps import with_whole_times

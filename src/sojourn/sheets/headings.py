@@ -5,10 +5,10 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 from sojourn.core.errors import InputError, did_you_mean
+from sojourn.core.reading import Reading
 from sojourn.core.units import SECONDS_IN
 from sojourn.sheets.dates import holds_dates
 from sojourn.sheets.header import FOR_WORDS, key_of
-from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import ISO_SPAN
 

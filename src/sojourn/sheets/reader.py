@@ -13,9 +13,9 @@ import numpy as np
 
 from sojourn.core.arrays import Bools
 from sojourn.core.errors import InputError
+from sojourn.core.reading import AS_IT_IS, Reading
 from sojourn.sheets.filler import SPREADSHEET_ERROR, comments, filler
 from sojourn.sheets.header import Wanted, find_table
-from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.separated import separated
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.source import Header, Source

@@ -21,6 +21,7 @@ from sojourn.core.errors import Interrupted, TrainingError
 from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.progress_bar import progress_bar
+from sojourn.core.reading import Reading
 from sojourn.core.storage import Checkpoint, locked, read_state, sweep, write_state
 from sojourn.environments.task import EpisodeEnded
 from sojourn.options.inherited import Inherited
@@ -28,7 +29,6 @@ from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import as_subject, listed
 from sojourn.problems.problem import Problem
 from sojourn.problems.score import Score
-from sojourn.sheets.reading import Reading
 from sojourn.training import board
 from sojourn.training.final_files import finish
 from sojourn.training.folder import (

@@ -18,6 +18,7 @@ from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
 from sojourn.core.formats import RUN, read_versioned, versions, write_versioned
 from sojourn.core.labels import label
+from sojourn.core.reading import Reading
 from sojourn.core.storage import (
     contents,
     filling,
@@ -38,7 +39,6 @@ from sojourn.model.stored import export_model, restore_model
 from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import as_subject, listed
 from sojourn.problems.problem import Problem
-from sojourn.sheets.reading import Reading
 from sojourn.training import board
 from sojourn.training.plan import Plan
 from sojourn.training.run import CHECKPOINT, INHERITED, METRICS, MODEL, POLICY, Manifest, Run

@@ -12,9 +12,9 @@ from sojourn.core.budget import Budget
 from sojourn.core.criterion import Criterion
 from sojourn.core.errors import InputError
 from sojourn.core.formats import RUN, read_versioned
+from sojourn.core.reading import AS_IT_IS, Reading
 from sojourn.core.storage import read_json
 from sojourn.policies.stored import OwnCode, StoredPolicy
-from sojourn.sheets.reading import AS_IT_IS, Reading
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,6 +10,7 @@ import numpy as np
 from sojourn.core.arrays import Bools, Floats
 from sojourn.core.errors import InputError
 from sojourn.core.labels import counted
+from sojourn.core.reading import Reading
 from sojourn.core.units import SECONDS_IN
 from sojourn.records.labels import codes_of, sorted_labels
 from sojourn.records.lives import order_warnings
@@ -22,7 +23,6 @@ from sojourn.records.lives.work_types import Role, Types, read_roles
 from sojourn.records.timeline import AsOf, read_timeline
 from sojourn.sheets.header import key_of
 from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
 
 _CANCELLED = re.compile(

@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 from sojourn.core.blas import one_blas_thread
 from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
+from sojourn.core.reading import Reading
 from sojourn.core.storage import plain
 from sojourn.records.forms import LIVES, WORK_ORDERS, read_records
 from sojourn.records.lives.advice import Question
@@ -22,7 +23,6 @@ from sojourn.records.lives.work_types import Role, Types
 from sojourn.records.timeline import AsOf
 from sojourn.sheets.measures import currency_of
 from sojourn.sheets.reader import Tabular
-from sojourn.sheets.reading import Reading
 
 
 def replacement(

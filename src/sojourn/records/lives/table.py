@@ -8,6 +8,7 @@ import numpy as np
 
 from sojourn.core.arrays import Bools, Floats
 from sojourn.core.errors import InputError
+from sojourn.core.reading import Reading
 from sojourn.records.labels import codes_of, sorted_labels
 from sojourn.records.lives.endings import UNKNOWN, read_endings, settled_by_order
 from sojourn.records.lives.groups import read_groups
@@ -16,7 +17,6 @@ from sojourn.records.resolution import coarse_step
 from sojourn.sheets.header import key_of
 from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.reading import Reading
 from sojourn.sheets.sheet import Sheet
 from sojourn.sheets.spans import SpanReader
 

@@ -9,6 +9,7 @@ from sojourn.core.arrays import Bools
 from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import plain_number
+from sojourn.core.reading import Reading
 from sojourn.records.forms import LOG, read_records
 from sojourn.records.logs.bands import banded
 from sojourn.records.logs.censoring import with_due_stays_shortened, without_departed
@@ -25,7 +26,6 @@ from sojourn.records.logs.support import supported
 from sojourn.records.logs.thresholds import thresholds_of
 from sojourn.records.timeline import AsOf
 from sojourn.sheets.reader import Tabular
-from sojourn.sheets.reading import Reading
 
 
 def fit(

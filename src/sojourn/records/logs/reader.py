@@ -9,6 +9,7 @@ import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.errors import InputError
+from sojourn.core.reading import AS_IT_IS, Reading
 from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import Durations
 from sojourn.model.rows import Stays
@@ -20,7 +21,6 @@ from sojourn.sheets.header import key_of
 from sojourn.sheets.headings import refuse_lookalikes
 from sojourn.sheets.measures import currency_of, settle_time_unit
 from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.reading import AS_IT_IS, Reading
 from sojourn.sheets.sheet import Column, Sheet
 from sojourn.sheets.spans import SpanReader
 from sojourn.sheets.timestamps import with_whole_times
