@@ -10,7 +10,7 @@ import sojourn
 from sojourn import DQN, PPO, OptionCritic
 from sojourn.api.pose import pose
 from sojourn.core import extras
-from sojourn.core.storage import read_state
+from sojourn.core.storage import read_checkpoint
 from sojourn.training import driver
 from toys import Echo, Endless, GoesWrong
 
@@ -159,10 +159,10 @@ def test_exploration_and_replay_go_on_after_a_resume(full_disk):
     agent = DQN(warmup=100, exploration=1.0, gradient_steps=1)
     with full_disk(after=4), pytest.raises(sojourn.TrainingError):
         train("CartPole-v1", agent, steps=4000, out="stopped")
-    first = read_state(sojourn.Run.open("stopped").path / "checkpoint.safetensors")["learner"]
+    first = read_checkpoint(sojourn.Run.open("stopped").path / "checkpoint.safetensors")["learner"]
     with full_disk(after=1), pytest.raises(sojourn.TrainingError):
         sojourn.resume("stopped")
-    second = read_state(sojourn.Run.open("stopped").path / "checkpoint.safetensors")["learner"]
+    second = read_checkpoint(sojourn.Run.open("stopped").path / "checkpoint.safetensors")["learner"]
     assert second["counts"][0] == first["counts"][0] + 128
     kept = first["replay"]["written"].min()
     assert np.array_equal(second["replay"]["frame"][:kept], first["replay"]["frame"][:kept])
@@ -190,9 +190,9 @@ def test_a_nan_stops_the_run_and_keeps_a_good_checkpoint(monkeypatch):
 
     with pytest.raises(sojourn.TrainingError, match="NaN"):
         train(blinded, "ppo", steps=2000, out="stopped")
-    weights = read_state(sojourn.Run.open("stopped").path / "checkpoint.safetensors")["learner"][
-        "weights"
-    ]
+    weights = read_checkpoint(sojourn.Run.open("stopped").path / "checkpoint.safetensors")[
+        "learner"
+    ]["weights"]
     assert all(np.isfinite(each).all() for each in weights.values())
 
 

@@ -199,9 +199,9 @@ def test_resume_keeps_a_listed_models_own_features(full_disk, stored):
     if stored:
         Path("ring.py").unlink()
     else:
-        model = sojourn.core.storage.read_state(Path("run/model.safetensors"))
+        model = sojourn.core.storage.read_checkpoint(Path("run/model.safetensors"))
         del model["features"]
-        sojourn.core.storage.write_state(Path("run/model.safetensors"), model)
+        sojourn.core.storage.write_checkpoint(Path("run/model.safetensors"), model)
         edit("run/run.json", '"sources"', '"unknown"')
     resumed = sojourn.resume("run")
     assert resumed.metrics.equals(whole.metrics) and resumed.score == whole.score

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sojourn.core.formats import read_versioned, reading, write_versioned
-from sojourn.core.storage import Checkpoint, read_state
+from sojourn.core.storage import Checkpoint, read_checkpoint
 from sojourn.training.run import MODEL, Run
 from sojourn.usercode.sources import Digests, digest
 
@@ -59,7 +59,7 @@ def _basis_of(run: Run) -> Basis:
     if (run.path / BASIS).exists():
         return Basis(**read_versioned(run.path / BASIS))
     manifest, stored = run.manifest, run.path / MODEL  # all that 0.1.0 recorded
-    model = model_digest(read_state(stored)) if stored.exists() else None
+    model = model_digest(read_checkpoint(stored)) if stored.exists() else None
     return Basis(manifest.settings, asdict(manifest.criterion), model, manifest.versions, {})
 
 

@@ -155,7 +155,7 @@ def read_json(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is missing or damaged: {error}") from None
 
 
-def write_state(path: Path, state: Checkpoint) -> None:
+def write_checkpoint(path: Path, state: Checkpoint) -> None:
     arrays: dict[str, np.ndarray] = {}
 
     def set_aside(value: Any) -> Any:
@@ -178,7 +178,7 @@ def write_state(path: Path, state: Checkpoint) -> None:
             partial.chmod(usual_mode)
 
 
-def read_state(path: Path) -> Checkpoint:
+def read_checkpoint(path: Path) -> Checkpoint:
     try:
         with safe_open(path, "numpy") as file:
             return json.loads(

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from sojourn.core.errors import InputError
 from sojourn.core.extras import require
-from sojourn.core.storage import Checkpoint, read_state, write_state
+from sojourn.core.storage import Checkpoint, read_checkpoint, write_checkpoint
 from sojourn.environments.model_env import Layout
 from sojourn.model.option import Option
 from sojourn.policies.policy import OWN, Policy
@@ -46,7 +46,7 @@ class StoredPolicy:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls.restore(read_state(path))
+        return cls.restore(read_checkpoint(path))
 
     @classmethod
     def restore(cls, saved: Checkpoint) -> Self:
@@ -67,7 +67,7 @@ class StoredPolicy:
         }
 
     def write(self, path: Path) -> None:
-        write_state(path, self.export())
+        write_checkpoint(path, self.export())
 
     @property
     def kind(self) -> str:

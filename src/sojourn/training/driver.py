@@ -22,7 +22,7 @@ from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.progress_bar import progress_bar
 from sojourn.core.reading import Reading
-from sojourn.core.storage import Checkpoint, locked, read_state, sweep, write_state
+from sojourn.core.storage import Checkpoint, locked, read_checkpoint, sweep, write_checkpoint
 from sojourn.environments.task import EpisodeEnded
 from sojourn.options.inherited import Inherited
 from sojourn.problems.kinds import as_problem
@@ -143,7 +143,7 @@ def resume(
     agent = as_agent(manifest.agent, manifest.settings).on_device(device)
     agent = agent if network is None else agent.changed(network=network)
     if (run.path / INHERITED).exists():
-        agent = agent.with_options(Inherited.restore(read_state(run.path / INHERITED)))
+        agent = agent.with_options(Inherited.restore(read_checkpoint(run.path / INHERITED)))
     planned = plan(posed, agent, manifest.budget, jobs)
     run = replace(run, network=planned.loaded.own_code().network)
     with locked(run.path, IN_USE), closing(planned.build(manifest.seed)) as learner:
@@ -196,7 +196,9 @@ def _drive(
 def _learn(run: Run, learner: Learner, show: bool) -> float:
     """Train to the end of the budget, and return the seconds spent over all sittings."""
     path = run.path / CHECKPOINT
-    saved: Checkpoint = read_state(path) if path.exists() else {"metrics_length": 0, "seconds": 0.0}
+    saved: Checkpoint = (
+        read_checkpoint(path) if path.exists() else {"metrics_length": 0, "seconds": 0.0}
+    )
     if "learner" in saved:
         learner.restore(saved.pop("learner"))
     metrics = MetricsFile(run.path / METRICS, saved["metrics_length"])
@@ -220,7 +222,7 @@ def _learn(run: Run, learner: Learner, show: bool) -> float:
             stopping = interrupted.is_set()
             if now >= due or stopping or learner.progress == 1:
                 state = {"metrics_length": metrics.sync(), "seconds": now - began}
-                write_state(path, state | {"learner": learner.export()})
+                write_checkpoint(path, state | {"learner": learner.export()})
                 due = time.monotonic() + max(
                     CHECKPOINT_SECONDS, (time.monotonic() - now) / _SAVING_SHARE
                 )

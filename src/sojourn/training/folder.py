@@ -25,11 +25,11 @@ from sojourn.core.storage import (
     is_temporary,
     locked,
     make_folder,
-    read_state,
+    read_checkpoint,
     refuse_if_used,
     remove,
     sweep,
-    write_state,
+    write_checkpoint,
 )
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Grid
@@ -109,9 +109,9 @@ def new_run(
             if model := problem.data:
                 seen = _has_network(manifest.settings) and _own_features(model)
                 features = {"features": feature_table(model)} if seen else {}
-                write_state(folder / MODEL, export_model(model) | features)
+                write_checkpoint(folder / MODEL, export_model(model) | features)
             if plan.agent.inherited:
-                write_state(folder / INHERITED, plan.agent.inherited.export())
+                write_checkpoint(folder / INHERITED, plan.agent.inherited.export())
             write_versioned(folder / RUN, manifest.model_dump(mode="json"))
         yield Run(path, manifest)
 
@@ -183,7 +183,7 @@ def problem_of(run: Run, given: Any) -> Problem:
 
 
 def _stored_model(run: Run, given: Any) -> SMDP:
-    saved, manifest = read_state(run.path / MODEL), run.manifest
+    saved, manifest = read_checkpoint(run.path / MODEL), run.manifest
     model = replace(restore_model(saved), time_unit=manifest.time_unit)
     if "features" in saved:
         features = dict(zip(model.states, saved["features"], strict=True))
