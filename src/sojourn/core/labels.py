@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Collection, Hashable, Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
 from unicodedata import normalize
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -13,11 +13,29 @@ _NUMBER_WITHIN = re.compile(
 )
 
 
+@runtime_checkable
+class _NamedTuple(Protocol):
+    _fields: tuple[str, ...]
+
+
 def label(value: Hashable) -> str:
     """The text of a state or action. A tuple's parts are joined by commas: (3, 6) is `3,6`."""
     if not isinstance(value, tuple):
         return str(value)
     return ",".join(f"({label(part)})" if isinstance(part, tuple) else str(part) for part in value)
+
+
+def split_label(text: str) -> list[str]:
+    """The labels of a tuple's parts."""
+    return [part.removeprefix("(").removesuffix(")") for part in re.split(r",(?![^()]*\))", text)]
+
+
+def parts_of(states: Sequence[Hashable]) -> list[str] | None:
+    """The names of a state's parts, if the first is a named tuple and the rest are tuples as long."""
+    if not isinstance(first := states[0], _NamedTuple):
+        return None
+    alike = all(isinstance(state, tuple) and len(state) == len(first._fields) for state in states)
+    return list(first._fields) if alike else None
 
 
 def counted(count: int, noun: str) -> str:

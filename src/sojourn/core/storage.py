@@ -1,12 +1,13 @@
 """Files that are either whole or absent. Arrays are stored as safetensors, the rest as JSON."""
 
 import ast
+import hashlib
 import json
 import math
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 
 from sojourn.core.errors import InputError
+from sojourn.core.labels import parts_of
 
 Checkpoint = dict[str, Any]
 """What can be stored: nested dicts and lists whose leaves are NumPy arrays, numbers, text or None."""
@@ -62,6 +64,17 @@ def filling(folder: Path, *, ours: bool = False) -> Iterator[Path]:
         sweep(folder)
     finally:
         remove(stage)
+
+
+def copy_folder(source: Path, target: Path) -> Path:
+    """Into a new folder, without locks or what a killed write left."""
+    refuse_if_used(target)
+    if target.resolve().is_relative_to(source.resolve()):
+        raise InputError(f"{target} is inside {source}. Choose a folder outside it.")
+    with filling(target) as stage:
+        ignored = shutil.ignore_patterns(LOCK, ".*.partial")
+        shutil.copytree(source, stage, ignore=ignored, dirs_exist_ok=True)
+    return target
 
 
 def _flush(folder: Path) -> None:
@@ -135,12 +148,20 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def from_literal(text: str, otherwise: Any) -> Any:
-    """The value that has this `repr`, if it is made of Python's own numbers, text and tuples."""
+def as_literal(state: Hashable) -> str:
+    return repr(tuple(state) if isinstance(state, tuple) else state)
+
+
+def from_literal(text: str, otherwise: Hashable) -> Hashable:
+    """The state again, if it was made of Python's own numbers, text and tuples.
+
+    Where `otherwise` is a named tuple, so is the result.
+    """
     try:
-        return ast.literal_eval(text)
+        state = ast.literal_eval(text)
     except (ValueError, SyntaxError):
         return otherwise
+    return type(otherwise)(*state) if parts_of([otherwise, state]) else state
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
@@ -163,10 +184,18 @@ def write_checkpoint(path: Path, state: Checkpoint) -> None:
             return value.item()
         name = str(len(arrays))
         arrays[name] = np.require(value, requirements="C")  # safetensors scrambles any other layout
+        if arrays[name].dtype.kind not in "biuf":
+            raise TypeError(f"{value!r:.80} is not an array of numbers")
         return {_ARRAY: name}
 
     # The JSON travels as a tensor, because the file's header has a size limit.
-    arrays["json"] = np.frombuffer(json.dumps(state, default=set_aside).encode(), np.uint8)
+    try:
+        arrays["json"] = np.frombuffer(json.dumps(state, default=set_aside).encode(), np.uint8)
+    except TypeError as error:
+        raise InputError(
+            f"What export() returned cannot be stored: {error}. Use NumPy arrays, numbers and text, "
+            "in lists and in dicts whose keys are text."
+        ) from None
     with replacing(path) as partial:
         partial.touch()
         usual_mode = partial.stat().st_mode  # safetensors' own is 0600, whatever the umask
@@ -176,6 +205,19 @@ def write_checkpoint(path: Path, state: Checkpoint) -> None:
             raise OSError(f"{path} cannot be written: {error}") from None
         if partial.stat().st_mode != usual_mode:
             partial.chmod(usual_mode)
+
+
+def fingerprint(content: object) -> str:
+    """A SHA-256 that is the same before and after storing."""
+
+    def of_array(array: np.ndarray) -> object:
+        if isinstance(array, np.generic):
+            return array.item()
+        return hashlib.sha256(np.asarray(array).tobytes()).hexdigest()
+
+    return hashlib.sha256(
+        json.dumps(content, sort_keys=True, default=of_array).encode()
+    ).hexdigest()
 
 
 def read_checkpoint(path: Path) -> Checkpoint:

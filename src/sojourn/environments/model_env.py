@@ -11,7 +11,7 @@ import numpy as np
 from sojourn.core.arrays import Bools
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
-from sojourn.core.storage import Checkpoint, from_literal
+from sojourn.core.storage import Checkpoint, as_literal, from_literal
 from sojourn.environments.seeds import python_seed
 from sojourn.model.actions import Actions, Box
 from sojourn.model.durations import draw
@@ -120,6 +120,8 @@ class ModelEnv(gym.Env[Any, Any]):
 
     def decide(self, policy: Acts, state: Hashable) -> Hashable:
         """The model's action that a policy for this environment takes in one of the model's states."""
+        if isinstance(self.model, SMDP):
+            state = self.model.states[self.model.find(state)]
         choices = self.choices(state)
         return self.named(choices, policy.act(self.observe(state), self.info(choices)))
 
@@ -166,12 +168,13 @@ class ModelEnv(gym.Env[Any, Any]):
 
     def export(self) -> Checkpoint:
         state = self.state if isinstance(self.model, Dynamics) else self.model.index[self.state]
-        return {"state": repr(state), "rng": self.np_random.bit_generator.state}
+        return {"state": as_literal(state), "rng": self.np_random.bit_generator.state}
 
     def restore(self, saved: Checkpoint) -> tuple[Any, dict[str, Any]]:
         self.np_random.bit_generator.state = saved["rng"]
-        state = from_literal(saved["state"], self.starts[0])
-        return self._arrive(state if isinstance(self.model, Dynamics) else self.model.states[state])
+        if isinstance(self.model, SMDP):
+            return self._arrive(self.model.states[int(saved["state"])])
+        return self._arrive(from_literal(saved["state"], self.starts[0]))
 
 
 class OwnTerms(ModelEnv):

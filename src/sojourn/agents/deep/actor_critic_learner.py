@@ -26,7 +26,7 @@ from sojourn.agents.deep.settings import (
 )
 from sojourn.core.arrays import Floats, group_sums
 from sojourn.core.budget import Budget
-from sojourn.core.storage import Checkpoint, from_literal
+from sojourn.core.storage import Checkpoint, as_literal, from_literal
 from sojourn.model.sampling import draw_outcomes
 from sojourn.networks.acting import FORBIDDEN, choose_actions
 from sojourn.networks.heads import ActorAndCritic
@@ -169,7 +169,7 @@ class ActorCriticLearner(DeepLearner):
         return ActorPolicy(saved, self.agent.network)
 
     def export(self) -> Checkpoint:
-        return super().export() | {"states": list(map(repr, self.states))}
+        return super().export() | {"states": list(map(as_literal, self.states))}
 
     def restore(self, saved: Checkpoint) -> None:
         super().restore(saved)
