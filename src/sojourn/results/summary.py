@@ -70,3 +70,7 @@ def action_text(action: object) -> str:
 
 def span(interval: Sequence[float | None] | None, digits: int = 4) -> str:
     return " to ".join(text(end, digits) or "?" for end in interval or ())
+
+
+def state_heading(parts: Sequence[str] | None) -> str:
+    return f"state ({', '.join(parts)})" if parts else "state"

@@ -1,0 +1,85 @@
+"""An exact answer, as it is printed and saved."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from sojourn.core.criterion import Criterion, CriterionName, Objective
+from sojourn.core.labels import counted
+from sojourn.results.origin import Origin
+from sojourn.results.record import Json, JsonAction, criterion_fact, optional, worth
+from sojourn.results.summary import Summary, Table, action_text, state_heading, text
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolutionRecord(Origin):
+    """By the labels of the states. None stands for infinity."""
+
+    criterion: CriterionName
+    discount_rate: float
+    objective: Objective
+    gain: float | None
+    gains: dict[str, float] | None
+    values: dict[str, float | None]
+    policy: dict[str, JsonAction]
+    error_bound: float
+    notes: list[str]
+    method: str | None = None
+    iterations: int | None = None
+    score: float | None
+    start: str
+    time_shares: dict[str, float] | None = optional()
+    state_parts: list[str] | None = optional()
+    """The names of a state's parts, if it is a named tuple."""
+    optimal_score: float | None = optional()
+    loss: float | None = optional()
+
+    def to_dict(self) -> Json:
+        saved = super().to_dict()
+        if self.settings is None:  # it is the best policy itself
+            return saved
+        return saved | {"optimal_score": self.optimal_score, "loss": self.loss}
+
+    def summary(self, most_rows: int) -> Summary:
+        criterion = Criterion(self.criterion, self.discount_rate)
+        facts = [
+            ("Problem", f"{self.problem}, {counted(len(self.values), 'state')}"),
+            criterion_fact(criterion, self.objective, self.time_unit),
+            ("Error bound", f"{self.error_bound:.1e}"),
+        ]
+        if self.method and self.iterations and self.settings is None:
+            facts.append(("Method", f"{self.method}; {counted(self.iterations, 'iteration')}"))
+        facts += [("Note", note) for note in self.notes]
+        return Summary(self.problem, self._answer(criterion), facts, [self._table(most_rows)])
+
+    def _answer(self, criterion: Criterion) -> str:
+        whose = "The best policy" if self.settings is None else "This policy"
+        if self.options:
+            whose = "The best policy over the options"
+        answer = f"{whose} has {worth(self.score, criterion, self.objective, self.time_unit)}"
+        if self.gain is None:
+            answer += f" from {self.start}"
+            if self.criterion == "average":
+                answer += "; that depends on the start"
+        if self.loss is not None:
+            best = self.optimal_score
+            share = f" ({self.loss / abs(best):.2%})" if best else ""
+            answer += (
+                f". Against the optimum of {text(best, 9)} it loses {text(self.loss, 6)}{share}"
+            )
+        return answer + "."
+
+    def _table(self, most_rows: int) -> Table:
+        states = list(islice(self.values, most_rows))
+        actions = (self.policy.get(state, "(ends)") for state in states)
+        columns = {
+            state_heading(self.state_parts): states,
+            "action": list(map(action_text, actions)),
+        }
+        if self.gains and self.gain is None:
+            columns["gain"] = [text(self.gains[state]) for state in states]
+        name = "relative value" if self.criterion == "average" else "value"
+        columns[name] = [text(self.values[state]) or "infinite" for state in states]
+        if self.time_shares:
+            columns["share of time"] = [f"{self.time_shares[state]:.1%}" for state in states]
+        rows = list(zip(*columns.values(), strict=True))
+        return Table("The policy", list(columns), rows, 2, len(self.values) - len(rows))
