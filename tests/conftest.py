@@ -9,7 +9,7 @@ import safetensors.numpy
 from threadpoolctl import threadpool_limits
 
 from sojourn import cli
-from sojourn.training import driver
+from sojourn.training import loop
 
 
 @pytest.fixture(autouse=True)
@@ -62,8 +62,8 @@ def full_disk(monkeypatch):
             save(arrays, path)
 
         with monkeypatch.context() as patch:
-            patch.setattr(driver, "CHECKPOINT_SECONDS", 0)
-            patch.setattr(driver, "_SAVING_SHARE", 1e9)
+            patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+            patch.setattr(loop, "_SAVING_SHARE", 1e9)
             patch.setattr(safetensors.numpy, "save_file", save_or_fail)
             yield
 

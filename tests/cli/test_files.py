@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sojourn.report import words
+import sojourn
 from truth import CASES
 
 TABLE = (
@@ -87,8 +87,9 @@ def test_what_has_no_figure_is_said_in_words(command):
     trap = CASES / "faults" / "avoidable_trap.csv"
     assert "infinite" in command("solve", trap, "--terminal", "site").out
     saved = {"problem": "queue", "measure": "cost per unit time", "time_unit": "hour", "score": 9.0}
-    saved |= {"interval": None, "unsettled": "It still rises.", "evaluation_episodes": 4}
-    summary = words.solution_summary(saved, 10)
+    saved |= {"steady": False, "unsettled": "It still rises.", "evaluation_episodes": 4}
+    saved |= dict.fromkeys(["interval", "score_error", "episode_length", "best_episode"])
+    summary = sojourn.Estimate.from_dict(saved).summary()
     assert (
         summary.answer == "This policy's cost an hour is 9 so far, but the estimate is not steady."
     )

@@ -11,7 +11,8 @@ from sojourn import DQN, PPO, OptionCritic
 from sojourn.api.pose import pose
 from sojourn.core import extras
 from sojourn.core.storage import read_checkpoint
-from sojourn.training import driver
+from sojourn.training import loop
+from sojourn.training.plan import plan
 from toys import Echo, Endless, GoesWrong
 
 AGENTS = [
@@ -167,7 +168,7 @@ def test_exploration_and_replay_go_on_after_a_resume(full_disk):
     kept = first["replay"]["written"].min()
     assert np.array_equal(second["replay"]["frame"][:kept], first["replay"]["frame"][:kept])
 
-    made = driver.plan(
+    made = plan(
         pose(sojourn.load("CartPole-v1"), 0), agent, sojourn.Run.open("stopped").manifest.budget
     ).build(0)
     made.restore(second)
@@ -177,7 +178,7 @@ def test_exploration_and_replay_go_on_after_a_resume(full_disk):
 
 
 def test_a_nan_stops_the_run_and_keeps_a_good_checkpoint(monkeypatch):
-    monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(sojourn.TrainingError, match="reward nan"):
         train(GoesWrong(after=100), "ppo", steps=2000)
 

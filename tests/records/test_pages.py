@@ -178,7 +178,7 @@ def test_no_axis_labels_overlap():
         curve = replace(PUMPS.cost_curve, age=[age * scale for age in PUMPS.cost_curve.age])
         scaled = replace(PUMPS, cost_curve=curve, age=None, oldest=curve.age[-1])
         figures.append(next(replacement_figures(scaled))[1])
-    figures.append(policy_figure("x", {}, {f"state number {k}": f"do {k}" for k in range(40)}))
+    figures.append(policy_figure("x", {f"state number {k}": f"do {k}" for k in range(40)}))
     assert not any(any(overlaps(figure)) for figure in figures)
 
 

@@ -10,6 +10,7 @@ from scipy import stats
 
 import sojourn
 from sojourn.comparison import statistics
+from sojourn.comparison.ranking import verdict
 
 EXPERIMENT = """
 problems = ["four-rooms", { problem = "fragile.py:Fragile", steps = 300 }]
@@ -110,11 +111,7 @@ def test_a_bad_experiment_is_refused_before_any_trial(command, experiment, old, 
 
 def test_a_winner_needs_a_clear_interval():
     def winner(*samples):
-        entries = [
-            {"name": k, "scores": s, "iqm": statistics.iqm(s), "interval": statistics.interval(s)}
-            for k, s in zip("ab", samples, strict=True)
-        ]
-        return statistics.verdict("p", entries, lower_is_better=True, complete=True)[0]
+        return verdict("p", dict(zip("ab", samples, strict=True)), lower_is_better=True)[0]
 
     rng = np.random.default_rng(0)
     scores = rng.normal(size=10)

@@ -14,9 +14,10 @@ from pathlib import Path
 import pytest
 
 import sojourn
-from sojourn.api import compare as comparing
 from sojourn.core import formats
 from sojourn.core.errors import Interrupted
+from sojourn.core.parallel import scratch_folder
+from sojourn.report import comparison_folder
 from truth import CASES
 
 MAINTENANCE = CASES / "published" / "tijms_maintenance.csv"
@@ -50,7 +51,7 @@ def compare():
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(comparing, "comparison_figures", lambda _: [])
+    monkeypatch.setattr(comparison_folder, "comparison_figures", lambda _: [])
 
 
 @pytest.mark.parametrize(
@@ -158,7 +159,7 @@ def test_what_a_kill_leaves_is_cleared(full_disk, no_figures, monkeypatch, tmp_p
     killed = "import os, sojourn.core.parallel as p\nwith p.scratch_folder(): os._exit(9)"
     assert subprocess.run([sys.executable, "-c", killed]).returncode == 9 and files_in("temp")
     put("out/.unfinished-comparison", "out/trials/.other-0.partial/other-0/run.json")
-    with sojourn.core.parallel.scratch_folder() as alive:
+    with scratch_folder() as alive:
         compare()
         assert list(files_in(tmp_path / "temp")) == [alive] and not hidden_in("out")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import sojourn
-from sojourn.training import driver
+from sojourn.training import loop
 from toys import GoesWrong
 from truth import CASES
 
@@ -83,7 +83,7 @@ def test_at_every_stage_of_a_race(full_disk, after):
 
 
 def test_a_nan_reward_stops_the_run_and_keeps_the_checkpoint(monkeypatch):
-    monkeypatch.setattr(driver, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(sojourn.TrainingError, match="reward nan"):
         sojourn.train(GoesWrong(after=1000), "q-learning", steps=2000, out="stopped")
     with pytest.raises(sojourn.InputError, match="Pass it again"):
@@ -104,7 +104,7 @@ def test_a_newer_or_damaged_run_is_refused_by_name():
     assert run.manifest.settings["epsilon"] > 0
     (run.path / "policy.safetensors").write_bytes(b"torn")
     with pytest.raises(sojourn.InputError, match=r"policy\.safetensors is missing or damaged"):
-        _ = run.policy
+        _ = sojourn.Run.open(run.path).policy
     manifest = json.loads((run.path / "run.json").read_text())
     for change, words in (({"format_version": 99}, "version 99"), ({"seed": "x"}, "damaged: seed")):
         (run.path / "run.json").write_text(json.dumps(manifest | change))

@@ -13,8 +13,9 @@ import pytest
 
 import sojourn
 from sojourn.agents.tabular import q_learning
-from sojourn.api import compare as comparing
 from sojourn.core import formats
+from sojourn.core.storage import read_checkpoint
+from sojourn.report import comparison_folder
 
 PROJECT = {
     "shop.py": """
@@ -54,7 +55,7 @@ TABLE = "state,action,next_state,cost,duration\na,go,b,1.0,1\nb,go,a,5,2\n"
 
 @pytest.fixture(autouse=True)
 def _fresh_imports_and_no_figures(monkeypatch):
-    monkeypatch.setattr(comparing, "comparison_figures", lambda _: [])
+    monkeypatch.setattr(comparison_folder, "comparison_figures", lambda _: [])
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(sys, "dont_write_bytecode", True)  # it goes by whole seconds
     yield
@@ -199,7 +200,7 @@ def test_resume_keeps_a_listed_models_own_features(full_disk, stored):
     if stored:
         Path("ring.py").unlink()
     else:
-        model = sojourn.core.storage.read_checkpoint(Path("run/model.safetensors"))
+        model = read_checkpoint(Path("run/model.safetensors"))
         del model["features"]
         sojourn.core.storage.write_checkpoint(Path("run/model.safetensors"), model)
         edit("run/run.json", '"sources"', '"unknown"')

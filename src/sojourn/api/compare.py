@@ -1,45 +1,62 @@
-"""`compare`: runs an experiment's missing trials, and gathers them all."""
+"""`compare`."""
 
+import re
+from collections.abc import Mapping
 from concurrent.futures import Executor
-from contextlib import closing
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from sojourn.comparison.experiment import read_experiment
-from sojourn.comparison.folder import FIGURES, claimed, drop_pictures, missing, store
-from sojourn.comparison.outcomes import gather
-from sojourn.comparison.trials import Trial, trials_of
+from sojourn.comparison.experiment import experiment_of, read_experiment
+from sojourn.comparison.folder import claimed, missing
+from sojourn.comparison.runner import Gathered, run_trials
+from sojourn.comparison.trials import trials_of
 from sojourn.core.errors import Interrupted
-from sojourn.core.formats import COMPARISON, TRIALS, versions, write_versioned
-from sojourn.core.parallel import Pool, Workers, as_finished, sweep_scratch_folders
-from sojourn.core.progress_bar import progress_bar
+from sojourn.core.formats import COMPARISON, write_versioned
+from sojourn.core.parallel import Workers, sweep_scratch_folders
 from sojourn.core.reading import Reading
-from sojourn.core.storage import plain, replacing
-from sojourn.report.figures import comparison_figures
-from sojourn.report.folders import write_report
-from sojourn.report.style import save_all
+from sojourn.core.storage import copy_folder, replacing
+from sojourn.report.comparison_folder import draw_comparison, report_comparison
+from sojourn.results.comparison import ComparisonResult
+from sojourn.results.record import Json
 from sojourn.sheets.writer import write_csv
-from sojourn.training.run import Run
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    path: Path
-    result: dict[str, Any]
-    """What `compare --json` prints."""
-    trials: pd.DataFrame
-    """A row for each finished trial."""
+    """What `compare` found.
 
-    def report(self) -> Path:
-        return write_report(self.path)
+    Attributes:
+        path: Its folder.
+        record: Each problem's entries, paired differences and verdict, with typed attributes.
+        trials: A row for each finished trial.
+    """
+
+    path: Path
+    record: ComparisonResult
+    trials: pd.DataFrame
+
+    @property
+    def result(self) -> Json:
+        """What `compare --json` prints."""
+        return self.record.model_dump(mode="json")
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Copy the comparison, with its trials, into a new folder."""
+        return copy_folder(self.path, Path(folder))
+
+    def report(self, out: str | PathLike[str] | None = None) -> Path:
+        """Write the HTML page, by default as report.html in its folder, and return its path."""
+        return report_comparison(self.path, out)
+
+    def __repr__(self) -> str:
+        return f"<Comparison in {self.path}: {self.record.summary().answer}>"
 
 
 def compare(
-    experiment: str | PathLike[str],
+    experiment: str | PathLike[str] | Mapping[str, object],
     *,
     encoding: str | None = None,
     column: dict[str, str] | None = None,
@@ -48,67 +65,54 @@ def compare(
     out: str | PathLike[str] | None = None,
     progress: bool = True,
 ) -> Comparison:
-    """Run the trials of a TOML file that `out` lacks, on `jobs`: a number of cores, or an executor.
+    """Train problems × agents × settings × seeds at equal budgets, and compare them.
 
-    A trial that fails is listed in the result's `failures`, and is tried again the next time.
-    `encoding`, `column` and `time_unit` take the place of those keys at the top of the file.
+    Only the trials that `out` lacks are run. One that fails is listed in the result's `failures`, and is
+    tried again the next time.
+
+    Args:
+        experiment: A TOML file, or a dict with the same keys. In a dict, problems and agents may be
+            objects, as for `train`.
+        encoding: Takes the place of that key at the top of the experiment.
+        column: Likewise.
+        time_unit: Likewise.
+        jobs: A number of local cores, or an executor such as Dask's. By default, every core.
+        out: A new folder, or an earlier comparison's. By default it is the experiment's name, in `runs/`.
+        progress: Whether to show a progress bar on a terminal.
     """
-    file = Path(experiment)
-    reading = asdict(Reading(encoding, column, time_unit))
-    given = {key: value for key, value in reading.items() if value}
-    read, folder = read_experiment(file, **given), Path(out or Path("runs", file.stem))
-    trials = list(trials_of(read, here=not isinstance(jobs, Executor)))
+    overriding = {k: v for k, v in asdict(Reading(encoding, column, time_unit)).items() if v}
+    if isinstance(experiment, Mapping):
+        asked = experiment_of(experiment, overriding)
+    else:
+        asked = read_experiment(Path(experiment), overriding)
+    folder = Path(out or Path("runs", re.sub(r"[/\\:]|^\.+$", "-", asked.name)))
+    trials = list(trials_of(asked, here=not isinstance(jobs, Executor)))
     try:
         with claimed(folder):
             wanted = missing(trials, folder)
-            failures = _run_all(wanted, folder, jobs, progress)
-            problems, table = gather(trials, folder / TRIALS)
-            counts = {"finished": len(table), "ran": len(wanted), "failures": failures}
-            result = plain({"name": file.stem, "problems": problems} | counts)
-            with replacing(folder / "trials.csv") as partial:
-                write_csv(table, partial)
-            drop_pictures(folder)
-            save_all(comparison_figures(result), folder / FIGURES)
-            write_versioned(
-                folder / COMPARISON,
-                result
-                | {
-                    "experiment": read.text,
-                    "settings": given,
-                    "versions": _versions(trials, folder),
-                },
+            failures = run_trials(wanted, folder, jobs, show=progress)
+            gathered = Gathered(asked, trials, folder)
+            result = ComparisonResult(
+                name=asked.name,
+                problems=gathered.problems(),
+                finished=len(gathered.done),
+                ran=len(wanted),
+                failures=failures,
             )
+            comparison = Comparison(folder, result, gathered.table())
+            with replacing(folder / "trials.csv") as partial:
+                write_csv(comparison.trials, partial)
+            draw_comparison(folder, result)
+            recipe = {
+                "experiment": asked.text,
+                "settings": overriding,
+                "versions": gathered.versions(),
+            }
+            write_versioned(folder / COMPARISON, comparison.result | recipe)
     except KeyboardInterrupt:
         raise Interrupted(
             f"Stopped. The finished trials are in {folder}; the same command does the rest."
         ) from None
     finally:
         sweep_scratch_folders()
-    return Comparison(folder, result, table)
-
-
-def _versions(trials: list[Trial], folder: Path) -> dict[str, str]:
-    """All that the trials ran with, which may differ from these."""
-    seen: dict[str, set[str]] = {}
-    for path in filter(Path.exists, (folder / TRIALS / trial.folder for trial in trials)):
-        for name, version in Run.open(path).manifest.versions.items():
-            seen.setdefault(name, set()).add(version)
-    return {name: ", ".join(sorted(each)) for name, each in seen.items()} or versions()
-
-
-def _run_all(trials: list[Trial], folder: Path, jobs: Workers, show: bool) -> list[dict[str, str]]:
-    failures = {}
-    with closing(Pool(jobs)) as pool, progress_bar(show, "trials") as bar:
-        task = bar.add_task("Comparing", total=len(trials), count=0)
-        running = {pool.submit(trial.run): k for k, trial in enumerate(trials)}
-        for count, future in enumerate(as_finished(running), 1):
-            trial = trials[k := running.pop(future)]
-            try:
-                files, data = future.result()
-            except Exception as error:  # the trial's own, or its worker's
-                name = f"{trial.entry} on {trial.problem}, seed {trial.seed}"
-                failures[k] = {"trial": name, "error": str(error) or repr(error)}
-            else:
-                store(trial, files, data, folder)
-            bar.update(task, completed=count, count=count)
-    return [failures[k] for k in sorted(failures)]
+    return comparison

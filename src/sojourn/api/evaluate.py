@@ -1,68 +1,116 @@
-"""`evaluate`: exactly where that is possible, and otherwise by simulation."""
+"""`evaluate`."""
 
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import gymnasium as gym
 
+from sojourn.agents.catalogue import AgentLike
+from sojourn.api.origin import name_of, origin_of
 from sojourn.core.budget import Budget, check_seed
-from sojourn.core.criterion import Terms
+from sojourn.core.criterion import Terminal, Terms
 from sojourn.core.reading import Reading
 from sojourn.environments.copies import Borrowed, reads
 from sojourn.environments.task import EpisodeEnded
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import TOLERANCE
 from sojourn.policies.policy import Policy
-from sojourn.policies.reader import as_policy
+from sojourn.policies.reader import PolicyLike, as_policy
 from sojourn.problems.kinds import as_problem
-from sojourn.problems.loading import as_subject, listed, load_beside
-from sojourn.simulation.estimate import Estimate
+from sojourn.problems.loading import Arguments, Source, as_subject, listed, load_beside
+from sojourn.results.estimate import Estimate
+from sojourn.training.folder import BEST
 from sojourn.training.run import Run
 
 
 def evaluate(
-    problem: Any,
-    policy: Any,
+    problem: Source,
+    policy: "Run | PolicyLike",
     *,
     discount_rate: float | str | None = None,
     discount_factor: float | None = None,
-    terminal: Any = None,
+    terminal: Terminal = None,
     tolerance: float = TOLERANCE,
     steps: int | None = None,
     seed: int = 0,
+    agent: AgentLike | None = None,
+    arguments: Arguments | None = None,
     encoding: str | None = None,
     column: dict[str, str] | None = None,
     time_unit: str | None = None,
 ) -> Solution | Estimate:
     """The worth of a policy, under the criteria of `solve`.
 
-    The policy is a run or its policy, a mapping or function from states to actions, a sequence in the
-    order of a model's states, or a DataFrame or file with `state` and `action` columns. For a state it
-    may give `{action: probability}`. The answer is an exact Solution on an SMDP. It is an Estimate on
-    anything else, for a policy that has options or samples its actions, or if `steps` asks for a
-    simulation. That starts with so many steps, and lengthens its runs until the estimate is steady.
+    Args:
+        problem: A name that `load` takes, a model, a DataFrame, a map, a Gymnasium environment, or a
+            function that makes one.
+        policy: A solution; a run, its folder or its policy; a mapping or function from states to
+            actions; a sequence in the order of a model's states; or a DataFrame or file with `state` and
+            `action` columns. For a state it may give `{action: probability}`.
+        discount_rate: The α of exp(-α t), or a text such as `8%/year`.
+        discount_factor: In place of the rate, the discount for each unit of time.
+        terminal: A state where the process ends, or a list of them.
+        tolerance: The largest error of an exact answer, relative to it.
+        steps: Simulate, starting with so many steps, even where an exact answer is possible.
+        seed: Seeds a simulation, and draws a map's goal.
+        agent: Your own agent, if the policy is a run's folder that needs its code.
+        arguments: Keywords for `gymnasium.make`, or for the function that makes the problem.
+        encoding: For a file that is neither Unicode nor Windows-1252.
+        column: Maps Sojourn's names for columns to the table's headings.
+        time_unit: The model's unit of time, such as `day`.
+
+    Returns:
+        An exact Solution on a listed model or a map. Otherwise an Estimate, as also for a policy that has
+        options or samples its actions. A simulation lengthens its runs until the estimate is steady.
     """
-    seed, reading = check_seed(seed), Reading(encoding, column, time_unit)
-    if steps is not None:
-        steps = Budget.of(steps, None).steps
-    terms = Terms(discount_rate, discount_factor, terminal)
+    reading, terms = (
+        Reading(encoding, column, time_unit),
+        Terms(discount_rate, discount_factor, terminal),
+    )
+    seed, steps = check_seed(seed), steps if steps is None else Budget.of(steps, None).steps
     if isinstance(policy, str | PathLike):
-        subject = load_beside(problem, Path(policy), reading, None)
-        policy = Run.open(policy) if Path(policy).is_dir() else policy
+        subject = load_beside(problem, Path(policy), reading, arguments)
     else:
-        subject = as_subject(problem, reading)
-    episodic = True if isinstance(policy, Run) and policy.manifest.episodic else None
-    policy = policy.policy if isinstance(policy, Run) else policy
-    if isinstance(subject, gym.Env) and reads(policy, subject):
+        subject = as_subject(problem, reading, arguments)
+    given, episodic = _out_of_its_run(policy, agent)
+    if isinstance(subject, gym.Env) and reads(given, subject):
         subject = partial(Borrowed, subject)
-    if isinstance(policy, Policy) and policy.needs_listed_states:
+    if isinstance(given, Policy) and given.needs_listed_states:
         subject = listed(subject)
-    pose = partial(as_problem, subject, seed, terms, reading.time_unit)
-    posed = pose(episodic=episodic)
-    policy = as_policy(policy, posed.model, reading)
+    posed = as_problem(subject, seed, terms, reading.time_unit, episodic=episodic)
+    acting = as_policy(given, posed.model, reading)
     try:
-        return posed.evaluate(policy, seed, steps, tolerance)
+        worth = posed.evaluate(acting, seed, steps, tolerance)
     except EpisodeEnded:
-        return pose(episodic=True).evaluate(policy, seed, steps, tolerance)
+        posed = as_problem(subject, seed, terms, reading.time_unit, episodic=True)
+        worth = posed.evaluate(acting, seed, steps, tolerance)
+
+    origin = origin_of(problem, terms, reading, posed.time_unit)
+    settings = {
+        "policy": name_of(policy, "a Python object"),
+        "steps": steps,
+        "discount_rate": posed.criterion.rate if discount_rate or posed.grid else discount_rate,
+        "discount_factor": discount_factor,
+        "terminal": origin.terminal,
+    }
+    if posed.grid:
+        origin = replace(origin, seed=seed, map=list(posed.grid.lines), goal=posed.goal)
+    if isinstance(worth, Solution):
+        return worth.asked_as(replace(origin, settings=settings), partial(posed.optimum, tolerance))
+    return replace(worth, origin=replace(origin, seed=seed, settings=settings))
+
+
+def _out_of_its_run(
+    policy: "Run | PolicyLike", agent: AgentLike | None
+) -> tuple[PolicyLike, bool | None]:
+    """The policy, and True if its run has shown the problem to be episodic."""
+    if isinstance(policy, str | PathLike) and (path := Path(policy)).name == BEST:
+        run = Run.open(path.parent, agent)
+        return run.best_policy, run.manifest.episodic or None
+    if isinstance(policy, str | PathLike) and Path(policy).is_dir():
+        policy = Run.open(policy, agent)
+    if isinstance(policy, Run):
+        return policy.policy, policy.manifest.episodic or None
+    return policy, None

@@ -1,143 +1,93 @@
-"""Solving or evaluating a problem by name, and saving the answer."""
+"""`solve`. Only maps and options need Gymnasium, so what serves them is imported late."""
 
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from sojourn.api.load import load
-from sojourn.core.criterion import Terms
+from sojourn.api.origin import name_of, origin_of
+from sojourn.core.budget import check_seed
+from sojourn.core.criterion import Terminal, Terms
 from sojourn.core.errors import InputError
-from sojourn.core.formats import SOLUTION, versions, write_versioned
-from sojourn.core.labels import label
 from sojourn.core.reading import Reading
-from sojourn.core.storage import filling, plain, refuse_if_used
 from sojourn.exact.solution import Solution
-from sojourn.exact.solver import solve
+from sojourn.exact.solver import TOLERANCE, solve_model
 from sojourn.model.smdp import SMDP
-from sojourn.problems.loading import listed, load_beside
+from sojourn.problems.loading import Arguments, Source, Subject, as_subject, listed
+from sojourn.results.origin import Origin
 
-_MOST_SHARES = 10_000
-
-Answer = dict[str, Any]
-
-
-class Named(NamedTuple):
-    subject: Any
-    criterion: dict[str, Any]
-    about: Answer
-    """The name, and on a map its lines and the goal."""
+if TYPE_CHECKING:
+    from sojourn.training.inheritance import OptionsSource
 
 
-def _named(
-    problem: str, subject: Any, reading: Reading, seed: int, criterion: dict[str, Any]
-) -> Named:
-    """A map becomes its model, with the criterion of `train`."""
-    time_unit = subject.time_unit if isinstance(subject, SMDP) else reading.time_unit
-    about = {"problem": problem, "terminal": criterion.get("terminal")}
-    about |= asdict(reading) | {"time_unit": time_unit}
-    if not hasattr(subject, "draw_goal"):
-        return Named(subject, criterion, about)
-    from sojourn.problems.kinds import as_problem
-
-    posed = as_problem(subject, seed, Terms(**criterion))
-    about |= {"seed": seed, "map": subject.lines, "goal": posed.goal}
-    return Named(posed.model, {"discount_rate": posed.criterion.rate}, about)
-
-
-def solve_named(
-    problem: str,
-    reading: Reading,
-    seed: int,
-    criterion: dict[str, Any],
-    tolerance: float,
-    out: Path | None,
-    options_from: Path | None,
+def solve(
+    model: Source,
     *,
-    primitives: bool,
-) -> Answer:
-    if out:
-        refuse_if_used(out)
-    subject, criterion, about = _named(problem, load(problem, reading), reading, seed, criterion)
-    if not isinstance(model := listed(subject), SMDP):
-        raise InputError(f"{problem} is an environment, with no model to solve. Use sojourn train.")
-    best = solve(model, **criterion, tolerance=tolerance)
+    discount_rate: float | str | None = None,
+    discount_factor: float | None = None,
+    terminal: Terminal = None,
+    tolerance: float = TOLERANCE,
+    options_from: "OptionsSource | None" = None,
+    primitives: bool = False,
+    seed: int = 0,
+    arguments: Arguments | None = None,
+    encoding: str | None = None,
+    column: dict[str, str] | None = None,
+    time_unit: str | None = None,
+) -> Solution:
+    """The best policy, with a bound on the error of its gains or values.
+
+    The criterion is the long-run average per unit time, unless a discount is given. With `terminal`
+    states and no discount it is the total until one is reached. So it is with a `discount_factor` of 1,
+    if the model comes to rest for free.
+
+    Args:
+        model: A model, a DataFrame of outcomes, a map, or a name that `load` takes.
+        discount_rate: The α of exp(-α t), or a text such as `8%/year`.
+        discount_factor: In place of the rate, the discount for each unit of time.
+        terminal: A state where the process ends, or a list of them.
+        tolerance: The largest error to accept, relative to the largest gain or value.
+        options_from: Solve over these options: a run, subgoals, the folder of either, or a list.
+        primitives: With options, allow the plain actions too.
+        seed: Draws a map's goal.
+        arguments: Keywords for the function that makes the model.
+        encoding: For a file that is neither Unicode nor Windows-1252.
+        column: Maps Sojourn's names for columns to the table's headings.
+        time_unit: The model's unit of time, such as `day`.
+
+    Raises:
+        SolveError: If the error cannot be bounded within the tolerance.
+    """
+    reading, terms = (
+        Reading(encoding, column, time_unit),
+        Terms(discount_rate, discount_factor, terminal),
+    )
+    subject = listed(as_subject(model, reading, arguments))
+    origin = origin_of(
+        model, terms, reading, subject.time_unit if isinstance(subject, SMDP) else None
+    )
+    if not isinstance(subject, SMDP):
+        subject, terms, origin = _posed(subject, terms, origin, check_seed(seed))
+    best = solve_model(subject, terms, tolerance)
     if options_from is None:
-        return _saved(best, about, out)
-    from sojourn.options.compiled import option_model
+        return best.asked_as(origin)
+
+    from sojourn.options.compiled import compile_options
     from sojourn.training.inheritance import inheritance
 
     options = inheritance(options_from).as_tables()
-    compiled = option_model(model, options, primitives=primitives, **criterion)
-    over = solve(compiled, discount_factor=criterion.get("discount_factor"), tolerance=tolerance)
-    return _saved(
-        over,
-        about
-        | _beside(over, best)
-        | {
-            "options": len(options),
-            "settings": {"options_from": str(options_from), "primitives": primitives},
-        },
-        out,
-    )
+    compiled = compile_options(subject, options, terms, primitives=primitives)
+    over = solve_model(compiled, Terms(discount_factor=terms.discount_factor), tolerance)
+    settings = {"options_from": name_of(options_from, "Python objects"), "primitives": primitives}
+    return over.asked_as(replace(origin, options=len(options), settings=settings), lambda: best)
 
 
-def evaluate_named(
-    problem: str,
-    policy: Path,
-    reading: Reading,
-    seed: int,
-    criterion: dict[str, Any],
-    tolerance: float,
-    out: Path | None,
-    steps: int | None,
-) -> Answer:
-    from sojourn.api.evaluate import evaluate
+def _posed(subject: Subject, terms: Terms, origin: Origin, seed: int) -> tuple[SMDP, Terms, Origin]:
+    """A map becomes its model, with the goal and the criterion that `train` would give it."""
+    from sojourn.problems.kinds import as_problem
 
-    if out:
-        refuse_if_used(out)
-    subject = load_beside(problem, policy, reading, None)
-    subject, criterion, about = _named(problem, subject, reading, seed, criterion)
-    about["settings"] = {"policy": str(policy), "steps": steps} | criterion
-    worth = evaluate(
-        subject, policy, **criterion, tolerance=tolerance, steps=steps, seed=seed, **asdict(reading)
-    )
-    if isinstance(worth, Solution):
-        return _saved(
-            worth, about | _beside(worth, solve(subject, **criterion, tolerance=tolerance)), out
-        )
-    answer = (
-        about
-        | asdict(worth)
-        | {"gain": worth.score if worth.steady and worth.measure.endswith("time") else None}
-    )
-    if out:
-        with filling(out) as folder:
-            write_versioned(folder / SOLUTION, answer | {"seed": seed, "versions": versions()})
-    return answer
-
-
-def _beside(solution: Solution, best: Solution) -> Answer:
-    loss = solution.model.sign * (solution.score - best.score)
-    tied = loss <= solution.error_bound + best.error_bound
-    return plain({"optimal_score": best.score, "loss": 0.0 if tied else loss})
-
-
-def _saved(solution: Solution, about: Answer, out: Path | None) -> Answer:
-    states, start = solution.model.states, solution.model.start
-    answer: Answer = about | solution.to_dict() | {"score": plain(solution.score)}
-    answer["start"] = label(states[start[0]]) if len(start) == 1 else "the start states, on average"
-    if len(states) <= _MOST_SHARES:
-        answer["time_shares"] = dict(
-            zip(answer["values"], solution.time_shares.tolist(), strict=True)
-        )
-    if out:
-        from sojourn.report.figures import solution_figures
-        from sojourn.report.style import save_all
-        from sojourn.sheets.writer import write_csv
-
-        with filling(out) as folder:
-            write_csv(solution.to_frame().reset_index(), folder / "policy.csv")
-            write_csv(solution.regrets(), folder / "regrets.csv")
-            save_all(solution_figures(answer), folder)
-            write_versioned(folder / SOLUTION, answer | {"versions": versions()})
-    return answer
+    problem = as_problem(subject, seed, terms, origin.time_unit, episodic=True)
+    if problem.model is None:
+        name = "This" if origin.problem == Origin.problem else origin.problem
+        raise InputError(f"{name} is an environment, with no model to solve. Use sojourn train.")
+    if problem.grid:
+        origin = replace(origin, seed=seed, map=list(problem.grid.lines), goal=problem.goal)
+    return problem.model, Terms(problem.criterion.rate), origin

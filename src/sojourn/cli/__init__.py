@@ -24,6 +24,7 @@ for _command in (
     training.resume,
     reports.compare,
     reports.report,
+    reports.export,
 ):
     app.command()(_command)
 app.command("list")(catalogue.list_all)

@@ -1,6 +1,6 @@
 """`list`."""
 
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Literal, get_args, get_origin
 
 from typer import Argument
 
@@ -8,6 +8,9 @@ from sojourn.cli import flags
 from sojourn.cli.printing import print_json, print_table
 from sojourn.examples.catalogue import MAPS, MODELS
 from sojourn.results.summary import Table
+
+if TYPE_CHECKING:
+    from pydantic.fields import FieldInfo
 
 
 def list_all(
@@ -20,11 +23,10 @@ def list_all(
     from sojourn.agents.catalogue import AGENTS, as_agent
 
     if agent:
-        chosen = as_agent(agent, {})
-        fields = type(chosen).model_fields.items()
+        chosen = as_agent(agent)
+        values, fields = chosen.model_dump(mode="json"), type(chosen).model_fields.items()
         settings = {
-            name: {"default": getattr(chosen, name), "meaning": _meaning(field)}
-            for name, field in fields
+            name: {"default": values[name], "meaning": _meaning(field)} for name, field in fields
         }
         if json:
             print_json({"agent": agent, "settings": settings})
@@ -51,7 +53,7 @@ def list_all(
     print_table(Table("", ["agent", ""], list(agents.items())))
 
 
-def _meaning(field: Any) -> str:
+def _meaning(field: "FieldInfo") -> str:
     kinds = (field.annotation, *get_args(field.annotation))
     choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
-    return field.description + (f" ({', '.join(choices)})" if choices else "")
+    return (field.description or "") + (f" ({', '.join(choices)})" if choices else "")

@@ -1,13 +1,14 @@
 """`solve` and `evaluate`."""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
+import sojourn
 from sojourn.cli import flags
-from sojourn.cli.printing import MOST_ROWS, deliver, notes_suffice, quiet_stdout
-from sojourn.report import words
+from sojourn.cli.printing import MOST_ROWS, deliver, notes_suffice, quiet_stdout, refuse_used
 
 Tolerance = Annotated[float, Option(help="The largest error to accept, relative to the answer.")]
 
@@ -21,6 +22,7 @@ def solve(
     primitives: Annotated[
         bool, Option("--primitives", help="With options, allow the plain actions too.")
     ] = False,
+    arguments: flags.Arguments = None,
     encoding: flags.Encoding = None,
     column: flags.Column = None,
     time_unit: flags.TimeUnit = None,
@@ -30,29 +32,45 @@ def solve(
     json: flags.Json = False,
 ) -> None:
     """Find the best policy of a model, exactly."""
-    from sojourn.api.solve import solve_named
-
     notes_suffice()
     reading = flags.reading(encoding, column, time_unit)
-    asked = flags.criterion(discount_rate, discount_factor, terminal, reading)
+    refuse_used(out)
     with quiet_stdout():
-        answer = solve_named(
-            problem, reading, seed, asked, tolerance, out, options_from, primitives=primitives
+        solution = sojourn.solve(
+            problem,
+            discount_rate=discount_rate,
+            discount_factor=discount_factor,
+            terminal=terminal or None,
+            tolerance=tolerance,
+            options_from=options_from,
+            primitives=primitives,
+            seed=seed,
+            arguments=flags.arguments(arguments),
+            **asdict(reading),
         )
-    _deliver(answer, out, json)
+        record = solution.record
+        if out:
+            solution.save(out)
+    deliver(record.to_dict(), record.summary(MOST_ROWS), out, as_json=json)
 
 
 def evaluate(
     problem: flags.Problem,
     policy: Annotated[
-        Path, Option(metavar="FILE", help="A table with state and action columns, or a run.")
+        Path,
+        Option(
+            metavar="FILE",
+            help="A table with state and action columns, a run, or its best.safetensors.",
+        ),
     ],
     discount_rate: flags.DiscountRate = None,
     discount_factor: flags.DiscountFactor = None,
     terminal: flags.Terminal = None,
+    agent: flags.AgentAgain = None,
     steps: Annotated[
         int | None, Option(min=1, help="Simulate this many steps, even on a model.")
     ] = None,
+    arguments: flags.Arguments = None,
     encoding: flags.Encoding = None,
     column: flags.Column = None,
     time_unit: flags.TimeUnit = None,
@@ -62,14 +80,23 @@ def evaluate(
     json: flags.Json = False,
 ) -> None:
     """Price a policy: on a model exactly, beside the best one, and otherwise by simulation."""
-    from sojourn.api.solve import evaluate_named
-
     reading = flags.reading(encoding, column, time_unit)
-    asked = flags.criterion(discount_rate, discount_factor, terminal, reading)
+    refuse_used(out)
     with quiet_stdout():
-        answer = evaluate_named(problem, policy, reading, seed, asked, tolerance, out, steps)
-    _deliver(answer, out, json)
-
-
-def _deliver(answer: dict[str, Any], out: Path | None, json: bool) -> None:
-    deliver(answer, words.solution_summary(answer, MOST_ROWS), out, as_json=json)
+        worth = sojourn.evaluate(
+            problem,
+            policy,
+            discount_rate=discount_rate,
+            discount_factor=discount_factor,
+            terminal=terminal or None,
+            tolerance=tolerance,
+            steps=steps,
+            seed=seed,
+            agent=agent,
+            arguments=flags.arguments(arguments),
+            **asdict(reading),
+        )
+        record = worth.record if isinstance(worth, sojourn.Solution) else worth
+        if out:
+            worth.save(out)
+    deliver(record.to_dict(), record.summary(MOST_ROWS), out, as_json=json)

@@ -1,5 +1,8 @@
 """The arguments that several commands share."""
 
+import ast
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,11 +49,47 @@ Cluster = Annotated[
 OptionsFrom = Annotated[
     Path | None, Option(metavar="RUN", help="A run, or saved subgoals, whose options to use.")
 ]
+Arguments = Annotated[
+    list[str] | None,
+    Option(
+        "--argument",
+        metavar="NAME=VALUE",
+        help="For gymnasium.make, or the function that makes the problem. Repeatable.",
+    ),
+]
+AgentAgain = Annotated[
+    str | None, Option("--agent", metavar="FILE.py:NAME", help="For a run of your own agent.")
+]
+NetworkAgain = Annotated[
+    str | None, Option("--network", metavar="FILE.py:NAME", help="For a run with your own network.")
+]
 ProblemAgain = Annotated[
     str | None, Option("--problem", metavar="FILE.py:NAME", help="For a run whose problem is code.")
 ]
 Device = Annotated[str | None, Option(metavar="auto|cpu|cuda", help="Where a network runs.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
+    found = {}
+    for pair in given or []:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"{flag} takes NAME=VALUE, not {pair!r}.")
+        found[name.strip().replace("-", "_")] = value.strip()
+    return found
+
+
+def arguments(given: list[str] | None) -> dict[str, object] | None:
+    return {name: literal(text) for name, text in pairs("--argument", given).items()} or None
+
+
+def literal(text: str) -> object:
+    """A number, a truth value or a list as Python or JSON spells it. Anything else is text."""
+    for read in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError):
+            return read(text)
+    return text
 
 
 def reading(encoding: str | None, column: list[str] | None, time_unit: str | None) -> Reading:

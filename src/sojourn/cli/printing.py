@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -17,6 +16,7 @@ from typer import Exit
 
 from sojourn.core.errors import Interrupted
 from sojourn.core.labels import printable
+from sojourn.results.record import Json
 from sojourn.results.summary import Summary, Table
 from sojourn.sheets.text import NotUnicodeWarning
 
@@ -66,7 +66,15 @@ def quiet_stdout() -> Iterator[None]:
         os.close(saved)
 
 
-def print_json(content: dict[str, Any]) -> None:
+def refuse_used(out: Path | None) -> None:
+    """Before the work, and not once it is done."""
+    from sojourn.core.storage import refuse_if_used  # NumPy is slow to load
+
+    if out:
+        refuse_if_used(out)
+
+
+def print_json(content: Json) -> None:
     print(json.dumps(content, allow_nan=False))
 
 
@@ -110,7 +118,7 @@ def print_table(table: Table) -> None:
     console().print(grid)
 
 
-def deliver(saved: dict[str, Any], summary: Summary, folder: Path | None, *, as_json: bool) -> None:
+def deliver(saved: Json, summary: Summary, folder: Path | None, *, as_json: bool) -> None:
     if as_json:
         print_json(saved)
     else:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 from typer.models import OptionInfo
 
+import sojourn
 from sojourn.cli import flags
-from sojourn.cli.printing import MOST_ROWS, deliver, notes_suffice
+from sojourn.cli.printing import MOST_ROWS, deliver, notes_suffice, refuse_used
 
 TimeUnit = Annotated[
     str | None,
@@ -44,7 +45,6 @@ def fit(
     json: flags.Json = False,
 ) -> None:
     """Recommend the policy that an event log supports."""
-    import sojourn
     from sojourn.core.storage import plain
     from sojourn.report.records.fit_words import fit_summary
     from sojourn.report.records.saved_fit import SavedFit
@@ -100,10 +100,9 @@ def replacement(
     json: flags.Json = False,
 ) -> None:
     """Say at what age to replace a unit, what that saves, and how sure it is."""
-    import sojourn
     from sojourn.report.records.replacement_words import replacement_summary
 
-    asked = asdict(flags.reading(encoding, column, time_unit)) | {
+    asked: dict[str, Any] = asdict(flags.reading(encoding, column, time_unit)) | {
         "planned_cost": planned_cost,
         "failure_cost": failure_cost,
         "failure": failure or None,
@@ -127,12 +126,10 @@ def replacement(
 @contextmanager
 def _reading_records(command: str, asked: Mapping[str, object], out: Path | None) -> Iterator[None]:
     """Refuses a used folder before the work, and keeps the user's flags in a suggested command."""
-    from sojourn.core.storage import refuse_if_used
     from sojourn.records.suggestion import WrongForm
 
     notes_suffice()
-    if out:
-        refuse_if_used(out)
+    refuse_used(out)
     try:
         yield
     except WrongForm as error:

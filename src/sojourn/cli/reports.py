@@ -1,4 +1,4 @@
-"""`compare` and `report`."""
+"""`compare`, `report` and `export`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+import sojourn
 from sojourn.cli import flags
 from sojourn.cli.printing import deliver, print_json, quiet_stdout
-from sojourn.report import words
 
 
 def compare(
@@ -24,19 +24,18 @@ def compare(
     json: flags.Json = False,
 ) -> None:
     """Train problems × agents × settings × seeds at equal budgets, and compare them."""
-    from sojourn.api import compare as comparing
     from sojourn.core.parallel import workers_of
 
     reading = asdict(flags.reading(encoding, column, time_unit))
     with quiet_stdout(), workers_of(jobs, cluster) as workers:
-        comparison = comparing.compare(experiment, **reading, jobs=workers, out=out)
+        comparison = sojourn.compare(experiment, **reading, jobs=workers, out=out)
     deliver(
         comparison.result,
-        words.comparison_summary(comparison.result),
+        comparison.record.summary(),
         comparison.path,
         as_json=json,
     )
-    if comparison.result["failures"]:
+    if comparison.record.failures:
         raise Exit(1)
 
 
@@ -51,24 +50,53 @@ def report(
     gif: Annotated[
         bool, Option("--gif", help="First play an episode of a run, and include it.")
     ] = False,
+    trace: Annotated[
+        bool, Option("--trace", help="Also play an episode of a run, and list its steps.")
+    ] = False,
     problem: flags.ProblemAgain = None,
+    agent: flags.AgentAgain = None,
     tensorboard: Annotated[
         bool, Option("--tensorboard", help="Also write a run's TensorBoard logs.")
     ] = False,
     json: flags.Json = False,
 ) -> None:
     """Write one self-contained HTML page."""
-    from sojourn.report.folders import write_report
     from sojourn.training import board
-    from sojourn.training.run import Run
+    from sojourn.training.episode import write_trace
 
     written = {}
     with quiet_stdout():
         if gif:
-            written["gif"] = Run.open(folder).gif(problem)
+            written["gif"] = sojourn.Run.open(folder, agent).gif(problem)
+        if trace:
+            written["trace"] = write_trace(sojourn.Run.open(folder, agent).trace(problem), folder)
         if tensorboard:
-            written["tensorboard"] = board.export(Run.open(folder))
-        written["report"] = write_report(folder, out)
+            written["tensorboard"] = board.export(sojourn.Run.open(folder))
+        written["report"] = sojourn.write_report(folder, out)
+    _print_paths(written, json)
+
+
+def export(
+    run: Annotated[Path, Argument(help="The folder of a run with a network.", show_default=False)],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="By default policy.onnx in the folder.")
+    ] = None,
+    best: Annotated[
+        bool, Option("--best", help="The best policy that --eval-every kept, and not the last.")
+    ] = False,
+    network: flags.NetworkAgain = None,
+    agent: flags.AgentAgain = None,
+    json: flags.Json = False,
+) -> None:
+    """Write a network policy as an ONNX file, which runs without Sojourn."""
+    with quiet_stdout():
+        opened = sojourn.Run.open(run, agent, network)
+        policy = opened.best_policy if best else opened.policy
+        written = policy.to_onnx(out or run / ("best.onnx" if best else "policy.onnx"))
+    _print_paths({"onnx": written}, json)
+
+
+def _print_paths(written: dict[str, Path], json: bool) -> None:
     if json:
         print_json({name: str(path) for name, path in written.items()})
     else:

@@ -1,16 +1,12 @@
 """What decides a trial's result besides the experiment's own words, and so whether it may be reused."""
 
-import hashlib
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from sojourn.core.formats import read_versioned, reading, write_versioned
-from sojourn.core.storage import Checkpoint, read_checkpoint
-from sojourn.training.run import MODEL, Run
+from sojourn.core.storage import Checkpoint, fingerprint, read_checkpoint
+from sojourn.results.record import Json
+from sojourn.training.folder import MODEL, RunFolder
 from sojourn.usercode.sources import Digests, digest
 
 BASIS = "trial.json"
@@ -19,9 +15,9 @@ RUN_AGAIN = " Delete that folder to have the trial run again."
 
 @dataclass(frozen=True)
 class Basis:
-    settings: dict[str, Any]
+    settings: Json
     """With every default filled in."""
-    criterion: dict[str, Any]
+    criterion: Json
     model: str | None
     """The digest of a model that is all data, however its script came by that data."""
     versions: dict[str, str]
@@ -30,21 +26,28 @@ class Basis:
     certain: set[str] = field(default_factory=set)
     """The sources that a trial must have recorded."""
     home: Path = Path()
+    reusable: bool = True
+    """False if the trial runs code that has no file, whose changes cannot be seen."""
 
     def write(self, trial: Path, data: Digests) -> None:
         """With the further data that the trial read, as far as it can be checked from here."""
         more = {path_from(self.home, file): data[file] for file in data if Path(file).exists()}
-        kept = {key: value for key, value in vars(self).items() if key not in ("certain", "home")}
+        kept = {
+            key: value
+            for key, value in vars(self).items()
+            if key not in ("certain", "home", "reusable")
+        }
         write_versioned(trial / BASIS, kept | {"sources": more | self.sources})
 
     def holds_for(self, trial: Path) -> bool:
         with reading(trial / BASIS, RUN_AGAIN):
-            run = Run.open(trial)
+            run = RunFolder.open(trial)
             then = _basis_of(run)
             # Its worker may have had another Sojourn than the machine that sent it.
             versions = then.versions | {"sojourn": run.manifest.versions["sojourn"]}
             return (
-                (then.settings, then.criterion, then.model)
+                self.reusable
+                and (then.settings, then.criterion, then.model)
                 == (self.settings, self.criterion, self.model)
                 and all(self.versions.get(name, old) == old for name, old in versions.items())
                 and self.certain <= then.sources.keys()
@@ -55,7 +58,7 @@ class Basis:
             )
 
 
-def _basis_of(run: Run) -> Basis:
+def _basis_of(run: RunFolder) -> Basis:
     if (run.path / BASIS).exists():
         return Basis(**read_versioned(run.path / BASIS))
     manifest, stored = run.manifest, run.path / MODEL  # all that 0.1.0 recorded
@@ -68,8 +71,4 @@ def path_from(home: Path, file: str) -> str:
 
 
 def model_digest(model: Checkpoint) -> str:
-    def of_array(array: np.ndarray) -> str:
-        return hashlib.sha256(array.tobytes()).hexdigest()
-
-    text = json.dumps(model | {"source": None}, sort_keys=True, default=of_array)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return fingerprint(model | {"source": None})

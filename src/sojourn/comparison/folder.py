@@ -10,11 +10,8 @@ from sojourn.comparison.trials import Trial
 from sojourn.core.errors import InputError
 from sojourn.core.formats import COMPARISON, RUN, TRIALS, read_versioned
 from sojourn.core.storage import LOCK, locked, make_folder, refuse_if_used, replacing, sweep
-from sojourn.report.figures import comparison_drawings
-from sojourn.report.folders import REPORT, is_report
 from sojourn.usercode.sources import Digests
 
-FIGURES = "figures"
 _SUPERSEDED = "superseded"
 _BEGUN = ".unfinished-comparison"
 _TRIAL = re.compile(r".+-[0-9a-f]{10}-\d+")
@@ -74,12 +71,3 @@ def store(trial: Trial, files: dict[str, bytes], data: Digests, folder: Path) ->
         for name, content in files.items():
             (partial / Path(name).name).write_bytes(content)
         trial.basis.write(partial, data)
-
-
-def drop_pictures(folder: Path) -> None:
-    """Our own figures and page, which show the earlier trials. What the user has added stays."""
-    if (folder / COMPARISON).exists():
-        for name, _ in comparison_drawings(read_versioned(folder / COMPARISON)):
-            (folder / FIGURES / f"{name}.png").unlink(missing_ok=True)
-    if is_report(folder / REPORT):
-        (folder / REPORT).unlink()

@@ -1,56 +1,53 @@
-"""Interquartile means over seeds, with percentile bootstrap intervals (Agarwal et al., 2021)."""
+"""Interquartile means over seeds (Agarwal et al., 2021), with 95% intervals.
 
-from typing import Any
+With few seeds, a percentile bootstrap is too narrow. So for n seeds its tails are those of Hesterberg's
+(2015) expanded interval, with Student's t on n - 1 degrees of freedom:
+
+    each tail = Φ(-t √(n / (n - 1)))
+
+No bootstrap reaches beyond the scores themselves, and five scores straddle their median only 15 times
+in 16. So with five seeds or fewer, the interval also takes in IQM ± t s / √n.
+"""
+
+import warnings
 
 import numpy as np
+from scipy import stats
 
 from sojourn.core.arrays import Floats
 
 FEWEST_SEEDS = 5
-_RESAMPLES = 2000
-_ROUNDING = 1e-7
+_MOST_SEEDS_FOR_STUDENT = 5
+_RESAMPLES, _AT_ONCE = 4000, 250
+_HUGE = 1e200
+"""Stands for infinity while resampling, where ∞ - ∞ would give NaN."""
 
 
-def iqm(scores: Floats) -> Any:
-    """Along the last axis: the mean without the lowest and the highest quarter."""
-    count = scores.shape[-1]
-    return np.sort(scores)[..., count // 4 : count - count // 4].mean(axis=-1)
+def iqm(scores: Floats, axis: int = -1) -> Floats:
+    """The mean without the lowest and the highest quarter."""
+    return stats.trim_mean(scores, 0.25, axis=axis)
 
 
-def interval(scores: Floats) -> list[float] | None:
-    if len(scores) < 2:
+def interval(scores: Floats) -> Floats | None:
+    """The low and the high end for the last axis, which is the seeds'. None if there is only one."""
+    if (n := scores.shape[-1]) < 2:
         return None
-    resampled = iqm(np.random.default_rng(0).choice(scores, (_RESAMPLES, len(scores))))
-    return np.quantile(resampled, [0.025, 0.975], method="nearest").tolist()
-
-
-def verdict(
-    name: str, entries: list[dict[str, Any]], *, lower_is_better: bool, complete: bool
-) -> tuple[str | None, str]:
-    """The winner, if its interval is clear of all the others, and a sentence that says so."""
-    if not complete:
-        return None, f"On {name}, trials are missing, so no winner is named."
-    if not any(np.isfinite(entry["iqm"]) for entry in entries):
-        return None, f"On {name}, too few policies have a score to compare."
-    if len(entries) == 1:
-        return (
-            None,
-            f"On {name}, {entries[0]['name']} has an interquartile mean of {entries[0]['iqm']:.5g}.",
-        )
-    if len(entries[0]["scores"]) < FEWEST_SEEDS:
-        return None, f"On {name}, fewer than {FEWEST_SEEDS} seeds cannot show a winner."
-    sign = -1 if lower_is_better else 1
-    leader, *others = sorted(entries, key=lambda entry: -sign * entry["iqm"])
-    floor = min(sign * end for end in leader["interval"]) - _ROUNDING * abs(leader["iqm"])
-    close = [
-        entry["name"] for entry in others if max(sign * end for end in entry["interval"]) >= floor
-    ]
-    if close:
-        names = ", ".join([leader["name"], *close])
-        return (
-            None,
-            f"On {name} there is no clear winner: the intervals of {names} overlap.",
-        )
-    return leader[
-        "name"
-    ], f"On {name}, {leader['name']} is best: its interval is clear of all the others."
+    t, finite = stats.t.ppf(0.975, n - 1), np.clip(scores, -_HUGE, _HUGE)
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):  # of equal scores
+        low, high = stats.bootstrap(
+            (finite,),
+            iqm,
+            n_resamples=_RESAMPLES,
+            batch=_AT_ONCE,
+            axis=-1,
+            confidence_level=1 - 2 * stats.norm.sf(t * np.sqrt(n / (n - 1))),
+            method="percentile",
+            rng=0,
+        ).confidence_interval
+        if n <= _MOST_SEEDS_FOR_STUDENT:
+            reach = t * stats.sem(
+                scores, axis=-1
+            )  # NaN beside an infinite score, and so passed over
+            low, high = np.fmin(low, iqm(scores) - reach), np.fmax(high, iqm(scores) + reach)
+    ends = np.array([low, high])
+    return np.where(abs(ends) > np.sqrt(_HUGE), np.copysign(np.inf, ends), ends)

@@ -1,13 +1,11 @@
 """An experiment's trials: each is checked, given a lasting name, and made fit to travel."""
 
-import hashlib
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cloudpickle
 import gymnasium as gym
@@ -15,21 +13,24 @@ from threadpoolctl import threadpool_limits
 
 from sojourn.agents.agent import Agent
 from sojourn.comparison.basis import Basis, model_digest, path_from
-from sojourn.comparison.experiment import Experiment
-from sojourn.core.budget import Budget
+from sojourn.comparison.experiment import Conditions, Experiment, Setup
 from sojourn.core.errors import InputError, SojournError, TrainingError
 from sojourn.core.parallel import scratch_folder
-from sojourn.core.reading import Reading
+from sojourn.core.storage import fingerprint
 from sojourn.environments.copies import Copies
 from sojourn.model.stored import export_model
-from sojourn.problems.loading import as_subject
+from sojourn.problems.loading import Subject, as_subject
 from sojourn.problems.problem import Problem
-from sojourn.training.driver import posed_for, train
-from sojourn.training.folder import versions_for
+from sojourn.training.driver import start
+from sojourn.training.folder import CHECKPOINT
+from sojourn.training.new_run import versions_for
 from sojourn.training.plan import Plan, plan
-from sojourn.training.run import CHECKPOINT
+from sojourn.training.request import Named, Request, Sitting
 from sojourn.usercode.scripts import file_of
-from sojourn.usercode.sources import Digests, Sources, digest, running, watching
+from sojourn.usercode.sources import Digests, Sources, digest, running, send_by_value, watching
+
+_UNKNOWABLE = "a Python object"
+"""In a trial's name, this stands for code that has no file whose changes could be seen."""
 
 
 class Trial(NamedTuple):
@@ -37,28 +38,19 @@ class Trial(NamedTuple):
     entry: str
     seed: int
     subject: bytes
-    """Pickled: the problem itself if it came from a file, which a worker may lack; else its name."""
+    """Pickled: the problem itself, since a worker may lack its file; or a name that every worker knows."""
     agent: bytes
-    terms: dict[str, Any]
+    conditions: Conditions
     folder: str
     """Named after what the experiment says of it, and the content of the files that it names."""
     basis: Basis
     files: Digests
 
     def run(self) -> tuple[dict[str, bytes], Digests]:
-        """On a worker. Its files travel back as bytes, so no disk need be shared; and what it read."""
+        """On a worker. Returns the run's files, so that no disk need be shared, and the data that it read."""
         with scratch_folder() as out, threadpool_limits(1), running(self.files) as data:
-            quiet: dict[str, Any] = {"jobs": 1, "progress": False, "figures": False}
             try:
-                train(
-                    cloudpickle.loads(self.subject),
-                    cloudpickle.loads(self.agent),
-                    **self.terms,
-                    seed=self.seed,
-                    name=self.problem,
-                    out=out,
-                    **quiet,
-                )
+                self._train(out)
             except (Exception, SystemExit) as error:  # whatever the user's environment does
                 cause = error.__cause__ if isinstance(error, TrainingError) else error
                 raise TrainingError(_said(cause or error)) from None
@@ -66,48 +58,68 @@ class Trial(NamedTuple):
             files = {file.name: file.read_bytes() for file in kept}
         return files, data
 
+    def _train(self, out: Path) -> None:
+        subject, conditions = cloudpickle.loads(self.subject), self.conditions
+        named = Named.of(subject, self.problem, conditions.reading, conditions.arguments, Sources())
+        if named.reference:
+            subject = as_subject(subject, conditions.reading, conditions.arguments)
+        request = _request(subject, named, conditions, cloudpickle.loads(self.agent), self.seed)
+        start(request, request.problem(), out, Sitting(workers=1))
+
+
+def _request(subject: Subject, named: Named, given: Conditions, agent: Agent, seed: int) -> Request:
+    return Request(subject, named, given.terms, agent, given.budget, seed, given.eval_every)
+
 
 def trials_of(experiment: Experiment, *, here: bool) -> Iterator[Trial]:
     """Whatever `train` would refuse is refused now; a lack of hardware, only if they run `here`."""
-    for name, reference, terms in experiment.problems:
-        yield from _trials_on(experiment, name, reference, terms, here=here)
+    for setup in experiment.problems:
+        yield from _trials_on(setup, experiment, here=here)
 
 
-def _trials_on(
-    experiment: Experiment, name: str, reference: str, terms: dict[str, Any], *, here: bool
-) -> Iterator[Trial]:
-    first, home, local = experiment.seeds[0], experiment.path.parent, file_of(reference)[0]
-    source, where = str(home / reference) if local else reference, experiment.path
-    with _refusing(f"{where}, {name}"), watching(source) as behind_problem:
-        reading = Reading(terms.get("encoding"), terms.get("column"), terms.get("time_unit"))
-        budget = Budget.of(terms.get("steps"), terms.get("episodes"))
-        loaded = as_subject(source, reading)
-        criterion = [terms.get(key) for key in ("discount_rate", "discount_factor", "terminal")]
-        kinds = {agent.lists_states: agent for _, agent in experiment.entries}
+def _trials_on(setup: Setup, experiment: Experiment, *, here: bool) -> Iterator[Trial]:
+    name, source, conditions = setup
+    first, home = experiment.seeds[0], experiment.home.resolve()
+    with _refusing(f"{experiment.where}, {name}"), watching(source) as behind_problem:
+        named = Named.of(source, name, conditions.reading, conditions.arguments, behind_problem)
+        subject = as_subject(source, conditions.reading, conditions.arguments)
+        kinds = {agent.lists_states: agent for agent in experiment.entries.values()}
         posed = {
-            deep: posed_for(agent, loaded, reading, first, *criterion)
-            for deep, agent in kinds.items()
+            lists_states: _request(subject, named, conditions, agent, first).problem()
+            for lists_states, agent in kinds.items()
         }
-        if isinstance(loaded, gym.Env):  # pickled as it is, it could lose its edits
-            loaded = Copies(loaded)
-        subject = cloudpickle.dumps(loaded if local else reference)
-    content = _digest(source) or reference
-    for entry, agent in experiment.entries:
-        problem, network = posed[agent.lists_states], agent.settings().get("network")
-        with _refusing(f"{where}, {entry} on {name}"), watching(network) as behind_network:
-            planned = _checked(problem, agent, budget, first, here=here)
-            portable = _portable(agent, planned)
-            sent = cloudpickle.dumps(agent.changed(**portable))
-        sources = behind_problem | behind_network
-        planned = planned._replace(agent=planned.agent.changed(**portable))
-        basis = _basis(problem, planned, sources, home.resolve(), [source, network or ""])
-        settings = agent.settings() | {"network": _digest(network or "")}
-        decisive = json.dumps([content, agent.label, settings, terms], sort_keys=True)
-        stem = re.sub(r"[^\w.=-]+", "-", f"{Path(reference).name}-{agent.label}")[:80]
-        stem += f"-{hashlib.sha256(decisive.encode()).hexdigest()[:10]}"
+        if isinstance(subject, gym.Env):  # pickled as it is, it could lose its edits
+            subject = Copies(subject)
+        known_everywhere = isinstance(source, str) and not file_of(source)[0]
+        sent_subject = cloudpickle.dumps(source if known_everywhere else subject)
+    for entry, agent in experiment.entries.items():
+        problem = posed[agent.lists_states]
+        with _refusing(f"{experiment.where}, {entry} on {name}"):
+            planned = _checked(problem, agent, conditions, first, here=here)
+            if planned.agent.uses_torch and "threads" not in agent.settings():
+                # Trials share the cores, and threads change the rounding.
+                planned = plan(problem, one_core := agent.changed(threads=1), conditions.budget, 1)
+            else:
+                one_core = agent
+            if not here:
+                send_by_value(agent.own_files())
+            sent_agent = cloudpickle.dumps(one_core.loaded())
+        sources = behind_problem | planned.network_sources | agent.sources
+        content = _problem_content(source, problem), *_agent_content(agent)
+        basis = _basis(planned, sources, home, source, unknowable=_UNKNOWABLE in content)
+        stem = _stem(setup, entry, agent, content)
         for seed in experiment.seeds:
-            folder = f"{stem}-{seed}"
-            yield Trial(name, entry, seed, subject, sent, terms, folder, basis, sources.digests)
+            yield Trial(
+                name,
+                entry,
+                seed,
+                sent_subject,
+                sent_agent,
+                conditions,
+                f"{stem}-{seed}",
+                basis,
+                sources.digests,
+            )
 
 
 @contextmanager
@@ -118,45 +130,75 @@ def _refusing(where: str) -> Iterator[None]:
         raise InputError(f"{where}: {_said(error)}") from error
 
 
-def _checked(problem: Problem, agent: Agent, budget: Budget, seed: int, *, here: bool) -> Plan:
-    planned = plan(problem, agent, budget, 1)
-    if here or "device" not in planned.agent.settings():
+def _checked(
+    problem: Problem, agent: Agent, conditions: Conditions, seed: int, *, here: bool
+) -> Plan:
+    planned = plan(problem, agent, conditions.budget, 1)
+    if here or not planned.agent.uses_torch:
         planned.build(seed).close()
     else:
         with suppress(MemoryError):
-            plan(problem, agent.changed(device="cpu"), budget, 1).build(seed).close()
+            plan(problem, agent.on_device("cpu"), conditions.budget, 1).build(seed).close()
     return planned
 
 
-def _portable(agent: Agent, planned: Plan) -> dict[str, Any]:
-    """Its network loaded, and one thread: trials share the cores, and threads change the rounding."""
-    if "threads" not in planned.agent.settings():
-        return {}
-    return {
-        "threads": agent.settings().get("threads", 1),
-        "network": planned.loaded.own_code().network,
-    }
+def _problem_content(source: object, problem: Problem) -> str:
+    if isinstance(source, str):
+        return _file_content(source) or source
+    if problem.grid:
+        return fingerprint(
+            {"map": problem.grid.lines, "goal": isinstance(source, Problem) and problem.goal}
+        )
+    return model_digest(export_model(problem.data)) if problem.data else _UNKNOWABLE
 
 
-def _basis(problem: Problem, plan: Plan, sources: Sources, home: Path, named: list[str]) -> Basis:
-    in_the_name = {str(file.resolve()) for file, _ in map(file_of, named) if file}
+def _agent_content(agent: Agent) -> tuple[str | None, str | None, str | None]:
+    """Of its own code, of its network, and of the options that it is given."""
+    code = None
+    if agent.is_own:
+        code = _file_content(agent.reference) if agent.reference else _UNKNOWABLE
+    network = (
+        _UNKNOWABLE if agent.own_code().network else _file_content(agent.network_reference or "")
+    )
+    return code, network, fingerprint(agent.inherited.export()) if agent.inherited else None
+
+
+def _file_content(reference: str) -> str | None:
+    file, attribute = file_of(reference)
+    return f"{digest(file)}{attribute}" if file else None
+
+
+def _stem(setup: Setup, entry: str, agent: Agent, content: tuple[str | None, ...]) -> str:
+    """A trial's folder, less its seed."""
+    problem, code, network, options = content
+    terms = setup.conditions.given()
+    terms.pop("threshold", None)  # it only changes how the trials are read
+    decisive = [problem, agent.label, agent.settings() | {"network": network}, terms]
+    decisive += [each for each in (code, options) if each]
+    if _UNKNOWABLE in content:  # their names are all that tells two such objects apart
+        decisive += [setup.name, entry]
+    name = Path(setup.source).name if isinstance(setup.source, str) else setup.name
+    stem = re.sub(r"[^\w.=-]+", "-", f"{name}-{agent.label}")[:80]
+    return f"{stem}-{fingerprint(decisive)[:10]}"
+
+
+def _basis(plan: Plan, sources: Sources, home: Path, source: object, *, unknowable: bool) -> Basis:
+    references = source, plan.agent.network_reference, plan.agent.reference
+    named = (file_of(each)[0] for each in references if isinstance(each, str))
+    in_the_name = {str(file.resolve()) for file in named if file}
     keys = {file: path_from(home, file) for file in sources.digests if file not in in_the_name}
-    model, versions = problem.data, sources.packages | versions_for(problem, plan)
+    model, versions = plan.problem.data, sources.packages | versions_for(plan)
     del versions["python"]
     return Basis(
-        plan.agent.settings(),
-        asdict(problem.criterion),
+        plan.loaded.settings(),
+        asdict(plan.problem.criterion),
         model_digest(export_model(model)) if model else None,
         versions,
         {key: sources.digests[file] for file, key in keys.items()},
         {key for file, key in keys.items() if file in sources.certain},
         home,
+        reusable=not unknowable,
     )
-
-
-def _digest(reference: str) -> str | None:
-    file, attribute = file_of(reference)
-    return f"{digest(file)}{attribute}" if file else None
 
 
 def _said(error: BaseException) -> str:

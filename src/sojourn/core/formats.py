@@ -14,13 +14,20 @@ FORMAT_VERSION = 1
 RUN, SOLUTION, FIT = "run.json", "solution.json", "fit.json"
 SUBGOALS, COMPARISON = "subgoals.json", "comparison.json"
 REPLACEMENT = "replacement.json"
-TRIALS = "trials"
+TRIALS, FIGURES, REPORT = "trials", "figures", "report.html"
 KINDS = RUN, SOLUTION, FIT, REPLACEMENT, SUBGOALS, COMPARISON
+_ON_EVERY_PAGE = b'<link rel="icon" href="data:,">', b"<h2>To repeat it</h2>"
 
 
 def versions(*more: str) -> dict[str, str]:
     libraries = "sojourn", "numpy", "scipy", "numba", "gymnasium", *more
     return {"python": python_version()} | {each: version(each) for each in libraries}
+
+
+def is_report(path: Path) -> bool:
+    """Whether this is a page that Sojourn wrote, and so may replace."""
+    content = path.read_bytes() if path.is_file() else b""
+    return all(mark in content for mark in _ON_EVERY_PAGE)
 
 
 def write_versioned(path: Path, content: dict[str, Any]) -> None:

@@ -44,7 +44,7 @@ class ContinuousSolver:
     def __init__(self, model: SMDP, scan: Decisions, tolerance: float) -> None:
         self.model, self.d, self.tolerance = model, scan, tolerance
         self.actions = [model.action_of(row) for row in range(len(scan.cost))]
-        self.doomed, self.notes = np.zeros(scan.n_states, bool), [ASSUMPTION]
+        self.infinite, self.notes = np.zeros(scan.n_states, bool), [ASSUMPTION]
         self._iterations = 0
         self._action_rows, self._survey = ActionRows(model, scan.rate), Survey(model)
         everything = np.ones(len(model.rows), bool)
@@ -56,7 +56,7 @@ class ContinuousSolver:
             self._add_rows(self._survey.states[kinds], [actions[k] for k in kinds])
 
     def solve(self) -> Certified:
-        self.d, self.doomed = well_posed(self.model, self.d)
+        self.d, self.infinite = well_posed(self.model, self.d)
         best = self._settle_at_ends(self._add_rows_until_none_helps())
         if self._action_rows.failure:
             self.notes.append(
@@ -141,7 +141,7 @@ class ContinuousSolver:
 
     def _barring_traps(self, x: Iterate) -> Iterate:
         values, *rest = x.parts or [x.values]
-        return replace(x, parts=(np.where(self.doomed, np.inf, values), *rest))
+        return replace(x, parts=(np.where(self.infinite, np.inf, values), *rest))
 
     def _noise(self, x: Iterate, cost_weight: float = 1.0) -> Floats:
         """By how much two of each state's residuals may differ and still be equal."""

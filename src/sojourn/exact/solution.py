@@ -1,45 +1,86 @@
 """The result of `solve` and `evaluate`."""
 
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints, group_sums
-from sojourn.core.criterion import Criterion
-from sojourn.core.labels import json_action, label
+from sojourn.core.criterion import Criterion, Objective
+from sojourn.core.labels import json_action, label, parts_of
+from sojourn.core.storage import plain
 from sojourn.exact.bellman import bar_worse_gains, residuals
 from sojourn.exact.decisions import STOP, Decisions, Iterate
+from sojourn.exact.occupancy import time_shares
 from sojourn.model.actions import Mixture
 from sojourn.model.smdp import SMDP
+from sojourn.results.origin import Origin
+from sojourn.results.record import Json
+from sojourn.results.solution import SolutionRecord
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_MOST_SHARES = 10_000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:
-    """A policy with its exact worth. Amounts are costs or rewards, as the model's are."""
+    """A policy with its exact worth. Amounts are costs or rewards, as the model's are.
+
+    Attributes:
+        model: The model that was solved.
+        criterion: How its costs were added up.
+        error_bound: The most by which any gain (under the average) or value (otherwise) can be wrong.
+        notes: What you should know of the model or the answer.
+        method: In words, the algorithm that produced the answer.
+        iterations: The policy-improvement steps that it made on the whole model.
+    """
 
     model: SMDP
     criterion: Criterion
     error_bound: float
-    """The most by which any gain (average criterion) or value (otherwise) can be wrong."""
     notes: tuple[str, ...]
+    method: str
+    iterations: int
     _decisions: Decisions
     _iterate: Iterate
     _rows: Ints
     """Each state's row of the decisions, or STOP if it is terminal."""
     _actions: Sequence[Hashable]
     _row_action: Ints
-    _doomed: Bools
+    _infinite: Bools
     """The states whose total is infinite. The iterate stops in them."""
+    _origin: Origin | None = None
+    _find_optimum: "Callable[[], Solution | None] | None" = None
+    """Where this is not the best policy itself."""
+
+    def asked_as(
+        self, origin: Origin, find_optimum: "Callable[[], Solution | None] | None" = None
+    ) -> "Solution":
+        """A copy that knows what to say of its origin, and how to find the policy to set it beside."""
+        return replace(self, _origin=origin, _find_optimum=find_optimum)
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write what `--out` does, into a new folder."""
+        from sojourn.report.solution_folder import save_solution
+
+        return save_solution(self, folder)
+
+    def report(self, path: str | PathLike[str] | None = None) -> Path:
+        """Write the HTML page, by default as report.html, and return its path."""
+        from sojourn.report.solution_folder import report_solution
+
+        return report_solution(self, path)
 
     @property
-    def objective(self) -> str:
+    def objective(self) -> Objective:
+        """Whether amounts are costs or rewards."""
         return self.model.objective
 
     @property
@@ -64,8 +105,10 @@ class Solution:
     @cached_property
     def policy(self) -> "pd.Series":
         """The action in each state, or `{action: probability}`; None in a terminal state."""
+        from sojourn.exact.by_state import ByState
+
         actions = self._by_state("action", self._chosen())
-        return actions if (self._rows == STOP).any() else actions.infer_objects()
+        return actions if (self._rows == STOP).any() else ByState(actions.infer_objects())
 
     @property
     def score(self) -> float:
@@ -81,8 +124,6 @@ class Solution:
     @cached_property
     def time_shares(self) -> "pd.Series":
         """The share of time in each state from the start: long-run, discounted or until the end."""
-        from sojourn.exact.occupancy import time_shares
-
         start = np.bincount(self.model.start, minlength=len(self._rows)) / len(self.model.start)
         return self._by_state(
             "time_share", time_shares(self._decisions, self._iterate.policy, start)
@@ -92,13 +133,19 @@ class Solution:
         """A row for each state: its action, gain, value and share of time.
 
         A state that draws its action has a row for each, and there is then a `probability` column.
+        If states are named tuples, each of their fields has a column too.
         """
         import pandas as pd
 
+        from sojourn.exact.by_state import with_parts
+
         columns = [self.policy, self.gains, self.values, self.time_shares]
         frame = pd.concat([column for column in columns if column is not None], axis=1)
-        if not any(isinstance(action, Mixture) for action in self._actions):
-            return frame
+        if any(isinstance(action, Mixture) for action in self._actions):
+            frame = self._with_a_row_for_each_draw(frame)
+        return with_parts(frame, frame.index, parts_of(self.model.states), 0)
+
+    def _with_a_row_for_each_draw(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         mixtures = [a if isinstance(a, Mixture) else {a: 1.0} for a in self._chosen()]
         frame = frame.iloc[np.repeat(np.arange(len(frame)), list(map(len, mixtures)))].copy()
         frame["action"] = _objects([action for mixture in mixtures for action in mixture])
@@ -113,6 +160,8 @@ class Solution:
         """
         import pandas as pd
 
+        from sojourn.exact.by_state import with_parts
+
         d, x = self._decisions, self._iterate
         regret = np.maximum(residuals(d, x.values, x.gains)[0], 0) * d.unit
         if not x.one_gain:
@@ -122,11 +171,11 @@ class Solution:
         regret[chosen] = 0
         place = np.arange(len(state)) - d.first_row[state]
         of_model = place < np.diff(self.model.first_row)[state]
-        if self._doomed.any():
+        if self._infinite.any():
             rows = self.model.rows
-            risky = group_sums(self._doomed[rows.target].astype(float), rows.first) > 0
+            risky = group_sums(self._infinite[rows.target].astype(float), rows.first) > 0
             regret[np.flatnonzero(of_model)[risky]] = np.inf
-            regret[self._doomed[state]] = 0
+            regret[self._infinite[state]] = 0
         listed = np.flatnonzero(chosen | of_model)
         columns = {
             "state": self._index[state[listed]],
@@ -134,10 +183,30 @@ class Solution:
             "regret": regret[listed],
             "chosen": chosen[listed],
         }
-        return pd.DataFrame(columns).infer_objects()
+        frame = pd.DataFrame(columns).infer_objects()
+        return with_parts(frame, frame["state"], parts_of(self.model.states), 1)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+    @cached_property
+    def record(self) -> SolutionRecord:
+        """All that `--json` prints. For a policy that was given, this also finds the best one."""
+        states, start = self.model.states, self.model.start
+        origin = self._origin or Origin(time_unit=self.model.time_unit)
+        answer = self.to_dict()
+        answer["start"] = (
+            label(states[start[0]]) if len(start) == 1 else "the start states, on average"
+        )
+        if len(states) <= _MOST_SHARES:
+            answer["time_shares"] = dict(
+                zip(answer["values"], self.time_shares.tolist(), strict=True)
+            )
+        if best := self._find_optimum and self._find_optimum():
+            loss = self.model.sign * (self.score - best.score)
+            tied = loss <= self.error_bound + best.error_bound
+            answer |= plain({"optimal_score": best.score, "loss": 0.0 if tied else loss})
+        return SolutionRecord(**vars(origin), **answer, state_parts=parts_of(states))
+
+    def to_dict(self) -> Json:
+        """The answer itself, with the keys of `--json`."""
         names = [label(state) for state in self.model.states]
         gains = dict(zip(names, self._signed(self._iterate.gains).tolist(), strict=True))
         continuous = self.model.boxes
@@ -158,13 +227,16 @@ class Solution:
             },
             "error_bound": self.error_bound,
             "notes": list(self.notes),
+            "method": self.method,
+            "iterations": self.iterations,
+            "score": plain(self.score),
         }
 
     def _signed(self, costs: Floats) -> Floats:
         return self.model.sign * costs + 0.0  # adding 0 turns -0.0 into 0.0
 
     def _values(self) -> Floats:
-        values = np.where(self._doomed, np.inf, self._iterate.values)
+        values = np.where(self._infinite, np.inf, self._iterate.values)
         return self._signed(values if self.gain is None else values - values[0])
 
     def _chosen(self) -> np.ndarray:
@@ -174,14 +246,14 @@ class Solution:
 
     @cached_property
     def _index(self) -> "pd.Index":
-        import pandas as pd
+        from sojourn.exact.by_state import index_of
 
-        return pd.Index(self.model.states, name="state", tupleize_cols=False)
+        return index_of(self.model.states)
 
     def _by_state(self, name: str, column: np.ndarray) -> "pd.Series":
-        import pandas as pd
+        from sojourn.exact.by_state import ByState
 
-        return pd.Series(column, self._index, column.dtype, name)
+        return ByState(column, self._index, column.dtype, name)
 
     def __repr__(self) -> str:
         proviso = " if the search found each best action" if self.model.boxes else ""

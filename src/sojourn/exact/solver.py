@@ -1,10 +1,8 @@
 """The exact solver's entry: from a model and a criterion to a certified Solution."""
 
-from typing import Any
-
 import numpy as np
 
-from sojourn.core.criterion import Criterion, Terms
+from sojourn.core.criterion import NO_TERMS, Criterion, Terms
 from sojourn.core.errors import InputError, SolveError
 from sojourn.core.labels import label
 from sojourn.exact.decisions import Decisions, EndlessGain, Iterate
@@ -23,25 +21,8 @@ from sojourn.model.smdp import SMDP
 TOLERANCE = 1e-8
 
 
-def solve(
-    model: SMDP | Dynamics,
-    *,
-    discount_rate: float | str | None = None,
-    discount_factor: float | None = None,
-    terminal: Any = None,
-    tolerance: float = TOLERANCE,
-) -> Solution:
-    """The best policy, with a bound on the error of its gains or values.
-
-    The criterion is the long-run average per unit time, unless a discount is given. With
-    `terminal` states and no discount it is the total until one is reached. So it is with a
-    `discount_factor` of 1, if the model comes to rest for free. Raises SolveError if the bound
-    exceeds `tolerance` times the largest gain or value.
-    """
-    return solve_posed(
-        *pose_model(checked_model(model), Terms(discount_rate, discount_factor, terminal)),
-        tolerance,
-    )
+def solve_model(model: SMDP, terms: Terms = NO_TERMS, tolerance: float = TOLERANCE) -> Solution:
+    return solve_posed(*pose_model(model, terms), tolerance)
 
 
 def pose_model(model: SMDP, terms: Terms) -> tuple[SMDP, Criterion]:
@@ -65,7 +46,7 @@ def solve_posed(
     *,
     may_be_infinite: bool = False,
 ) -> Solution:
-    """`solve`, for the result of `SMDP.posed`."""
+    """The best policy of a model that has been posed. Raises SolveError if it cannot be certified."""
     if not 0 < tolerance < 1:
         raise InputError(f"The tolerance is {tolerance}; it must lie between 0 and 1.")
     actions, row_action, notes = model.actions, model.row_action, list(model.notes)
@@ -77,10 +58,10 @@ def solve_posed(
 
                 solver = ContinuousSolver(model, d, tolerance)
                 best = solver.solve()
-                d, doomed, actions = solver.d, solver.doomed, solver.actions
+                d, infinite, actions = solver.d, solver.infinite, solver.actions
                 row_action, notes = np.arange(len(actions)), notes + solver.notes
             else:
-                d, doomed = well_posed(model, d, may_be_infinite=may_be_infinite)
+                d, infinite = well_posed(model, d, may_be_infinite=may_be_infinite)
                 best = optimise(d, tolerance)
     except EndlessGain as loop:
         raise InputError(
@@ -96,10 +77,21 @@ def solve_posed(
             "are alike, give a small discount such as the rate 1e-9, or raise the tolerance."
         )
     _clear_false_signs(d, x)
-    notes += note_on_waiting(model, d, x.values, bound) + note_on_traps(model, doomed)
-    policy = np.where(doomed, d.first_row[:-1], resting_rows(d, x.policy))
+    notes += note_on_waiting(model, d, x.values, bound) + note_on_traps(model, infinite)
+    policy = np.where(infinite, d.first_row[:-1], resting_rows(d, x.policy))
     return Solution(
-        model, criterion, bound, tuple(notes), d, x, policy, actions, row_action, doomed
+        model,
+        criterion,
+        bound,
+        tuple(notes),
+        best.method,
+        best.iterations,
+        d,
+        x,
+        policy,
+        actions,
+        row_action,
+        infinite,
     )
 
 
@@ -110,7 +102,7 @@ def _clear_false_signs(d: Decisions, x: Iterate) -> None:
     np.clip(answer, low, high, out=answer)
 
 
-def checked_model(model: Any) -> SMDP:
+def checked_model(model: object) -> SMDP:
     if isinstance(model, Dynamics):
         return model.listed()
     if not isinstance(model, SMDP):

@@ -112,6 +112,10 @@ def features_of(dynamics: Dynamics, states: Sequence[Hashable]) -> np.ndarray:
         ) from None
 
 
+def has_own_features(model: SMDP) -> bool:
+    return bool(model.dynamics and model.dynamics.features)
+
+
 @lru_cache(maxsize=1)
 def feature_table(model: SMDP) -> np.ndarray:
     """The numeric parts of each state's label, a flag for each word, and in a small model, each state."""

@@ -8,6 +8,7 @@ An outcome's probability is Q_o without the discount, and its duration is the fi
 same discount. So the result is exact, but only at the rate for which it was compiled.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,42 +17,25 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
 from sojourn.core.arrays import Floats, Ints, offsets, owners
-from sojourn.core.criterion import Terminal, Terms
+from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
-from sojourn.exact.solver import checked_model
 from sojourn.model.durations import Durations
-from sojourn.model.dynamics import Dynamics
+from sojourn.model.option import Option
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP
-from sojourn.options.tables import Options, as_options, option_tables
+from sojourn.options.tables import option_tables
 from sojourn.policies.index import NO_ACTION, ModelIndex
 
 MAX_OUTCOMES = 50_000_000
 _NEGLIGIBLE = 1e-18
 
 
-def option_model(
-    model: SMDP | Dynamics,
-    options: Options,
-    *,
-    primitives: bool = False,
-    discount_rate: float | str | None = None,
-    discount_factor: float | None = None,
-    terminal: Terminal = None,
+def compile_options(
+    model: SMDP, options: Sequence[Option], terms: Terms, *, primitives: bool
 ) -> SMDP:
-    """The model with these options as its actions, for `solve` under this criterion.
-
-    Args:
-        model: A model with finitely many actions.
-        options: A list of options, or the subgoals or run that holds them.
-        primitives: Keep the model's own actions everywhere, and not only where no option can start.
-        discount_rate: The α of exp(-α t), or a text such as `8%/year`. The result holds only for it.
-        discount_factor: In place of the rate, the discount for each unit of time.
-        terminal: A state where the process ends, or a list of them.
-    """
-    model, options = checked_model(model), as_options(options)
-    model, criterion = model.posed(Terms(discount_rate, discount_factor, terminal))
+    """The model's own actions are kept if `primitives`, and otherwise only where no option can start."""
+    model, criterion = model.posed(terms)
     if model.boxes:
         raise InputError(
             f"{model.source}: options can be compiled only over finite sets of actions."

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from sojourn.core.arrays import Ints, members
-from sojourn.exact.solver import solve
+from sojourn.core.criterion import Terms
+from sojourn.exact.solver import solve_model
 from sojourn.model.option import Option
 from sojourn.model.smdp import SMDP
 from sojourn.options.exploration import Explorer
@@ -28,7 +29,7 @@ def reaching(explorer: Explorer, names: list[str], subgoal: int, area: Ints) -> 
     moves = sparse.csr_array((chance, (counts.row, place[counts.col])), (len(rows), end + 1))
     arrives = np.bincount(counts.row, chance * (counts.col == subgoal), len(rows))
     model = SMDP.from_arrays(moves, state_index=owner, actions=rows, reward=arrives)
-    best = solve(model, discount_rate=0.1 / np.sqrt(end), terminal=end, tolerance=1e-6)
+    best = solve_model(model, Terms(0.1 / np.sqrt(end), terminal=end), tolerance=1e-6)
     useful = (best.values > best.error_bound).to_numpy()
     policy = zip(inside[useful[:end]], best.policy[useful], strict=True)
     return Option(name, {names[state]: explorer.index.action_label(row) for state, row in policy})

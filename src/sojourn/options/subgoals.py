@@ -6,7 +6,8 @@ directions. Exploration goes on, in rounds that grow by half, until two in a row
 
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,7 @@ from sojourn.options.exploration import Explorer
 from sojourn.options.reaching import reaching
 from sojourn.options.regions import Bottleneck, bottlenecks, regions_of
 from sojourn.problems.problem import Problem
+from sojourn.results.subgoals import SubgoalsRecord
 
 MOST_STEPS = 50_000_000
 _FIRST_STEPS = 1000
@@ -31,30 +33,32 @@ _LEAST_VISITS = 10
 Survey = Explorer | ClusteredExplorer
 
 
-@dataclass(frozen=True, repr=False)
-class Subgoals:
-    subgoals: list[str]
-    """State labels. For vectors and images, the names of clusters."""
-    regions: dict[str, int]
-    """The region of each state that was seen."""
-    steps: int
-    stable: bool
-    """False if the steps ran out before two rounds agreed."""
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Subgoals(SubgoalsRecord):
+    """The bottlenecks that exploration found.
+
+    Attributes:
+        subgoals: State labels. For vectors and images, the names of clusters.
+        count: How many there are.
+        regions: The region of each state that was seen.
+        steps: How long exploration took.
+        stable: False if the steps ran out before two rounds agreed.
+        options: One that leads to each subgoal from the regions beside it. There are none for clusters.
+    """
+
     options: list[Option] = field(default_factory=list)
-    """One that leads to each subgoal from the regions beside it. None for clusters."""
-    points: dict[str, list[float]] = field(default_factory=dict)
-    """Each cluster's place along the two main directions of the observations."""
 
-    @property
-    def count(self) -> int:
-        return len(self.subgoals)
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write what `--out` does, into a new folder."""
+        from sojourn.report.subgoals_folder import save_subgoals
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        keys = "count", "subgoals", "steps", "stable", "regions"
-        return {key: getattr(self, key) for key in keys} | (
-            {"points": self.points} if self.points else {}
-        )
+        return save_subgoals(self, self.options, folder)
+
+    def report(self, path: str | PathLike[str] | None = None) -> Path:
+        """Write the HTML page, by default as report.html, and return its path."""
+        from sojourn.report.subgoals_folder import report_subgoals
+
+        return report_subgoals(self, path)
 
     def __repr__(self) -> str:
         return f"<Subgoals: {self.subgoals or 'none'}, after {self.steps:,} steps>"
@@ -67,16 +71,17 @@ def discover(
     explorer = ClusteredExplorer(problem, rng) if clustered else Explorer(problem, rng)
     with closing(explorer):
         seen, region, found, stable = _until_stable(explorer, most_steps)
+    points, options = None, []
     if isinstance(explorer, ClusteredExplorer):
         names = [f"cluster {state}" for state in range(explorer.counts.shape[1])]
-        more: dict[str, Any] = {"points": {names[i]: explorer.places[i].tolist() for i in seen}}
+        points = {names[i]: explorer.places[i].tolist() for i in seen}
     else:
         names = explorer.index.state_labels()
         areas = _areas(found, region).items()
-        more = {"options": [reaching(explorer, names, seen[k], seen[area]) for k, area in areas]}
+        options = [reaching(explorer, names, seen[k], seen[area]) for k, area in areas]
     subgoals = sorted({names[seen[each.state]] for each in found}, key=natural_key)
     regions = {names[state]: int(number) for state, number in zip(seen, region, strict=True)}
-    return Subgoals(subgoals, regions, explorer.steps, stable, **more)
+    return Subgoals(subgoals, regions, points, steps=explorer.steps, stable=stable, options=options)
 
 
 def _areas(found: list[Bottleneck], region: Ints) -> dict[int, Bools]:

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from functools import cached_property, partial
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
@@ -63,6 +65,24 @@ class Policy(ABC):
     def export(self) -> Checkpoint:
         """The arrays and plain values from which the agent's `restore_policy` makes it again."""
         return {}
+
+    def to_onnx(self, path: str | PathLike[str]) -> Path:
+        """For a network, write an ONNX file, which runs without Sojourn or PyTorch."""
+        raise InputError(
+            "Only the policy of a built-in network can be written as ONNX. A table of actions is in "
+            "the run's policy.csv."
+        )
+
+    def __getitem__(self, state: Hashable) -> object:
+        """If it was trained on a model, that model's own action in one of its own states."""
+        self.reset()
+        return self._trained_in.decide(self, state)
+
+    @cached_property
+    def _trained_in(self) -> ModelEnv:
+        if (model := self.find_model and self.find_model()) is None:
+            raise InputError("Only a policy trained on a model has policy[state]. Use policy.act.")
+        return self.env_of(model)
 
     # The rest is what problems ask of a policy. Your own seldom needs to change it.
 

@@ -9,7 +9,6 @@ from scipy import sparse
 from sojourn.core.budget import UNLIMITED
 from sojourn.core.criterion import Terms
 from sojourn.environments.grid_env import GridEnv
-from sojourn.environments.model_env import Layout
 from sojourn.environments.task import EnvMaker
 from sojourn.exact.solver import solve_posed
 from sojourn.experience.world import ModelWorld, World
@@ -21,6 +20,7 @@ from sojourn.problems.environment import EPISODIC_FACTOR
 from sojourn.problems.models import TOTAL, Solvable
 from sojourn.problems.score import Score
 from sojourn.simulation.player import STEPS
+from sojourn.spaces.description import Action, Env, Observation
 
 
 class Map(Solvable):
@@ -30,7 +30,6 @@ class Map(Solvable):
     def __init__(self, grid: Grid, goal: Cell | None, terms: Terms) -> None:
         """Without a goal, it can only be explored."""
         self.grid, self.goal, self.model = grid, goal, grid.model(goal)
-        self.discounts_returns = terms.has_discount
         if not terms.has_discount:
             terms = replace(terms, discount_factor=EPISODIC_FACTOR)
         make_env = partial(GridEnv, grid, goal) if goal else self.model.to_env
@@ -52,8 +51,10 @@ class Map(Solvable):
         arrival, _ = _episodes(MappingRule(fastest.policy).chain(self.model), self.grid.time_limit)
         return Score(arrival, fastest.score)
 
-    def layout(self) -> Layout | None:
-        return None
+    def in_own_terms(
+        self, env: Env, observation: Observation, action: Action
+    ) -> tuple[Observation, Action]:
+        return self.model.states[observation], self.model.actions[action]
 
     def world(self) -> World:
         limit = self.grid.time_limit if self.goal else UNLIMITED

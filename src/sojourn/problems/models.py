@@ -35,6 +35,7 @@ class Solvable(Problem):
     """What listed models and maps share: exact answers, and compiled steps."""
 
     model: SMDP
+    discounts_returns = True
 
     def optimum(self, tolerance: float = TOLERANCE) -> Solution:
         return solve_posed(self.model, self.criterion, tolerance)
@@ -55,7 +56,6 @@ class Solvable(Problem):
 
 class ListedModel(Solvable):
     kind = "model"
-    discounts_returns = True
 
     def __init__(self, model: SMDP, terms: Terms) -> None:
         self.model, criterion = pose_model(model, terms)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Hashable
 from contextlib import closing
+from copy import deepcopy
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import gymnasium as gym
@@ -10,6 +12,7 @@ import numpy as np
 
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
+from sojourn.environments.copies import Copies
 from sojourn.environments.model_env import Layout, ModelEnv
 from sojourn.environments.task import EnvMaker, Task
 from sojourn.exact.solution import Solution
@@ -23,10 +26,11 @@ from sojourn.model.smdp import SMDP
 from sojourn.policies.index import SpaceIndex, TableIndex
 from sojourn.policies.policy import Policy
 from sojourn.problems.score import Score
+from sojourn.results.estimate import Estimate
 from sojourn.simulation.episodes import NeverEnds
-from sojourn.simulation.estimate import Estimate, simulate
+from sojourn.simulation.estimate import simulate
 from sojourn.simulation.player import STEPS
-from sojourn.spaces.description import Env, Observation, describe
+from sojourn.spaces.description import Action, Env, Observation, describe
 
 _MOST_EPISODES = 100
 
@@ -91,6 +95,27 @@ class Problem(Task):
         """The policy in the form that acts here, and the environment that it understands."""
         return policy.in_environment(self), self.make_env
 
+    def env_for(self, policy: Policy) -> Env:
+        """An environment in which a policy that was trained here acts."""
+        return self.make_env() if self.own_model is None else policy.env_of(self.own_model)
+
+    def in_own_terms(
+        self, env: Env, observation: Observation, action: Action
+    ) -> tuple[Observation, Action]:
+        """The state and the action as the problem's author names them."""
+        if isinstance(env, ModelEnv):
+            return env.state, env.named(env.choices(env.state), action)
+        return deepcopy((observation, action))  # an environment may write into its own arrays
+
+    def separate_envs(self) -> None:
+        """So that evaluation cannot disturb the learner's episode, as it would with `lambda: env`."""
+        first, second = self.make_env(), self.make_env()
+        if first.unwrapped is second.unwrapped:
+            self.make_env = Copies(first)
+        else:
+            first.close()
+            second.close()
+
     # What training reports.
 
     def score(self, policy: Policy, seed: int = 0, trained_steps: int = STEPS) -> Score:
@@ -114,6 +139,7 @@ class Problem(Task):
     def best_score(self) -> Score:
         return Score(None)
 
+    @cached_property
     def layout(self) -> Layout | None:
         """What the observations and actions stand for, if the environment is a model's."""
         with closing(self.make_env()) as env:

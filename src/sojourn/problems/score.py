@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from sojourn.simulation.estimate import Estimate
+from sojourn.results.estimate import Estimate
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from sojourn.report.style import colour
+from sojourn.training.episode import Frame
 
 _WIDTH, _BORDER, _CAPTION = 360, 8, 22
-
-Frame = tuple[np.ndarray, int]
-"""An RGB image, and the option that acts next."""
 
 
 def with_trail(

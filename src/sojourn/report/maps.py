@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 
 from sojourn.model.grid import MOVES
+from sojourn.model.option import Option
 from sojourn.report.style import INK, MUTED, WALL, literal
+
+if TYPE_CHECKING:  # it would bring in Gymnasium, which `solve` does not need
+    from sojourn.policies.table import OptionPolicy
 
 _MOST_ARROWS = 3000
 
@@ -19,19 +24,19 @@ def option_maps(
     title: str,
     lines: Sequence[str],
     goal: Sequence[int],
-    policy: dict[str, Any],
+    policy: "OptionPolicy",
     usage: list[float],
 ) -> Figure:
     """A panel for each option. Dark arrows mark the cells where it is the one to start."""
-    count, cells = len(usage), cells_of(policy["states"])
+    count, cells = len(usage), cells_of(policy.names.model_states or ())
     note = "Dark arrows: where it is the option to start. White: where it is never used"
     figure, panels = _panels(f"{title}\n{note}", lines, count)
     for option, panel in enumerate(panels[:count]):
-        ending = policy["termination"][:, option]
+        ending = policy.termination[:, option]
         unused = ending == 1  # only where the option is unavailable, or was never tried
         image = draw_map(panel, lines, cells, np.where(unused, -1, ending), "YlOrBr", (0, 1.4))
-        moves = np.where(unused, -1, policy["choice"][:, option])
-        _arrows(panel, cells, moves, policy["first_option"] == option)
+        moves = np.where(unused, -1, policy.choice[:, option])
+        _arrows(panel, cells, moves, policy.first_option == option)
         _mark_ends(panel, lines, goal)
         panel.set_title(f"option {option + 1}: {usage[option]:.0%} of steps", fontsize=10)
     bar = figure.colorbar(
@@ -41,17 +46,17 @@ def option_maps(
     return figure
 
 
-def reusable_maps(lines: Sequence[str], options: list[dict[str, Any]]) -> Figure:
+def reusable_maps(lines: Sequence[str], options: Sequence[Option]) -> Figure:
     figure, panels = _panels("The options that another run can reuse", lines, len(options))
     floor = np.argwhere(np.array([list(line) for line in lines]) != "#")
     for option, panel in zip(options, panels, strict=False):
         draw_map(panel, lines, floor, np.zeros(len(floor)), "Greys", (0, 1))
-        _named_arrows(panel, option["policy"])
-        panel.set_title(literal(option["name"]), fontsize=10)
+        _named_arrows(panel, option.policy)
+        panel.set_title(literal(option.name), fontsize=10)
     return figure
 
 
-def _panels(title: str, lines: Sequence[str], count: int) -> tuple[Figure, Any]:
+def _panels(title: str, lines: Sequence[str], count: int) -> tuple[Figure, np.ndarray]:
     across = min(count, 4 if count > 6 or count == 4 else 3)
     down, side = math.ceil(count / across), max(2.9, min(len(lines[0]) / 9, 5))
     figure = Figure(
@@ -65,13 +70,13 @@ def _panels(title: str, lines: Sequence[str], count: int) -> tuple[Figure, Any]:
     return figure, panels
 
 
-def _named_arrows(axes: Axes, policy: Mapping[str, str]) -> None:
-    choice = np.array([list(MOVES).index(move) for move in policy.values()])
+def _named_arrows(axes: Axes, policy: Mapping[str, object]) -> None:
+    choice = np.array([list(MOVES).index(str(move)) for move in policy.values()])
     _arrows(axes, cells_of(policy), choice, np.ones(len(choice), bool))
 
 
 def policy_map(
-    title: str, lines: Sequence[str], goal: Sequence[int], policy: Mapping[str, Any]
+    title: str, lines: Sequence[str], goal: Sequence[int], policy: Mapping[str, object]
 ) -> Figure:
     figure, cells = Figure(figsize=(5.5, 5.5), layout="constrained"), cells_of(policy)
     axes, floor = figure.subplots(), np.vstack([cells, goal])
@@ -93,7 +98,7 @@ def draw_map(
     shades: np.ndarray,
     palette: str,
     span: tuple[float, float],
-) -> Any:
+) -> AxesImage:
     image = np.full((len(lines), len(lines[0])), np.nan)
     image[tuple(cells.T)] = shades
     axes.set_axis_off()

@@ -1,21 +1,25 @@
 """One HTML page that needs no other file, no script and no network."""
 
 from base64 import b64encode
-from collections.abc import Iterable
 from io import BytesIO
-from typing import Any
+from os import PathLike
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
-from sojourn.report.style import save
-from sojourn.report.words import Saved
+from sojourn.core.errors import InputError
+from sojourn.core.formats import REPORT, is_report
+from sojourn.core.storage import replacing
+from sojourn.report.style import Figures, save
+from sojourn.results.record import Json
 from sojourn.results.summary import SHORT_WORD, Summary, text
 
+MOST_ROWS, MOST_ROWS_TO_PRINT = 1000, 60
 _SETTINGS = (
     "problem",
     "criterion",
     "discount_rate",
+    "arguments",
     "terminal",
     "time_unit",
     "encoding",
@@ -25,6 +29,7 @@ _SETTINGS = (
     "seed",
     "steps",
     "episodes",
+    "eval_every",
 )
 _TEMPLATES = Environment(
     loader=PackageLoader("sojourn.report", ""),
@@ -35,19 +40,38 @@ _TEMPLATES = Environment(
 _TEMPLATES.tests["short"] = lambda cell: all(len(word) <= SHORT_WORD for word in cell.split())
 
 
-def page(
-    summary: Summary, figures: Iterable[tuple[str, Figure]], saved: Saved, gif: bytes | None
-) -> str:
-    """`saved` holds the settings and versions."""
+def write_page(
+    out: str | PathLike[str] | None,
+    summary: Summary,
+    figures: Figures,
+    saved: Json,
+    gif: bytes | None = None,
+) -> Path:
+    """`out` is a file or a folder. `saved` holds the settings and versions."""
+    target = Path(out or ".")
+    target = target / REPORT if target.is_dir() else target
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The page's name must end in .html, and {target} does not.")
+    if not target.parent.is_dir():
+        raise InputError(f"{target} cannot be written: there is no such folder.")
+    if target.exists() and not is_report(target):
+        raise InputError(
+            f"{target} already exists, and is not a page of Sojourn's. Choose another --out."
+        )
+    html = _html(summary, figures, saved, gif)
+    with replacing(target) as partial:
+        partial.write_text(html, "utf-8")
+    return target
+
+
+def _html(summary: Summary, figures: Figures, saved: Json, gif: bytes | None) -> str:
     images = []
     for name, figure in figures:
         save(figure, png := BytesIO())
         images.append((name, figure.get_label(), _data(png.getvalue(), "png")))
     if gif:
         images.append(("an episode, coloured by the option in force", "", _data(gif, "gif")))
-    settings: dict[str, Any] = {key: saved.get(key) for key in _SETTINGS} | saved.get(
-        "settings", {}
-    )
+    settings: Json = {key: saved.get(key) for key in _SETTINGS} | (saved.get("settings") or {})
     return _TEMPLATES.get_template("page.html").render(
         summary=summary,
         images=images,

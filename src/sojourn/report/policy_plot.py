@@ -1,7 +1,6 @@
 """A flat policy, drawn on its map, over states that are one or two numbers, or a short list of names."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,21 +10,21 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from sojourn.core.labels import coordinates
-from sojourn.report.maps import policy_map
 from sojourn.report.style import COLOURS, chart, colour, literal
+from sojourn.results.record import JsonAction
 from sojourn.results.summary import text
 
 _MOST_NAMES, _MOST_SLANTED = 40, 8
 _MOST_PIXELS = 10_000_000
 
 
-def policy_figure(name: str, about: Mapping[str, Any], policy: Mapping[str, Any]) -> Figure | None:
-    """None if the states cannot be laid out. Actions are labels, numbers or lists of numbers."""
+def policy_figure(
+    name: str, policy: Mapping[str, JsonAction], parts: Sequence[str] | None = None
+) -> Figure | None:
+    """None if the states cannot be laid out. `parts` names their coordinates."""
     title = f"{name}: the policy"
-    if about.get("map"):
-        return policy_map(title, about["map"], about["goal"], policy)
     actions = list(policy.values())
-    numeric = len({np.shape(a) for a in actions}) == 1 and not any(
+    numeric = len({np.asarray(a).shape for a in actions}) == 1 and not any(
         isinstance(a, str) for a in actions
     )
     if numeric:
@@ -35,12 +34,14 @@ def policy_figure(name: str, about: Mapping[str, Any], policy: Mapping[str, Any]
         place = {name: k for k, name in enumerate(names)}
         values = np.array([[place[text(action)]] for action in actions])
     points = np.array(coordinates(policy) or np.zeros((len(policy), 0)))
+    if parts and points.shape[1] not in (0, len(parts)):  # a part is itself a tuple
+        parts = None
     if points.shape[1] == 2:
-        return _over_a_plane(title, points, values, names)
+        return _over_a_plane(title, points, values, names, parts)
     if points.shape[1] != 1 and len(policy) > _MOST_NAMES:
         return None
 
-    figure, axes = chart(title, "state", "action")
+    figure, axes = chart(title, ", ".join(parts or ["state"]), "action")
     x = points[:, 0] if points.shape[1] == 1 else np.arange(len(policy))
     for side, column in enumerate(values.T):
         label = f"coordinate {side + 1}" if values.shape[1] > 1 else None
@@ -72,18 +73,23 @@ def _in_order(names: set[str]) -> list[str]:
 
 
 def _over_a_plane(
-    title: str, points: np.ndarray, values: np.ndarray, names: list[str]
+    title: str,
+    points: np.ndarray,
+    values: np.ndarray,
+    names: list[str],
+    parts: Sequence[str] | None,
 ) -> Figure | None:
     (xs, x), (ys, y) = (np.unique(side, return_inverse=True) for side in points.T)
     if len(xs) * len(ys) > _MOST_PIXELS:
         return None
+    across, up = parts or ("first coordinate of the state", "second coordinate")
     figure = Figure(figsize=(2.5 + 4 * values.shape[1], 4.6), layout="constrained")
     figure.suptitle(title, fontsize=11)
     panels: list[Axes] = figure.subplots(1, values.shape[1], squeeze=False)[0].tolist()
     for side, axes in enumerate(panels):
         image = np.full((len(ys), len(xs)), np.nan)
         image[y, x] = values[:, side]
-        axes.set(xlabel="first coordinate of the state", ylabel="second coordinate")
+        axes.set(xlabel=across, ylabel=up)
         for axis, places in ((axes.xaxis, xs), (axes.yaxis, ys)):
             axis.set_major_locator(MaxNLocator(integer=bool((places % 1 == 0).all())))
         if 0 < len(names) <= len(COLOURS):

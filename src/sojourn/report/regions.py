@@ -1,34 +1,38 @@
 """Regions and subgoals: on the map, at the clusters' places, or else as a ring of regions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from sojourn.report.maps import cells_of, draw_map
 from sojourn.report.style import INK, chart, literal
-from sojourn.report.words import Saved
+from sojourn.results.subgoals import Regions
 
 _MOST_NAMED = 30
 
 
-def region_figure(title: str, saved: Saved) -> Figure:
-    states, region = list(saved["regions"]), np.array(list(saved["regions"].values()))
-    if saved.get("map"):
+def region_figure(problem: str, found: Regions, lines: Sequence[str] | None) -> Figure:
+    """`lines` are those of the map, if the problem is one."""
+    title = f"{literal(problem)}: regions and subgoals"
+    states, region = list(found.regions), np.array(list(found.regions.values()))
+    if lines:
         figure, cells = Figure(figsize=(5.5, 5.7), layout="constrained"), cells_of(states)
         axes, points = figure.subplots(), cells[:, ::-1]
         axes.set_title(title, color=INK, fontsize=11)
-        draw_map(axes, saved["map"], cells, region % 12, "Set3", (-0.5, 11.5))
+        draw_map(axes, lines, cells, region % 12, "Set3", (-0.5, 11.5))
     else:
         figure, axes = chart(title, "first main direction", "second main direction")
-        points = np.array(list(saved["points"].values())) if saved.get("points") else _ring(region)
+        points = np.array(list(found.points.values())) if found.points else _ring(region)
         axes.scatter(points[:, 0], points[:, 1], s=25, color=colormaps["tab20"](region * 2 % 19))
-        if not saved.get("points"):
+        if not found.points:
             axes.set(aspect="equal")
             axes.set_axis_off()
     place = dict(zip(states, points, strict=True))
-    for name in saved["subgoals"]:
+    for name in found.subgoals:
         axes.plot(*place[name], "o", color="#dc2626", markeredgecolor="white", markersize=9)
-        if not saved.get("map") and len(saved["subgoals"]) <= _MOST_NAMED:
+        if not lines and len(found.subgoals) <= _MOST_NAMED:
             axes.annotate(
                 literal(name, 20), place[name], (5, 5), textcoords="offset points", fontsize=8
             )

@@ -1,6 +1,8 @@
 """An answer from simulation."""
 
 from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
 from typing import Self
 
 from sojourn.core.units import per
@@ -37,6 +39,18 @@ class Estimate(Record):
     unsettled: str | None = None
     gain: float | None = None
     origin: Origin = field(default=Origin(), compare=False)
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write what `--out` does, into a new folder."""
+        from sojourn.report.solution_folder import save_estimate
+
+        return save_estimate(self, folder)
+
+    def report(self, path: str | PathLike[str] | None = None) -> Path:
+        """Write the HTML page, by default as report.html, and return its path."""
+        from sojourn.report.solution_folder import report_estimate
+
+        return report_estimate(self, path)
 
     def to_dict(self) -> Json:
         own = {name: value for name, value in vars(self).items() if name != "origin"}

@@ -7,7 +7,7 @@ much of. With n runs, their standard error s and skewness γ, it reaches from th
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -16,34 +16,10 @@ from sojourn.core.arrays import Floats
 from sojourn.core.criterion import Objective
 from sojourn.environments.task import EnvMaker, Task
 from sojourn.policies.policy import Policy
+from sojourn.results.estimate import Estimate
 from sojourn.simulation.episodes import episodes
 from sojourn.simulation.long_run import FEWEST_STEPS, MOST_STEPS, long_runs
 from sojourn.simulation.player import STEPS, Player, Runs
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A score from simulation, in the problem's own costs or rewards."""
-
-    score: float
-    score_error: float | None
-    """The standard error, over independent runs. None unless steady."""
-    interval: tuple[float, float] | None
-    """The 95% interval. None unless steady."""
-    evaluation_episodes: int
-    episode_length: float | None
-    best_episode: float | None
-    measure: str
-    steady: bool = True
-    """If not, the score describes only the steps that were played, and may be far from the truth."""
-    unsettled: str | None = None
-    """Why it is not steady, and the remedy."""
-
-    def __repr__(self) -> str:
-        said = f"{self.measure} {self.score:.6g}"
-        if self.interval is None:
-            return f"<Estimate, not steady: {said} so far. {self.unsettled}>"
-        return "<Estimate: {}, steady, 95% interval {:.6g} to {:.6g}>".format(said, *self.interval)
 
 
 def simulate(
@@ -74,7 +50,8 @@ def simulate(
             must_end = discounted and task.criterion.name == "total"
             runs = episodes(player, steps, most_steps, most_runs, must_end=must_end)
     measure = "{} per unit time" if average else "discounted {}" if rate else "{} per episode"
-    return estimate_from(runs, task.objective, measure, episodic=task.episodic)
+    estimate = estimate_from(runs, task.objective, measure, episodic=task.episodic)
+    return replace(estimate, gain=estimate.score) if average and estimate.steady else estimate
 
 
 def estimate_from(runs: Runs, objective: Objective, measure: str, *, episodic: bool) -> Estimate:

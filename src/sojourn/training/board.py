@@ -8,9 +8,8 @@ import numpy as np
 from sojourn.agents.learner import Metrics
 from sojourn.core.extras import require
 from sojourn.core.storage import replacing
-from sojourn.training.run import Run
+from sojourn.training.folder import TENSORBOARD, RunFolder
 
-FOLDER = "tensorboard"
 _MOST_POINTS = 1000
 _NOT_CURVES = "step", "episode", "iteration", "seed", "options"
 
@@ -33,13 +32,17 @@ class Board:
                 self.writer.add_scalar(name, values[part].mean(), steps[part[-1]])
         self.writer.flush()
 
+    def add_evaluations(self, evaluations: Metrics) -> None:
+        self.add({"step": evaluations["step"], "evaluation": evaluations["score"]})
+
     def close(self) -> None:
         self.writer.close()
 
 
-def export(run: Run) -> Path:
+def export(run: RunFolder) -> Path:
     """Write a finished run's logs, unless it has them."""
-    if not (run.path / FOLDER).exists() and run.result:
-        with replacing(run.path / FOLDER) as partial, closing(Board(partial)) as logs:
+    if not (run.path / TENSORBOARD).exists() and run.result:
+        with replacing(run.path / TENSORBOARD) as partial, closing(Board(partial)) as logs:
             logs.add(run.metrics)
-    return run.path / FOLDER
+            logs.add_evaluations(run.evaluations)
+    return run.path / TENSORBOARD

@@ -1,16 +1,15 @@
-"""The metrics file. A checkpoint records its length, and resuming cuts it back to that."""
+"""A run's tables of numbers. A checkpoint records their lengths, and resuming cuts them back to that."""
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from sojourn.agents.learner import Metrics
-from sojourn.core.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
+from sojourn.core.errors import InputError, TrainingError
+from sojourn.results.manifest import Manifest
+from sojourn.results.run import RunResult
 
 
 class MetricsFile:
@@ -20,13 +19,22 @@ class MetricsFile:
             raise InputError(f"{path} is damaged: it is shorter than the checkpoint recorded.")
         os.truncate(path, length)
         self.path, self.length = path, length
+        with path.open() as file:
+            self.columns = file.readline().strip().split(",") if length else []
 
     def append(self, metrics: Metrics) -> None:
         if not metrics:
             return
-        rows = zip(*(np.asarray(column).tolist() for column in metrics.values()), strict=True)
+        self.columns = self.columns or list(metrics)
+        if metrics.keys() != set(self.columns):
+            raise TrainingError(
+                f"The learner's metrics were {self.columns}, and are now {[*metrics]}."
+            )
+        rows = zip(
+            *(np.asarray(metrics[name], float).tolist() for name in self.columns), strict=True
+        )
         line = ",".join(["%.12g"] * len(metrics)) + "\n"
-        header = "" if self.length else ",".join(metrics) + "\n"
+        header = "" if self.length else ",".join(self.columns) + "\n"
         with self.path.open("ab") as file:
             self.length += file.write((header + "".join(line % row for row in rows)).encode())
 
@@ -37,12 +45,31 @@ class MetricsFile:
         return self.length
 
 
-def read_metrics(path: Path) -> "pd.DataFrame":
-    import pandas as pd
-
+def read_metrics(path: Path) -> pd.DataFrame:
     try:
         return pd.read_csv(path)
     except pd.errors.EmptyDataError:
         return pd.DataFrame({"step": []})
     except (OSError, ValueError) as error:
         raise InputError(f"{path} is missing or damaged: {error}") from None
+
+
+def training_values(metrics: pd.DataFrame, manifest: Manifest) -> tuple[str, pd.Series]:
+    """What a learning curve shows, and its value in each row."""
+    objective = manifest.objective
+    if manifest.counts_iterations:
+        return f"{objective} of the actor's policy, exact", metrics["score"]
+    if manifest.map:
+        return "steps per episode, while exploring", metrics["length"]
+    amount = metrics["return"] * (-1 if objective == "cost" else 1)
+    if manifest.episodic:
+        return f"{objective} per episode, while exploring", amount
+    return f"{objective} per unit time, while exploring", amount / metrics["time"]
+
+
+def evaluation_values(
+    evaluations: pd.DataFrame, manifest: Manifest, result: RunResult
+) -> tuple[str, pd.Series]:
+    """Likewise for the periodic evaluations."""
+    values = evaluations["episode_length" if manifest.map else "score"]
+    return f"{result.judged_by(manifest)}, evaluated", values

@@ -1,142 +1,179 @@
-"""A run folder, as it is read back. `docs/formats.md` describes its files."""
+"""A run, as the user holds it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Self
 
-from pydantic import BaseModel, ValidationError
+import pandas as pd
 
-from sojourn.core.budget import Budget
-from sojourn.core.criterion import Criterion
+from sojourn.agents.agent import Agent
+from sojourn.agents.catalogue import AgentLike
+from sojourn.core.budget import Budget, check_seed
 from sojourn.core.errors import InputError
-from sojourn.core.formats import RUN, read_versioned
-from sojourn.core.reading import AS_IT_IS, Reading
-from sojourn.core.storage import read_json
-from sojourn.policies.stored import OwnCode, StoredPolicy
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from sojourn.model.option import Option
-
-METRICS = "metrics.csv"
-CHECKPOINT = "checkpoint.safetensors"
-INHERITED = "inherited.safetensors"
-GIF = "episode.gif"
-MODEL = "model.safetensors"
-POLICY = "policy.safetensors"
-RESULT = "result.json"
+from sojourn.core.storage import copy_folder, locked
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.option import Option
+from sojourn.model.smdp import SMDP
+from sojourn.policies.policy import Policy
+from sojourn.policies.stored import NEEDS_THE_AGENT, NO_CODE, OwnCode, StoredPolicy
+from sojourn.problems.loading import Source
+from sojourn.problems.problem import Problem
+from sojourn.results.manifest import Manifest
+from sojourn.training.episode import trace
+from sojourn.training.evaluations import read_best
+from sojourn.training.folder import BEST, IN_USE, POLICY, RunFolder
+from sojourn.training.reload import agent_of, has_own_copy, problem_of
 
 
-class Manifest(BaseModel):
-    """All that was asked for, with nothing left to defaults."""
+class Run(RunFolder):
+    """A view of a run's folder, from `train`, `resume` or `Run.open`.
 
-    problem: str
-    reference: str | None
-    """What `load` turns into the problem, if a name was given."""
-    map: list[str] | None
-    goal: tuple[int, int] | None
-    terminal: list[str]
-    criterion: Criterion
-    episodic: bool
-    objective: Literal["cost", "reward"]
-    agent: str
-    settings: dict[str, Any]
-    seed: int
-    steps: int | None
-    episodes: int | None
-    versions: dict[str, str]
-    average_by_default: bool = False
-    """Nobody asked for the average, so it holds only while the problem is not seen to end."""
-    reading: Reading = AS_IT_IS
-    time_unit: str | None = None
-    sources: dict[str, dict[str, str]] | None = None
-    """For the `problem` and the `network`, the SHA-256 of each of the user's files behind it."""
+    Attributes:
+        path: The folder.
+        manifest: All that was asked for, with nothing left to defaults.
+        agent: The agent, if this process trained the run or `open` was given it.
+        problem: The problem, if this process trained the run.
+    """
 
-    @property
-    def budget(self) -> Budget:
-        return Budget.of(self.steps, self.episodes)
-
-
-@dataclass(frozen=True)
-class Run:
-    path: Path
-    manifest: Manifest
-    network: Any = None
-    """The user's own network, known only in the process that trained it."""
+    def __init__(
+        self,
+        path: Path,
+        manifest: Manifest,
+        agent: Agent | None = None,
+        problem: Problem | None = None,
+    ) -> None:
+        super().__init__(path, manifest)
+        self.agent, self.problem = agent, problem
 
     @classmethod
-    def open(cls, path: str | PathLike[str]) -> Self:
-        """Read a run folder. Nothing in it is imported or executed."""
-        file = Path(path) / RUN
-        if not file.is_file():
-            raise InputError(f"{path} is not a run folder: it has no {RUN}.")
-        content = read_versioned(file)
-        try:
-            return cls(Path(path), Manifest.model_validate(content))
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"{file} is damaged: {first['loc'][0]}: {first['msg']}.") from None
+    def open(
+        cls,
+        path: str | PathLike[str],
+        agent: AgentLike | None = None,
+        network: Callable[..., object] | str | None = None,
+    ) -> Self:
+        """Read a run's folder. Nothing that it names is imported or executed.
 
-    @property
-    def finished(self) -> bool:
-        return (self.path / RESULT).is_file()
-
-    def _final(self, name: str) -> Path:
-        if not self.finished:
-            raise InputError(
-                f"{self.path} has not finished. Continue it: sojourn resume {self.path}"
+        Args:
+            path: The folder.
+            agent: Your own agent, if the run's policy needs its code.
+            network: Likewise your own network: the module, a function that makes it, or `file.py:name`.
+        """
+        run = super().open(path)
+        if agent is not None or network is not None:
+            if run.manifest.own_agent and agent is None:
+                raise InputError(NEEDS_THE_AGENT)
+            run.agent = agent_of(run, agent)
+            run.agent = (
+                run.agent if network is None else run.agent.changed(network=network).loaded()
             )
-        return self.path / name
+        return run
+
+    def refresh(self) -> None:
+        """Forget what has been read, as when another process has since extended the run."""
+        kept = {"path": self.path, "agent": self.agent, "problem": self.problem}
+        manifest = RunFolder.open(self.path).manifest
+        if manifest.settings != self.manifest.settings:
+            kept["agent"] = self.agent and self.agent.extended(manifest.budget)
+        vars(self).clear()
+        vars(self).update(kept, manifest=manifest)
 
     @cached_property
-    def result(self) -> dict[str, Any]:
-        """What `train --json` prints."""
-        return read_json(self._final(RESULT)) | {"run": str(self.path)}
-
-    @property
-    def score(self) -> float | None:
-        return self.result["score"]
+    def policy(self) -> Policy:
+        """The trained policy. Call `reset()` at the start of an episode, then `act(observation)`."""
+        self._final(POLICY)
+        return self._loaded(self.stored_policy, self._own_code)
 
     @cached_property
-    def policy(self) -> Any:
-        """Call `reset()` at the start of an episode and `act(observation)` at each step."""
-        return self.policy_with(self.network)
+    def best_policy(self) -> Policy:
+        """The policy that scored best in the periodic evaluations. It need not wait for the run's end."""
+        if not (self.path / BEST).exists():
+            raise InputError(f"{self.path} has kept no best policy. Train with eval_every.")
+        return self._loaded(read_best(self.path / BEST)[1], self._own_code)
 
-    def policy_with(self, network: Any) -> Any:
+    def policy_with(self, network: Callable[..., object]) -> Policy:
         """The policy of a run that used your own network: the module, or the function that makes it."""
-        return self.stored_policy.load(OwnCode(network))
-
-    @cached_property
-    def stored_policy(self) -> StoredPolicy:
-        return StoredPolicy.read(self._final(POLICY))
+        self._final(POLICY)
+        return self._loaded(self.stored_policy, self._own_code._replace(network=network))
 
     @property
-    def options(self) -> "list[Option]":
+    def options(self) -> list[Option]:
         """What `options_from` takes: the options to the subgoals if any were found, else the trained ones."""
+        self._final(POLICY)
         table = self.stored_policy.option_table
         return self.stored_policy.reusable or (table.options if table else [])
 
-    @property
-    def metrics(self) -> "pd.DataFrame":
-        """A row for each episode, or for each of the actor's iterations."""
-        from sojourn.training.metrics import read_metrics
+    def trace(
+        self, problem: "Source | None" = None, seed: int = 0, steps: int = 1000
+    ) -> pd.DataFrame:
+        """Play one episode, and list its steps.
 
-        return read_metrics(self.path / METRICS)
+        Args:
+            problem: Needed only if the run was opened from disk, and its problem is code.
+            seed: Seeds the episode.
+            steps: The most to play.
+
+        Returns:
+            A row for each step: `state`, `action`, `reward` or `cost`, `duration` and `terminated`. With
+            options also `option`, counted from 0; `started`, whether it began at this step; and
+            `ending_chance`, the chance that it ends where this step leads.
+        """
+        limit = Budget.of(steps, None).steps
+        return trace(self._to_play(problem), self.policy, check_seed(seed), limit)
+
+    def gif(self, problem: "Source | None" = None, seed: int = 0) -> Path:
+        """Play an episode, coloured by the option in force, into `episode.gif`. Later reports show it.
+
+        Args:
+            problem: Needed only if the run was opened from disk, and its problem is code.
+            seed: Seeds the episode.
+        """
+        from sojourn.report.run_folder import animate
+
+        return animate(self, self._to_play(problem), self.policy, check_seed(seed))
+
+    def to_onnx(self, path: str | PathLike[str]) -> Path:
+        """Write the network policy as an ONNX file, which runs without Sojourn or PyTorch."""
+        return self.policy.to_onnx(path)
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Copy the run into a new folder, as before extending it."""
+        with locked(self.path, IN_USE):
+            return copy_folder(self.path, Path(folder))
 
     def report(self, out: str | PathLike[str] | None = None) -> Path:
-        """Write the run's HTML page, and return its path."""
-        from sojourn.report.folders import write_report
+        """Write the HTML page, by default as report.html in the run's folder, and return its path."""
+        from sojourn.report.run_folder import report_run
 
-        return write_report(self.path, out)
+        return report_run(self, out)
 
-    def gif(self, problem: Any = None, seed: int = 0) -> Path:
-        """Play an episode, coloured by the option in force, into `episode.gif`. Later reports show it."""
-        from sojourn.training.episode import film
+    @property
+    def _own_code(self) -> OwnCode:
+        return self.agent.own_code() if self.agent else NO_CODE
 
-        return film(self, problem, seed)
+    def _loaded(self, stored: StoredPolicy, own: OwnCode) -> Policy:
+        policy = stored.load(own)
+        policy.find_model = self._model
+        return policy
+
+    def _model(self) -> SMDP | Dynamics | None:
+        return self._to_play(None).own_model
+
+    def _to_play(self, given: "Source | None") -> Problem:
+        if given is None and self.problem:
+            return self.problem
+        reference = self.manifest.reference or ""
+        if given is None and ":" in reference and not has_own_copy(self):
+            raise InputError(
+                f"Playing this run would execute {reference}. To allow that, give it as --problem."
+            )
+        return problem_of(self, given, lists_states=False)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Path, Manifest, Agent | None]]:
+        """Without the problem, which may be large or hold a lambda."""
+        return type(self), (self.path, self.manifest, self.agent)
 
     def __repr__(self) -> str:
         state = f"score {self.score}" if self.finished else "unfinished"

@@ -21,7 +21,7 @@ from scipy import sparse
 from sojourn.core.arrays import Bools, Floats, Ints, group_sums, owners
 from sojourn.core.criterion import Criterion, Terms
 from sojourn.core.errors import InputError
-from sojourn.exact.solver import solve, solve_posed
+from sojourn.exact.solver import solve_model, solve_posed
 from sojourn.model.rows import Embedded
 from sojourn.model.smdp import SMDP
 from sojourn.policies.policy import Policy
@@ -94,7 +94,7 @@ class UniformizedChain:
     @cached_property
     def stationary(self) -> Floats:
         """π."""
-        solution = solve(self._as_model(np.sqrt(np.arange(len(self.performance)))))
+        solution = solve_model(self._as_model(np.sqrt(np.arange(len(self.performance)))))
         if solution.gain is None:
             raise InputError("Potentials need a policy with one recurrent class; this has several.")
         return solution.time_shares.to_numpy()

@@ -182,9 +182,7 @@ class OptionSearch(Learner):
             return policy
         policy.reusable = [Option(**each) for each in survey["options"]]
         if self.agent.estimate != "visits":
-            policy.regions = Regions(
-                survey["subgoals"], survey["regions"], survey.get("points", {})
-            )
+            policy.regions = Regions(survey["subgoals"], survey["regions"], survey.get("points"))
         return policy
 
     def summary(self) -> dict[str, object]:

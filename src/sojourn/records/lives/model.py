@@ -15,7 +15,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from sojourn.core.arrays import Floats
-from sojourn.exact.solver import solve
+from sojourn.core.criterion import Terms
+from sojourn.exact.solver import solve_model
 from sojourn.model.actions import Interval
 from sojourn.model.dynamics import Outcome
 from sojourn.model.smdp import SMDP
@@ -42,7 +43,7 @@ class AgeReplacement:
             actions=Interval(low / high, 1.0),
             start=["new"],
         )
-        solution = solve(model, discount_rate=self._rate * high, tolerance=1e-7)
+        solution = solve_model(model, Terms(self._rate * high), tolerance=1e-7)
         return float(solution.policy["new"]) * high
 
     def cycle(self, ages: Floats) -> tuple[Floats, Floats]:

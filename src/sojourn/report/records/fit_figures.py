@@ -90,7 +90,7 @@ def _policy(fit: SavedFit) -> Figure | None:
     counted = all(row.stays is not None for row in rows)
     if not (counted and len(rows) <= _MOST_BARS and len(actions) <= len(COLOURS)):
         words = {state: action_words(action) for state, action in fit.policy.items()}
-        return policy_figure("Advice", {}, words)
+        return policy_figure("Advice", words)
     caption = "The colour is the advice, and the bar is how often the records show it being taken."
     height = 1.3 + 0.22 * (len(rows) + len(actions) / 2)
     figure, axes = panel(

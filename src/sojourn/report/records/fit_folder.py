@@ -6,11 +6,12 @@ from pathlib import Path
 from sojourn.core.formats import FIT, versions, write_versioned
 from sojourn.core.storage import filling, plain, refuse_if_used
 from sojourn.records.logs.result import Fit
-from sojourn.report.folders import write_unsaved_page
+from sojourn.report.page import MOST_ROWS_TO_PRINT, write_page
 from sojourn.report.records.fit_figures import fit_figures
+from sojourn.report.records.fit_words import fit_summary
 from sojourn.report.records.saved_fit import SavedFit
 from sojourn.report.style import save_all
-from sojourn.report.words import Saved
+from sojourn.results.record import Json
 from sojourn.sheets.writer import write_csv
 
 
@@ -27,8 +28,13 @@ def save_fit(fit: Fit, folder: str | PathLike[str]) -> Path:
 
 
 def report_fit(fit: Fit, path: str | PathLike[str] | None = None) -> Path:
-    return write_unsaved_page(FIT, _saved(fit), path)
+    return fit_page(_saved(fit), path)
 
 
-def _saved(fit: Fit) -> Saved:
+def fit_page(saved: Json, out: str | PathLike[str] | None) -> Path:
+    fit = SavedFit.of(saved)
+    return write_page(out, fit_summary(fit, MOST_ROWS_TO_PRINT), fit_figures(fit), saved)
+
+
+def _saved(fit: Fit) -> Json:
     return plain(fit.to_dict() | {"settings": fit.settings, "versions": versions()})

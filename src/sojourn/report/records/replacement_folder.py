@@ -5,15 +5,17 @@ from os import PathLike
 from pathlib import Path
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from sojourn.core.formats import REPLACEMENT, versions, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
 from sojourn.records.lives.result import Advice, Due, Replacement
-from sojourn.report.folders import write_unsaved_page
+from sojourn.report.page import MOST_ROWS_TO_PRINT, write_page
 from sojourn.report.records.replacement_figures import replacement_figures
 from sojourn.report.records.replacement_tables import DUE, GROUPS, due_units
+from sojourn.report.records.replacement_words import replacement_summary
 from sojourn.report.style import save_all
-from sojourn.report.words import Saved
+from sojourn.results.record import Json
 from sojourn.sheets.writer import write_csv
 
 
@@ -30,10 +32,16 @@ def save_replacement(result: Replacement, folder: str | PathLike[str]) -> Path:
 
 
 def report_replacement(result: Replacement, path: str | PathLike[str] | None = None) -> Path:
-    return write_unsaved_page(REPLACEMENT, _saved(result), path)
+    return replacement_page(_saved(result), path)
 
 
-def _saved(result: Replacement) -> Saved:
+def replacement_page(saved: Json, out: str | PathLike[str] | None) -> Path:
+    result = TypeAdapter(Replacement).validate_python(saved)
+    summary = replacement_summary(result, MOST_ROWS_TO_PRINT)
+    return write_page(out, summary, replacement_figures(result), saved)
+
+
+def _saved(result: Replacement) -> Json:
     return result.to_dict() | {"settings": result.settings, "versions": versions()}
 
 

@@ -1,0 +1,74 @@
+"""The folder and the page of `solve` and `evaluate`."""
+
+from os import PathLike
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from sojourn.core.formats import SOLUTION, versions, write_versioned
+from sojourn.core.storage import filling, refuse_if_used
+from sojourn.exact.solution import Solution
+from sojourn.report.maps import policy_map
+from sojourn.report.page import MOST_ROWS, write_page
+from sojourn.report.policy_plot import policy_figure
+from sojourn.report.style import Figures, literal, save_all
+from sojourn.results.estimate import Estimate
+from sojourn.results.record import Json
+from sojourn.results.solution import SolutionRecord
+from sojourn.results.summary import action_text
+from sojourn.sheets.writer import write_csv
+
+
+def save_solution(solution: Solution, folder: str | PathLike[str]) -> Path:
+    refuse_if_used(folder := Path(folder))
+    record = solution.record
+    with filling(folder) as stage:
+        write_csv(solution.to_frame().reset_index(), stage / "policy.csv")
+        write_csv(solution.regrets(), stage / "regrets.csv")
+        save_all(solution_figures(record), stage)
+        write_versioned(stage / SOLUTION, _saved(record))
+    return folder
+
+
+def save_estimate(estimate: Estimate, folder: str | PathLike[str]) -> Path:
+    refuse_if_used(folder := Path(folder))
+    with filling(folder) as stage:
+        write_versioned(stage / SOLUTION, _saved(estimate))
+    return folder
+
+
+def report_solution(solution: Solution, out: str | PathLike[str] | None) -> Path:
+    return _page(solution.record, _saved(solution.record), out)
+
+
+def report_estimate(estimate: Estimate, out: str | PathLike[str] | None) -> Path:
+    return _page(estimate, _saved(estimate), out)
+
+
+def solution_page(saved: Json, out: Path) -> Path:
+    """An exact answer and a simulated one share the name of their file."""
+    record: SolutionRecord | Estimate = TypeAdapter(SolutionRecord | Estimate).validate_python(
+        saved
+    )
+    return _page(record.from_dict(saved) if isinstance(record, Estimate) else record, saved, out)
+
+
+def _page(record: SolutionRecord | Estimate, saved: Json, out: str | PathLike[str] | None) -> Path:
+    figures = solution_figures(record) if isinstance(record, SolutionRecord) else iter(())
+    return write_page(out, record.summary(MOST_ROWS), figures, saved)
+
+
+def _saved(record: SolutionRecord | Estimate) -> Json:
+    return record.to_dict() | {"versions": versions()}
+
+
+def solution_figures(record: SolutionRecord) -> Figures:
+    name, policy = literal(record.problem), record.policy
+    draws = any(isinstance(action, dict) for action in policy.values())
+    if draws:
+        policy = {state: action_text(action) for state, action in policy.items()}
+    # Arrows can show single moves, but not options or draws.
+    if record.map and record.goal and not (draws or record.options):
+        yield "policy", policy_map(f"{name}: the policy", record.map, record.goal, policy)
+    elif policy and (figure := policy_figure(name, policy, record.state_parts)):
+        yield "policy", figure
