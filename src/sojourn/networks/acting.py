@@ -1,4 +1,4 @@
-"""Choosing options and actions from a network's outputs, on the host, for many copies at once."""
+"""Choosing options and actions from a network's outputs, in NumPy, for a batch of environments."""
 
 import numpy as np
 
@@ -12,9 +12,10 @@ FORBIDDEN = -1e9
 def choose_options(
     values: Floats, endings: Floats | None, previous: Ints, epsilon: float, rng: np.random.Generator
 ) -> tuple[Ints, Bools]:
-    """The option in force once `previous` has had its chance to end here, and whether it is new.
+    """The option that each environment follows next, and whether it has just been chosen.
 
-    `values` and `endings` are by copy and option. A lone option has no `endings`.
+    The `previous` option ends with its chance in `endings`, and a new one is then chosen ε-greedily
+    by `values`. Both have the shape (environments, options). With one option, `endings` is None.
     """
     copies, count = values.shape
     if endings is None:
@@ -28,7 +29,10 @@ def choose_options(
 def choose_actions(
     policies: Floats, spreads: Floats | None, masks: Bools | None, rng: np.random.Generator | None
 ) -> np.ndarray:
-    """From each copy's own logits, or its means and spreads. Without `rng`, the likeliest."""
+    """Sample an action for each environment, or without `rng` take the likeliest.
+
+    `policies` holds logits, or with `spreads` (standard deviations) the means of Gaussians.
+    """
     if spreads is not None:
         return (
             policies

@@ -10,7 +10,7 @@ from sojourn.core.errors import InputError
 
 
 class NotEnoughMemory(InputError, MemoryError):
-    """On this machine. Another may have more."""
+    """The settings need more memory than this machine has free."""
 
 
 def device_named(name: str) -> torch.device:
@@ -20,7 +20,7 @@ def device_named(name: str) -> torch.device:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is far slower than float32."""
+    """Whether the hardware supports bfloat16. Emulated, it is far slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
@@ -40,7 +40,10 @@ def require_memory(size: int, what: str, remedy: str) -> None:
 
 @contextmanager
 def computing(threads: int) -> Iterator[None]:
-    """Set PyTorch's threads for a while, and flush the tiny numbers that slow dead units' updates."""
+    """Set PyTorch's number of threads inside the block, and round denormal numbers to zero.
+
+    The optimiser's averages for a dead unit decay into denormals, on which a CPU is slow.
+    """
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)

@@ -1,6 +1,9 @@
-"""The heads: action values for DQN; and for Option-Critic, of which PPO is the case of one option."""
+"""The networks of DQN, Actor-Critic and Option-Critic: each a trunk with a linear head.
 
-from typing import Any, NamedTuple
+PPO uses Option-Critic's network with one option.
+"""
+
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -12,10 +15,16 @@ from sojourn.spaces.encoding import Decoder, Encoder
 
 _FIRST_TERMINATION_LOGIT = -2.0
 _OWN_SHARE = 0.5
+"""The weight of an option's own part of the outputs, beside 1 for the shared part."""
 _SCALE_MEMORY = 0.9
+"""The decay, at each update, of the running mean and variance of the returns."""
+
+Array = TypeVar("Array", Tensor, np.ndarray)
 
 
 class QNetwork(nn.Module):
+    """One output for each action or axis of a box: DQN's values, or an actor's logits or point."""
+
     def __init__(
         self,
         encoder: Encoder,
@@ -34,7 +43,10 @@ class QNetwork(nn.Module):
 
 
 class ActorAndCritic(nn.Module):
-    """Two networks, with an activation that is smooth and unbounded, as a queue's potentials are."""
+    """An actor, and a separate critic that estimates the potentials (relative values).
+
+    Both use SiLU, because potentials such as a queue's are smooth and unbounded.
+    """
 
     def __init__(
         self, encoder: Encoder, decoder: Decoder, hidden: int, own: OwnNetwork | None = None
@@ -47,7 +59,7 @@ class ActorAndCritic(nn.Module):
         initialise(self.head, 1e-3)
 
     def potentials(self, rows: Tensor) -> Tensor:
-        """In multiples of `unit`."""
+        """The critic's estimate for each observation, in multiples of `unit`."""
         return self.head(self.trunk(rows)).squeeze(1)
 
     def observe(self, rows: Tensor) -> None:
@@ -57,7 +69,7 @@ class ActorAndCritic(nn.Module):
 
     @torch.no_grad()
     def follow(self, values: np.ndarray) -> None:
-        """Take the size of these values as the unit, without changing any prediction."""
+        """Make the root mean square of `values` the unit, and rescale the head to make up for it."""
         unit = float(np.sqrt(np.mean(values**2))) or 1.0
         for parameter in self.head.parameters():
             parameter.mul_(min(self.unit / unit, 10))
@@ -70,19 +82,21 @@ class ActorAndCritic(nn.Module):
         self.unit = state.item()
 
 
-class Heads(NamedTuple):
-    """By sample and option, as tensors or as arrays."""
+class Heads(NamedTuple, Generic[Array]):
+    """The outputs of an `OptionNetwork`. The first two axes of each are the batch and the option."""
 
-    values: Any
+    values: Array
     """Q_Ω, in the network's own units: see `OptionNetwork.in_rewards`."""
-    terminations: Any
+    terminations: Array
     """The logits of β."""
-    policies: Any
+    policies: Array
     """The logits of the actions, or the means of continuous ones."""
 
 
 class OptionNetwork(nn.Module):
-    """One layer holds all three heads, so that acting takes one product and one transfer.
+    """The value, the termination and the policy of every option.
+
+    One layer holds all three heads, so that acting takes one matrix product and one copy from the GPU.
 
     An option's outputs are a part that all options share plus a part of its own. Without the shared
     part, the option that is tried most learns fastest, and soon no other is chosen.
@@ -115,7 +129,7 @@ class OptionNetwork(nn.Module):
             self.head.bias[1] = _FIRST_TERMINATION_LOGIT
 
     def forward(self, rows: Tensor) -> Tensor:
-        """By sample and option: the value, the termination's logit, then the policy."""
+        """Of shape (batch, options, width): the value, the termination's logit, then the policy."""
         parts = self.head(self.trunk(rows)).view(len(rows), -1, self.width)
         if self.options == 1:
             return parts
@@ -123,18 +137,23 @@ class OptionNetwork(nn.Module):
         return shared.add(own, alpha=_OWN_SHARE)
 
     @staticmethod
-    def split(outputs: Any) -> Heads:
+    def split(outputs: Array) -> Heads[Array]:
         return Heads(outputs[..., 0], outputs[..., 1], outputs[..., 2:])
 
     def in_rewards(self, values: np.ndarray) -> np.ndarray:
+        """Convert the network's standardised values to units of reward."""
         return self.centre + self.unit * values.astype(float)
 
     def spreads(self) -> np.ndarray | None:
+        """The standard deviations of continuous actions, by option and axis. None for finite ones."""
         return None if self.log_spread is None else self.log_spread.detach().exp().cpu().numpy()
 
     @torch.no_grad()
     def follow(self, returns: np.ndarray) -> None:
-        """Move the values' units towards these returns. They never magnify: the unit is at least 1."""
+        """Move `centre` and `unit` towards the mean and standard deviation of these returns.
+
+        The unit stays at least 1, so that small returns are not magnified.
+        """
         centre = _SCALE_MEMORY * self.centre + (1 - _SCALE_MEMORY) * float(returns.mean())
         variance = _SCALE_MEMORY * self.unit**2 + (1 - _SCALE_MEMORY) * np.mean(
             (returns - centre) ** 2

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from sojourn.core.errors import InputError
 from sojourn.spaces.encoding import Encoder
 
-_SPREADS = 10.0
+_CLIP = 10.0
+"""Standardised features are clipped at this many standard deviations."""
 
 OwnNetwork = Callable[..., object]
 """The user's torch module, or a function that makes one."""
@@ -19,8 +20,9 @@ OwnNetwork = Callable[..., object]
 class Trunk(nn.Module):
     """Convolutions for an image, dense layers for features, or the user's own module for both.
 
-    Features are standardised by their running mean and spread. Any image but a large one of bytes is
-    divided by the largest value seen in each channel, since its declared bound may never be neared.
+    It takes rows from the `Encoder`, in the encoder's dtype or as float32. Features are standardised by
+    their running mean and variance. A large image of bytes is divided by 255. Any other is divided by
+    the largest value seen in each channel, since its declared bound may be far above its real values.
     """
 
     mean: Tensor
@@ -44,7 +46,7 @@ class Trunk(nn.Module):
             if encoder.channels_first
             else math.prod(shape[2:] if len(shape) < 4 else shape[::3])
         )
-        self.large_bytes = self.kind == "image" and encoder.packed
+        self.large_bytes = self.kind == "image" and encoder.byte_rows
         self.register_buffer("mean", torch.zeros(encoder.features))
         self.register_buffer("variance", torch.ones(encoder.features))
         self.register_buffer("seen", torch.zeros(()))
@@ -79,13 +81,13 @@ class Trunk(nn.Module):
                 _, width = self.eval()(blank).shape
         except (RuntimeError, ValueError, AttributeError) as error:
             raise InputError(
-                f"The network must turn a batch of shape {tuple(self._natural(blank).shape)} into "
+                f"The network must turn a batch of shape {tuple(self._own_input(blank).shape)} into "
                 f"one row of features each: {error}"
             ) from None
         return width
 
     def _image(self, rows: Tensor) -> Tensor:
-        """As batch, channel, height and width, but stored with the channels last, which is faster."""
+        """The scaled image, of shape (batch, channel, height, width) in the channels-last layout."""
         encoder = self.encoder
         image = rows[:, : encoder.pixels].reshape(-1, *encoder.image_shape)
         if image.ndim == 3:
@@ -98,6 +100,7 @@ class Trunk(nn.Module):
         return image.to(kind, copy=True).div_(self.peak.to(kind)).permute(0, 3, 1, 2)
 
     def _features(self, rows: Tensor) -> Tensor:
+        """The part of each row that follows the image, as float32."""
         if self.encoder.image is None:
             return rows
         if not self.encoder.features:
@@ -108,17 +111,15 @@ class Trunk(nn.Module):
             .view(torch.float32)
         )
 
-    def _natural(self, rows: Tensor) -> Tensor:
-        """What an own module gets: a Box in its own shape and units, or else all parts in a row."""
+    def _own_input(self, rows: Tensor) -> Tensor:
+        """What the user's module gets: a Box in its own shape and units, or else one flat row."""
         encoder = self.encoder
-        if encoder.plain:
+        if encoder.single_box:
             return rows.to(torch.float32, copy=True).reshape(-1, *encoder.space.shape or ())
         return torch.cat([rows[:, : encoder.pixels].float(), self._features(rows)], dim=1)
 
-    def _standard(self, rows: Tensor) -> Tensor:
-        return ((self._features(rows) - self.mean) * self.variance.rsqrt()).clamp_(
-            -_SPREADS, _SPREADS
-        )
+    def _standardised(self, rows: Tensor) -> Tensor:
+        return ((self._features(rows) - self.mean) * self.variance.rsqrt()).clamp_(-_CLIP, _CLIP)
 
     def forward(self, rows: Tensor) -> Tensor:
         if not self.autocast:
@@ -128,17 +129,17 @@ class Trunk(nn.Module):
 
     def _forward(self, rows: Tensor) -> Tensor:
         if self.own is not None:
-            return self.own(self._natural(rows))
+            return self.own(self._own_input(rows))
         if self.kind == "vector":
-            return self.dense(self._standard(rows))
+            return self.dense(self._standardised(rows))
         features = self.convolutions(self._image(rows)).permute(0, 2, 3, 1).flatten(1)
         if self.encoder.features:
-            features = torch.cat([features, self._standard(rows)], dim=1)
+            features = torch.cat([features, self._standardised(rows)], dim=1)
         return self.dense(features)
 
     @torch.no_grad()
     def observe(self, rows: Tensor) -> None:
-        """Take these observations into the running scales."""
+        """Update the features' running mean and variance, and the image's peaks."""
         if self.kind != "vector" and not self.large_bytes:
             self.peak *= self._image(rows).float().abs().amax((0, 2, 3)).clamp(min=1)
         if self.encoder.features:

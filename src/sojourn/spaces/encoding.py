@@ -1,4 +1,4 @@
-"""Observations as one array each, and a network's outputs as actions."""
+"""Encoding observations as a network's input rows, and decoding its outputs as actions."""
 
 import math
 from collections.abc import Sequence
@@ -25,12 +25,14 @@ _SMALLEST_IMAGE = 5
 LARGE_IMAGE = 36
 """The shortest side that the Atari network can take."""
 _AS_GOOD_AS_INFINITE = 1e15
+"""A bound of a Box of actions that is this large counts as no bound."""
 
 Kind = Literal["vector", "grid", "image"]
 """Of observations: without an image, with a small one such as MinAtar's, or with a large one."""
 
 
 def _channels_first(shape: Sequence[int]) -> bool:
+    """Guess from an image's shape whether it is (channel, height, width)."""
     return (
         len(shape) == 3 and shape[0] != shape[1] and (shape[1] == shape[2] or shape[0] < shape[2])
     )
@@ -50,10 +52,11 @@ def _is_image(leaf: Space) -> bool:
 
 
 class Encoder:
-    """A row holds the first image, if there is one, then every other part as float32 features.
+    """Turns an observation into one row: its first image, if any, then the other parts as features.
 
-    Discrete parts become one-hot. An image of bytes stays bytes, and the features after it are
-    then packed as their own bytes. Text parts, such as MiniGrid's mission, are left out.
+    Discrete parts become one-hot. Text parts, such as MiniGrid's mission, are left out. A row is
+    float32, unless the image is of bytes: then the row is uint8 to save memory, and each float32
+    feature takes four of its bytes. `networks.graphs` repeats this encoding in PyTorch, for export.
     """
 
     def __init__(self, space: Space) -> None:
@@ -78,10 +81,10 @@ class Encoder:
             raise InputError(
                 f"An observation has more than the limit of {MAX_FEATURES:,} features."
             )
-        self.packed = self.image is not None and self.image[1].dtype in ("uint8", "bool")
-        self.dtype = np.dtype(np.uint8 if self.packed else np.float32)
+        self.byte_rows = self.image is not None and self.image[1].dtype in ("uint8", "bool")
+        self.dtype = np.dtype(np.uint8 if self.byte_rows else np.float32)
         self.width = self.pixels + self.features * 4 // self.dtype.itemsize
-        self.plain = space.kind == "box"
+        self.single_box = space.kind == "box"
 
     @property
     def kind(self) -> Kind:
@@ -90,7 +93,7 @@ class Encoder:
         return "image" if self.side >= LARGE_IMAGE else "grid"
 
     def write(self, observation: Observation, row: np.ndarray) -> None:
-        if self.plain:
+        if self.single_box:
             row[:] = np.ravel(observation)
             return
         if self.image:
@@ -114,17 +117,19 @@ class Encoder:
         for observation, row in zip(observations, rows, strict=True):
             self.write(observation, row)
         if not np.isfinite(
-            rows[:, self.pixels :].copy().view(np.float32) if self.packed else rows
+            rows[:, self.pixels :].copy().view(np.float32) if self.byte_rows else rows
         ).all():
             raise TrainingError("An observation holds a NaN or an infinite number.")
         return rows
 
     def as_floats(self, rows: np.ndarray) -> np.ndarray:
+        """The rows as float32, with one entry for each pixel and each feature."""
         features = np.ascontiguousarray(rows[:, self.pixels :]).view(np.float32)
         return np.hstack([rows[:, : self.pixels], features], dtype=np.float32)
 
 
 def describe_actions(space: spaces.Space[Any]) -> Space:
+    """Describe an action space, or refuse one that no network here can act in."""
     if isinstance(space, spaces.Box) and space.dtype is not None and space.dtype.kind == "f":
         return replace(describe(space), low=space.low.ravel(), high=space.high.ravel())
     description = describe_finite(space)
@@ -137,7 +142,11 @@ def describe_actions(space: spaces.Space[Any]) -> Space:
 
 
 class Decoder:
-    """A discrete action is a number from 0. A continuous one spans -1 to 1 where it is bounded."""
+    """Turns a network's choices into the environment's actions.
+
+    A finite action is chosen by its number, from 0. A continuous one is chosen as a point, in which
+    -1 and 1 stand for the ends of each bounded axis. `size` counts the actions, or the axes.
+    """
 
     def __init__(self, space: Space) -> None:
         self.space, self.continuous = space, space.kind == "box"
@@ -148,11 +157,11 @@ class Decoder:
         self.size = len(space.low)
         bounded = np.maximum(abs(space.low), abs(space.high)) < _AS_GOOD_AS_INFINITE
         low, high = np.where(bounded, space.low, -1.0), np.where(bounded, space.high, 1.0)
-        self.middle, self.reach = (low + high) / 2, (high - low) / 2
+        self.middle, self.half_width = (low + high) / 2, (high - low) / 2
 
     def actions(self, chosen: np.ndarray) -> Sequence[Action] | np.ndarray:
         space = self.space
         if self.continuous:
-            points = np.clip(self.middle + self.reach * chosen, space.low, space.high)
+            points = np.clip(self.middle + self.half_width * chosen, space.low, space.high)
             return points.astype(space.dtype).reshape(-1, *space.shape or ())
         return [self.numbering.action(number) for number in chosen.tolist()]
