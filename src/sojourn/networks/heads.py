@@ -130,7 +130,7 @@ class OptionNetwork(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         """Of shape (batch, options, width): the value, the termination's logit, then the policy."""
-        parts = self.head(self.trunk(rows)).view(len(rows), -1, self.width)
+        parts = self.head(self.trunk(rows)).view(rows.shape[0], -1, self.width)
         if self.options == 1:
             return parts
         shared, own = parts.split([1, self.options], dim=1)

@@ -105,11 +105,8 @@ class Trunk(nn.Module):
             return rows
         if not self.encoder.features:
             return rows[:, :0].float()
-        return (
-            rows[:, self.encoder.pixels :]
-            .clone(memory_format=torch.contiguous_format)
-            .view(torch.float32)
-        )
+        features = rows[:, self.encoder.pixels :].clone(memory_format=torch.contiguous_format)
+        return features.view(torch.float32) if rows.dtype == torch.uint8 else features
 
     def _own_input(self, rows: Tensor) -> Tensor:
         """What the user's module gets: a Box in its own shape and units, or else one flat row."""

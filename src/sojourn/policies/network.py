@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Hashable
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,12 +13,14 @@ from torch import nn
 
 from sojourn.core.arrays import Bools, Floats
 from sojourn.core.errors import InputError
+from sojourn.core.extras import require
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.model_env import ModelEnv
 from sojourn.environments.task import EnvMaker
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
+from sojourn.networks.graphs import ActorGraph, OptionGraph, PolicyGraph, QGraph
 from sojourn.networks.hardware import computing
 from sojourn.networks.heads import Heads, OptionNetwork, QNetwork, load_weights
 from sojourn.networks.trunks import OwnNetwork
@@ -59,6 +63,43 @@ class NetworkPolicy(Policy):
 
         Under the average criterion they are relative values.
         """
+
+    @abstractmethod
+    def _graph(self) -> PolicyGraph:
+        """The policy as one module, for export."""
+
+    def _exploration(self) -> dict[str, float]:
+        """The random choices that an exported graph leaves to its caller."""
+        return {"greedy": True, "epsilon": 0.0, "options": 1, "option_epsilon": 0.0}
+
+    def to_onnx(self, path: str | PathLike[str], *, action_mask: bool | None = None) -> Path:
+        """Write the policy as one ONNX file, which acts without Sojourn or PyTorch.
+
+        The file takes a batch of the environment's observations and gives its actions.
+        docs/deep.md lists the inputs, the outputs and the metadata.
+
+        Args:
+            path: Ends in .onnx, in a folder that exists. Only an earlier export is overwritten.
+            action_mask: Whether the file has the input `action_mask`, which it then requires. By
+                default it has if the policy was trained on a model with finite actions.
+
+        Returns:
+            The path of the file.
+        """
+        require("onnx", "Exporting a policy")
+        from sojourn.networks.onnx_file import write_onnx
+
+        if action_mask is None:
+            action_mask = self.layout is not None and not self.decoder.continuous
+        if action_mask and self.decoder.continuous:
+            raise InputError("This policy's actions are continuous, so they have no action_mask.")
+        space = self.decoder.space
+        if space.low is None or space.high is None:
+            actions = {"action_sizes": space.sizes, "action_starts": space.starts}
+        else:
+            actions = {"action_low": space.low.tolist(), "action_high": space.high.tolist()}
+        write_onnx(Path(path), self._graph(), self._exploration() | actions, masked=action_mask)
+        return Path(path)
 
     def export(self) -> Checkpoint:
         return self._saved
@@ -122,6 +163,12 @@ class QPolicy(NetworkPolicy):
     def values(self, observation: Observation) -> Floats:
         return self._outputs(observation)[0]
 
+    def _graph(self) -> PolicyGraph:
+        return QGraph(self.network, self.encoder, self.decoder)
+
+    def _exploration(self) -> dict[str, float]:
+        return super()._exploration() | {"epsilon": self.epsilon}
+
 
 class ActorPolicy(NetworkPolicy):
     """The actor of Actor-Critic with expectations: the likeliest action, or a point of a box."""
@@ -136,6 +183,9 @@ class ActorPolicy(NetworkPolicy):
 
     def values(self, observation: Observation) -> Floats:
         raise InputError("This policy is the actor alone, and holds no values.")
+
+    def _graph(self) -> PolicyGraph:
+        return ActorGraph(self.network, self.encoder, self.decoder)
 
 
 class OptionNetworkPolicy(NetworkPolicy):
@@ -161,7 +211,7 @@ class OptionNetworkPolicy(NetworkPolicy):
         super().reset(seed)
         self.option = NO_OPTION
 
-    def _endings(self, heads: Heads) -> Floats:
+    def _endings(self, heads: Heads[np.ndarray]) -> Floats:
         learnt = expit(heads.terminations)
         return chance_by(self.rule, learnt, self.network.in_rewards(heads.values))
 
@@ -187,6 +237,23 @@ class OptionNetworkPolicy(NetworkPolicy):
     def values(self, observation: Observation) -> Floats:
         heads = self.network.split(self._outputs(observation))
         return self.network.in_rewards(heads.values[0]) + self.centring
+
+    def _graph(self) -> PolicyGraph:
+        # Told by where the method is defined: a rule may leave most chances as they were learnt.
+        chance = self.rule.termination_chance if self.rule and self.has_options else None
+        if chance and not chance.__module__.startswith("sojourn."):
+            raise InputError(
+                "This policy cannot be exported: its options end by your own termination_chance, "
+                "which is Python code that an ONNX file cannot hold."
+            )
+        return OptionGraph(self.network, self.encoder, self.decoder, self.centring)
+
+    def _exploration(self) -> dict[str, float]:
+        return super()._exploration() | {
+            "greedy": self.greedy,
+            "options": self.network.options,
+            "option_epsilon": self.option_epsilon if self.has_options else 0.0,
+        }
 
 
 class _Remembered(Policy):
