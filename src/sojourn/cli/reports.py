@@ -84,6 +84,10 @@ def export(
     best: Annotated[
         bool, Option("--best", help="The best policy that --eval-every kept, and not the last.")
     ] = False,
+    action_mask: Annotated[
+        bool | None,
+        Option("--action-mask/--no-action-mask", help="Take a mask. By default, only on a model."),
+    ] = None,
     network: flags.NetworkAgain = None,
     agent: flags.AgentAgain = None,
     json: flags.Json = False,
@@ -92,7 +96,9 @@ def export(
     with quiet_stdout():
         opened = sojourn.Run.open(run, agent, network)
         policy = opened.best_policy if best else opened.policy
-        written = policy.to_onnx(out or run / ("best.onnx" if best else "policy.onnx"))
+        written = policy.to_onnx(
+            out or run / ("best.onnx" if best else "policy.onnx"), action_mask=action_mask
+        )
     _print_paths({"onnx": written}, json)
 
 

@@ -7,7 +7,7 @@ from sojourn.core.errors import InputError
 _MODULE_OF = {
     "deep": "torch",
     "atari": "ale_py",
-    "onnx": "onnx",
+    "onnx": "onnxscript",
     "cluster": "distributed",
     "tensorboard": "tensorboard",
 }

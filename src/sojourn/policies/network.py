@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -120,16 +119,6 @@ class NetworkPolicy(Policy):
     def _outputs(self, observation: Observation) -> np.ndarray:
         with computing(1), torch.inference_mode():
             return self.network(torch.from_numpy(self.encoder.rows([observation]))).numpy()
-
-    def __getitem__(self, state: Hashable) -> Hashable:
-        self.reset()
-        return self._trained_in.decide(self, state)
-
-    @cached_property
-    def _trained_in(self) -> ModelEnv:
-        if self.layout is None or (model := self.find_model and self.find_model()) is None:
-            raise InputError("Only a policy trained on a model has policy[state]. Use policy.act.")
-        return self.env_of(model)
 
     def _actions_in(self, env: ModelEnv, states: list[Hashable]) -> list[object] | None:
         if self.has_own_network:  # it may have noise in it

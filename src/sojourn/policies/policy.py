@@ -66,7 +66,7 @@ class Policy(ABC):
         """The arrays and plain values from which the agent's `restore_policy` makes it again."""
         return {}
 
-    def to_onnx(self, path: str | PathLike[str]) -> Path:
+    def to_onnx(self, path: str | PathLike[str], *, action_mask: bool | None = None) -> Path:
         """For a network, write an ONNX file, which runs without Sojourn or PyTorch."""
         raise InputError(
             "Only the policy of a built-in network can be written as ONNX. A table of actions is in "

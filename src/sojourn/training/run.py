@@ -134,9 +134,14 @@ class Run(RunFolder):
 
         return animate(self, self._to_play(problem), self.policy, check_seed(seed))
 
-    def to_onnx(self, path: str | PathLike[str]) -> Path:
-        """Write the network policy as an ONNX file, which runs without Sojourn or PyTorch."""
-        return self.policy.to_onnx(path)
+    def to_onnx(self, path: str | PathLike[str], *, action_mask: bool | None = None) -> Path:
+        """Write the network policy as an ONNX file, which runs without Sojourn or PyTorch.
+
+        Args:
+            path: The file, whose name ends in .onnx.
+            action_mask: Whether it takes a mask of allowed actions. By default it does on a model.
+        """
+        return self.policy.to_onnx(path, action_mask=action_mask)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Copy the run into a new folder, as before extending it."""
