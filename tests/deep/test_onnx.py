@@ -44,7 +44,7 @@ class Noise(gym.Env):
 def trained(agent, observations=VECTOR, actions=THREE):
     """With a random head, since after so few steps all actions and options would be alike."""
     run = sojourn.train(lambda: Noise(observations, actions), agent, steps=32, figures=False)
-    policy = run.stored_policy.load(agent.own_code())
+    policy = run.policy
     with torch.no_grad():
         policy.network.head.weight.normal_(generator=torch.Generator().manual_seed(0))
     return policy

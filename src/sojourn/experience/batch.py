@@ -1,7 +1,8 @@
 """Copies of an environment that step together.
 
 One that ends starts again within the same step, and its last observation is handed over apart, so
-every step that a learner sees is a real transition.
+every step that a learner sees is a real transition. Gymnasium's SyncVectorEnv can do that too, but its
+step alone takes about as long as ours with the encoding and checks, and longer on a model.
 """
 
 from abc import ABC, abstractmethod

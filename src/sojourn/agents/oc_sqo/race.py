@@ -2,6 +2,7 @@
 
 The race is successive halving (Karnin, Koren and Somekh, 2013), except that the flat control runs
 in every round. Each count has several seeds, and two counts are told apart by Welch's test at 5%.
+That is written out here, since importing `scipy.stats` would add half a second to every run.
 """
 
 import math
