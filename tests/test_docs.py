@@ -23,9 +23,11 @@ def blocks(page):
 def test_examples(command, page):
     Path("pump.csv").write_text(dict(blocks(PAGES[0]))["csv"])
     shutil.copytree(ROOT / "docs", "docs", ignore=shutil.ignore_patterns("*.md", "*.png"))
-    names = {}
+    names = {"__name__": "__main__"}
     for kind, text in blocks(page):
         if kind == "python":
+            if file := re.match(r"# (\w+\.py)\n", text):
+                Path(file[1]).write_text(text)
             exec(text, names)
         elif kind == "toml":
             Path("rooms.toml").write_text(text)

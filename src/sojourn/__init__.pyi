@@ -6,6 +6,9 @@ from .agents.deep.dqn import DQN as DQN
 from .agents.deep.ppo import PPO as PPO
 from .agents.learner import Learner as Learner
 from .agents.option_critic import OptionCritic as OptionCritic
+from .agents.step_learner import Step as Step
+from .agents.step_learner import StepLearner as StepLearner
+from .agents.table_learner import TableLearner as TableLearner
 from .agents.tabular.q_learning import QLearning as QLearning
 from .agents.tabular.q_learning import Sarsa as Sarsa
 from .api.compare import Comparison as Comparison

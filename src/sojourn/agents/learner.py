@@ -51,6 +51,10 @@ class Learner(ABC):
     def restore(self, saved: Checkpoint) -> None:
         """Become what `export` described. The budget may since have been extended."""
 
+    def peek(self) -> Policy:
+        """How Sojourn asks for `policy`. A base class may shield the learner from that call here."""
+        return self.policy()
+
     def summary(self) -> dict[str, object]:
         """JSON values to add to the run's result."""
         return {}

@@ -86,6 +86,10 @@ class Policy(ABC):
 
     # The rest is what problems ask of a policy. Your own seldom needs to change it.
 
+    def attach(self, **known: object) -> None:
+        """Set what training knows of it, even if the user's class is a frozen dataclass."""
+        vars(self).update(known)
+
     def stored(self) -> Checkpoint:
         return {"kind": OWN, "content": self.export()}
 

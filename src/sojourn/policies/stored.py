@@ -79,7 +79,7 @@ class StoredPolicy:
 
     def load(self, own: OwnCode = NO_CODE) -> Policy:
         policy = self._acting(own)
-        policy.layout, policy.reusable, policy.regions = self.layout, self.reusable, self.regions
+        policy.attach(layout=self.layout, reusable=self.reusable, regions=self.regions)
         return policy
 
     def _acting(self, own: OwnCode) -> Policy:

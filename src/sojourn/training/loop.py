@@ -59,15 +59,15 @@ class Loop:
             )
 
     def policy(self) -> Policy:
-        policy = self.learner.policy()
+        policy = self.learner.peek()
         if not isinstance(policy, Policy):
             raise InputError(
                 f"{type(self.learner).__name__}.policy gave {policy!r:.80}. It must return an "
                 "instance of a subclass of sojourn.Policy."
             )
         if not policy.needs_listed_states:
-            policy.layout = self.plan.problem.layout
-        policy.find_model = lambda: self.plan.problem.own_model
+            policy.attach(layout=self.plan.problem.layout)
+        policy.attach(find_model=lambda: self.plan.problem.own_model)
         return policy
 
     def _fingerprint(self) -> str:

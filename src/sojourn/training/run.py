@@ -160,7 +160,7 @@ class Run(RunFolder):
 
     def _loaded(self, stored: StoredPolicy, own: OwnCode) -> Policy:
         policy = stored.load(own)
-        policy.find_model = self._model
+        policy.attach(find_model=self._model)
         return policy
 
     def _model(self) -> SMDP | Dynamics | None:

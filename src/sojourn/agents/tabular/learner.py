@@ -6,15 +6,22 @@ import numpy as np
 
 from sojourn.agents.learner import Learner, Metrics
 from sojourn.agents.tabular.tally import BETWEEN_EPISODES, COLUMNS, TALLY, WHOLE_COLUMNS
-from sojourn.core.arrays import Floats, Ints, owners
+from sojourn.core.arrays import Bools, Floats, Ints, owners
 from sojourn.core.budget import Budget
 from sojourn.core.errors import TrainingError
 from sojourn.core.storage import Checkpoint
-from sojourn.experience.world import EnvWorld, run_in
+from sojourn.experience.world import EnvWorld, World, run_in
 from sojourn.policies.index import NO_ACTION
 from sojourn.problems.problem import Problem
 
 _LOG_LINES = 20_000
+
+
+def best_rows(world: World, preference: Floats, tried: Bools) -> Ints:
+    """Each state's most preferred allowed row, of those that were tried if any was."""
+    first_row = world.first_row
+    keys = preference, tried, world.allowed, owners(first_row)
+    return np.where(np.diff(first_row), np.lexsort(keys)[first_row[1:] - 1], NO_ACTION)
 
 
 class CompiledLearner(Learner):
@@ -58,10 +65,7 @@ class CompiledLearner(Learner):
         run_in(self.world, type(self).loop, *arguments)
 
     def best_rows(self, preference: Floats, visits: Floats) -> Ints:
-        """Each state's most preferred allowed row, of those that were tried if any was."""
-        first_row = self.world.first_row
-        keys = preference, visits > 0, self.world.allowed, owners(first_row)
-        return np.where(np.diff(first_row), np.lexsort(keys)[first_row[1:] - 1], NO_ACTION)
+        return best_rows(self.world, preference, visits > 0)
 
     def summary(self) -> dict[str, object]:
         return {"episodes": int(self.tally["episodes"][0])}
