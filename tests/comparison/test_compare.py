@@ -9,6 +9,7 @@ from distributed import Client, LocalCluster
 from scipy import stats
 
 import sojourn
+from own_agents import FixedChance, double_q
 from sojourn.comparison import statistics
 from sojourn.comparison.ranking import verdict
 
@@ -69,8 +70,15 @@ def test_every_kind_of_worker_gives_the_same_numbers_also_when_one_is_killed(com
         with Client(cluster) as client:  # so that the workers cannot find the experiment's files
             Path("elsewhere").mkdir()
             client.run(os.chdir, str(Path("elsewhere").resolve()))
+            client.run(exec, "import sys; sys.modules['own_agents'] = None")
         there = "--cluster", cluster.scheduler_address
         assert command.json("compare", experiment, *there, "--out", "dask") == alone
+        own = {"problems": ["four-rooms"], "agents": [double_q(), FixedChance], "steps": 2000}
+        with Client(cluster) as client:
+            sent = sojourn.compare(own | {"seeds": 1}, jobs=client.get_executor(pure=False)).trials
+        for agent, length in zip(own["agents"], sent["episode_length"], strict=True):
+            here = sojourn.train("four-rooms", agent, steps=2000, figures=False)
+            assert length == here.result["episode_length"]
         search = "train", "four-rooms", "--agent", "oc-sqo", "--episodes", 40
         assert command.json(*search, *there)["candidates"] == command.json(*search)["candidates"]
     assert not Path("fuse").exists()
