@@ -1,5 +1,6 @@
 """What one saved trial came to: its score, and its learning curve."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,13 +14,15 @@ from sojourn.results.run import RunResult
 from sojourn.training.folder import RunFolder
 from sojourn.training.metrics import evaluation_values, training_values
 
-POINTS = 50
+_POINTS = 50
 
 
 class Curve(NamedTuple):
     shows: str
+    places: Floats
+    """Up to 50 points of the budget, which all trials on one problem share."""
     heights: Floats
-    """In each fiftieth of the budget. NaN where there is nothing to show yet."""
+    """At those places. NaN where there is nothing to show yet."""
     steps: Floats
     values: Floats
     """What is known after each of those `steps`. It is infinitely bad where a policy never ends."""
@@ -60,13 +63,17 @@ def _in_training(run: RunFolder) -> Curve | None:
     if not len(metrics):
         return None
     shows, values = training_values(metrics, manifest)
-    axis, end = ("step", manifest.steps) if manifest.steps else ("episode", manifest.episodes)
-    part = (metrics[axis] - 1) * POINTS // end
+    axis, end = (
+        ("step" if manifest.steps else "episode"),
+        manifest.steps or manifest.budget.episodes,
+    )
+    part = (metrics[axis] - 1) * _POINTS // end
     means, steps = values.groupby(part).mean(), metrics["step"].groupby(part).max()
-    heights = means.reindex(range(POINTS)).ffill()
+    heights = means.reindex(range(_POINTS)).ffill()
     # The steps before the first episode's end belong to that episode.
     mean_height = manifest.rank(*[heights.bfill().mean()] * 2)
-    return Curve(shows, heights.to_numpy(), steps.to_numpy(), means.to_numpy(), mean_height)
+    places = (np.arange(_POINTS) + 0.5) * end / _POINTS
+    return Curve(shows, places, heights.to_numpy(), steps.to_numpy(), means.to_numpy(), mean_height)
 
 
 def _evaluated(run: RunFolder) -> Curve:
@@ -75,7 +82,9 @@ def _evaluated(run: RunFolder) -> Curve:
     shows, values = evaluation_values(rows, manifest, run.record)
     steps = rows["step"].to_numpy(float)
     values = values.fillna(manifest.rank(None, None)).to_numpy()
-    middles = (np.arange(POINTS) + 0.5) * steps[-1] / POINTS
-    heights = np.interp(middles, steps, values, left=np.nan)
+    end, every = manifest.budget.steps, manifest.eval_every or 1
+    spacing = every * math.ceil(end / every / _POINTS)
+    places = np.append(np.arange(spacing, end, spacing, dtype=float), end)
+    heights = values[np.minimum(steps.searchsorted(places), len(steps) - 1)]
     mean_height = np.average(values, weights=np.diff(steps, prepend=0))
-    return Curve(shows, heights, steps, values, float(mean_height))
+    return Curve(shows, places, heights, steps, values, float(mean_height))

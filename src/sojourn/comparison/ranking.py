@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.comparison.outcomes import POINTS, Outcome
+from sojourn.comparison.outcomes import Curve, Outcome
 from sojourn.comparison.statistics import FEWEST_SEEDS, interval, iqm
 from sojourn.core.arrays import Floats
 from sojourn.core.errors import InputError
@@ -25,8 +25,7 @@ class Contest(NamedTuple):
     entries: dict[str, Seeds]
     complete: bool
     axis: str
-    end: int
-    """The budget, in the unit that `axis` names."""
+    """The unit of the budget: steps or episodes."""
     threshold: float | None
     baseline: str
 
@@ -44,6 +43,7 @@ def judge(contest: Contest) -> ProblemResult:
         )
     first, optima = done[0] if done else None, [each.optimum for each in done]
     lower = bool(first and first.manifest.lower_is_better)
+    on_a_map = bool(first and first.manifest.map)
     entries = [_entry(key, list(seeds.values()), contest) for key, seeds in contest.entries.items()]
     if unsteady := sum(entry.unsteady for entry in entries):
         winner = None
@@ -52,14 +52,14 @@ def judge(contest: Contest) -> ProblemResult:
         winner, sentence = None, f"On {name}, trials are missing, so no winner is named."
     else:
         scores = {key: _scores(seeds) for key, seeds in contest.entries.items()}
-        winner, sentence = verdict(name, scores, lower_is_better=lower)
+        winner, sentence = verdict(name, scores, lower_is_better=lower, positive=on_a_map)
     return ProblemResult(
         name=name,
         measure=first.result.judged_by(first.manifest) if first else "score",
         lower_is_better=lower,
         optimum=float(iqm(np.array(optima))) if optima and None not in optima else None,
         curve_x=contest.axis,
-        logarithmic=bool(first and first.manifest.map),
+        logarithmic=on_a_map,
         threshold=contest.threshold,
         entries=entries,
         differences=[] if unsteady else _differences(contest),
@@ -69,7 +69,7 @@ def judge(contest: Contest) -> ProblemResult:
 
 
 def verdict(
-    name: str, scores: dict[str, Floats], *, lower_is_better: bool
+    name: str, scores: dict[str, Floats], *, lower_is_better: bool, positive: bool = False
 ) -> tuple[str | None, str]:
     """The winner, if its interval is clear of all the others, and a sentence that says so."""
     means = {entry: float(iqm(values)) for entry, values in scores.items()}
@@ -81,7 +81,10 @@ def verdict(
         return None, f"On {name}, {leader} has an interquartile mean of {means[leader]:.5g}."
     if len(scores[leader]) < FEWEST_SEEDS:
         return None, f"On {name}, fewer than {FEWEST_SEEDS} seeds cannot show a winner."
-    ends = {entry: sign * np.array(interval(values)) for entry, values in scores.items()}
+    ends = {
+        entry: sign * np.array(interval(values, positive=positive))
+        for entry, values in scores.items()
+    }
     floor = ends[leader].min() - _ROUNDING * abs(means[leader])
     if close := [entry for entry in others if ends[entry].max() >= floor]:
         names = ", ".join([leader, *close])
@@ -89,9 +92,9 @@ def verdict(
     return leader, f"On {name}, {leader} is best: its interval is clear of all the others."
 
 
-def spread(values: Sequence[float] | Floats) -> Spread:
+def spread(values: Sequence[float] | Floats, *, positive: bool = False) -> Spread:
     numbers = np.array(values, float)
-    ends = interval(numbers)
+    ends = interval(numbers, positive=positive)
     with np.errstate(invalid="ignore"):
         middle = float(iqm(numbers)) if len(numbers) else None
     return Spread(
@@ -106,14 +109,15 @@ def _scores(seeds: Seeds) -> Floats:
 
 
 def _entry(name: str, seeds: list[Outcome], contest: Contest) -> Entry:
-    scores = spread([each.score for each in seeds])
+    counts_steps = any(each.manifest.map for each in seeds)
+    scores = spread([each.score for each in seeds], positive=counts_steps)
     unsteady = sum(not each.result.steady for each in seeds)
     curves = [each.curve for each in seeds if each.curve]
     curves = curves if len(curves) == len(seeds) else []
-    bands = _bands(np.array([curve.heights for curve in curves]), contest.end) if curves else []
+    bands = _bands(curves, positive=counts_steps) if curves else []
     to_threshold = None
     if seeds and contest.threshold is not None:
-        to_threshold = spread([steps_to(each, contest.threshold) for each in seeds])
+        to_threshold = spread([steps_to(each, contest.threshold) for each in seeds], positive=True)
     return Entry(
         name=name,
         iqm=scores.iqm,
@@ -124,7 +128,9 @@ def _entry(name: str, seeds: list[Outcome], contest: Contest) -> Entry:
         options=sorted({each.result.options for each in seeds if each.result.options}),
         curve_y=curves[0].shows if bands else None,
         curve=bands,
-        auc=spread([curve.mean_height for curve in curves]) if curves else None,
+        auc=spread([curve.mean_height for curve in curves], positive=counts_steps)
+        if curves
+        else None,
         steps_to_threshold=to_threshold,
     )
 
@@ -135,15 +141,15 @@ def steps_to(outcome: Outcome, threshold: float) -> float:
     return outcome.curve.steps_to(threshold, lower_is_better=outcome.manifest.lower_is_better)
 
 
-def _bands(heights: Floats, end: int) -> list[list[float]]:
-    """From the heights by seed and point, at the points where every seed has one."""
-    places = np.flatnonzero(np.isfinite(heights).all(axis=0))
-    if not len(places):
+def _bands(curves: list[Curve], *, positive: bool) -> list[list[float]]:
+    """At the places where every seed's curve has a height."""
+    heights = np.transpose([curve.heights for curve in curves])
+    if not (known := np.isfinite(heights).all(axis=1)).any():
         return []
-    values = heights[:, places].T
-    ends = interval(values)
+    values = heights[known]
+    ends = interval(values, positive=positive)
     low, high = values.T[[0, 0]] if ends is None else ends
-    return np.transpose([(places + 0.5) * end / POINTS, iqm(values), low, high]).tolist()
+    return np.transpose([curves[0].places[known], iqm(values), low, high]).tolist()
 
 
 def _differences(contest: Contest) -> list[Difference]:

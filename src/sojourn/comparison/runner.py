@@ -53,13 +53,10 @@ class Gathered:
             outcomes[trial.problem][trial.entry][trial.seed] = outcome
         results = []
         for name, _, conditions in experiment.problems:
-            entries, budget = outcomes[name], conditions.budget
+            entries, axis = outcomes[name], "steps" if conditions.steps else "episodes"
             complete = all(len(seeds) == len(experiment.seeds) for seeds in entries.values())
-            axis, end = (
-                ("steps", budget.steps) if conditions.steps else ("episodes", budget.episodes)
-            )
             contest = Contest(
-                name, entries, complete, axis, end, conditions.threshold, experiment.baseline
+                name, entries, complete, axis, conditions.threshold, experiment.baseline
             )
             results.append(judge(contest))
         return results

@@ -28,8 +28,11 @@ def iqm(scores: Floats, axis: int = -1) -> Floats:
     return stats.trim_mean(scores, 0.25, axis=axis)
 
 
-def interval(scores: Floats) -> Floats | None:
-    """The low and the high end for the last axis, which is the seeds'. None if there is only one."""
+def interval(scores: Floats, *, positive: bool = False) -> Floats | None:
+    """The low and the high end for the last axis, which is the seeds'. None if there is only one.
+
+    For a `positive` quantity, such as a number of steps, Student's part stays above 0.
+    """
     if (n := scores.shape[-1]) < 2:
         return None
     t, finite = stats.t.ppf(0.975, n - 1), np.clip(scores, -_HUGE, _HUGE)
@@ -45,9 +48,9 @@ def interval(scores: Floats) -> Floats | None:
             rng=0,
         ).confidence_interval
         if n <= _MOST_SEEDS_FOR_STUDENT:
-            reach = t * stats.sem(
-                scores, axis=-1
-            )  # NaN beside an infinite score, and so passed over
-            low, high = np.fmin(low, iqm(scores) - reach), np.fmax(high, iqm(scores) + reach)
+            # Beside an infinite score this is NaN, which fmin and fmax pass over.
+            middle, reach = iqm(scores), t * stats.sem(scores, axis=-1)
+            below = middle / (1 + reach / middle) if positive else middle - reach
+            low, high = np.fmin(low, below), np.fmax(high, middle + reach)
     ends = np.array([low, high])
     return np.where(abs(ends) > np.sqrt(_HUGE), np.copysign(np.inf, ends), ends)
