@@ -48,7 +48,7 @@ def _unknown(env_id: str, hint: str, error: Exception) -> InputError:
 
 def _make(env_id: str, arguments: Mapping[str, Any]) -> Env:
     if env_id.startswith("sojourn/"):
-        importlib.import_module("sojourn.gym")
+        env_id = f"sojourn.gym:{env_id}"
     elif env_id.startswith(("MiniGrid-", "BabyAI-")):
         importlib.import_module("minigrid")
     elif env_id.startswith("MinAtar/") and "MinAtar/Breakout-v1" not in gym.registry:
