@@ -1,6 +1,7 @@
 """What `compare` reports, against values worked out by hand; and experiments given as dicts."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -129,3 +130,30 @@ def test_a_trial_has_no_checkpoint_to_extend():
     with pytest.raises(sojourn.InputError, match="no checkpoint"):
         sojourn.resume(trial, steps=200)
     assert sojourn.Run.open(trial).finished
+
+
+def test_problems_that_are_alike_only_in_name_have_their_own_trials():
+    script = (
+        "from pathlib import Path\nimport sojourn\n"
+        "cost = float(Path(__file__).with_name('cost.txt').read_text())\n"
+        "model = sojourn.SMDP.from_function(lambda *_: sojourn.Outcome(0, cost=cost), actions=[0], start=[0])"
+    )
+    for folder, cost in (("a", "1"), ("b", "100")):
+        Path(folder).mkdir()
+        Path(folder, "m.py").write_text(script)
+        Path(folder, "cost.txt").write_text(cost)
+    posed = [
+        {"name": name, "problem": sojourn.pose("a/m.py:model", discount_factor=factor)}
+        for name, factor in (("x<", 0.5), ("x>", 0.9))
+    ]
+    found = compare(
+        problems=["a/m.py:model", "b/m.py:model", *posed], agents="sarsa", seeds=1, steps=9
+    )
+    assert found.trials["score"].tolist() == pytest.approx([1, 100, 2, 10])
+
+
+def test_a_file_that_an_argument_names_is_watched():
+    problem = {"problem": "sojourn/Map-v0", "arguments": {"map": "own.txt"}}
+    for lines, ran in (("S.G", 1), ("S.G", 0), ("S..G", 1)):
+        Path("own.txt").write_text(lines)
+        assert compare(problems=[problem], agents="sarsa", seeds=1, steps=9).result["ran"] == ran

@@ -1,5 +1,6 @@
 """An experiment's trials: each is checked, given a lasting name, and made fit to travel."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +20,7 @@ from sojourn.core.parallel import scratch_folder
 from sojourn.core.storage import fingerprint
 from sojourn.environments.copies import Copies
 from sojourn.model.stored import export_model
-from sojourn.problems.loading import Subject, as_subject
+from sojourn.problems.loading import Arguments, Subject, as_subject
 from sojourn.problems.problem import Problem
 from sojourn.training.driver import start
 from sojourn.training.folder import CHECKPOINT
@@ -73,8 +74,14 @@ def _request(subject: Subject, named: Named, given: Conditions, agent: Agent, se
 
 def trials_of(experiment: Experiment, *, here: bool) -> Iterator[Trial]:
     """Whatever `train` would refuse is refused now; a lack of hardware, only if they run `here`."""
+    bases: dict[str, Basis] = {}
     for setup in experiment.problems:
-        yield from _trials_on(setup, experiment, here=here)
+        for trial in _trials_on(setup, experiment, here=here):
+            if bases.setdefault(trial.folder, trial.basis) != trial.basis:  # alike only in name
+                stem, _, seed = trial.folder.rsplit("-", 2)
+                own = fingerprint([trial.folder, trial.problem, trial.entry])[:10]
+                trial = trial._replace(folder=f"{stem}-{own}-{seed}")
+            yield trial
 
 
 def _trials_on(setup: Setup, experiment: Experiment, *, here: bool) -> Iterator[Trial]:
@@ -105,7 +112,7 @@ def _trials_on(setup: Setup, experiment: Experiment, *, here: bool) -> Iterator[
                 send_by_value(agent.own_files())
             sent_agent = cloudpickle.dumps(one_core.loaded())
         sources = behind_problem | planned.network_sources | agent.sources
-        content = _problem_content(source, problem), *_agent_content(agent)
+        content = _problem_content(source, problem, home), *_agent_content(agent, home)
         basis = _basis(planned, sources, home, source, unknowable=_UNKNOWABLE in content)
         stem = _stem(setup, entry, agent, content)
         for seed in experiment.seeds:
@@ -142,9 +149,9 @@ def _checked(
     return planned
 
 
-def _problem_content(source: object, problem: Problem) -> str:
+def _problem_content(source: object, problem: Problem, home: Path) -> str:
     if isinstance(source, str):
-        return _file_content(source) or source
+        return _file_content(source, home) or source
     if problem.grid:
         return fingerprint(
             {"map": problem.grid.lines, "goal": isinstance(source, Problem) and problem.goal}
@@ -152,20 +159,33 @@ def _problem_content(source: object, problem: Problem) -> str:
     return model_digest(export_model(problem.data)) if problem.data else _UNKNOWABLE
 
 
-def _agent_content(agent: Agent) -> tuple[str | None, str | None, str | None]:
+def _agent_content(agent: Agent, home: Path) -> tuple[str | None, str | None, str | None]:
     """Of its own code, of its network, and of the options that it is given."""
     code = None
     if agent.is_own:
-        code = _file_content(agent.reference) if agent.reference else _UNKNOWABLE
+        code = _file_content(agent.reference, home) if agent.reference else _UNKNOWABLE
     network = (
-        _UNKNOWABLE if agent.own_code().network else _file_content(agent.network_reference or "")
+        _UNKNOWABLE
+        if agent.own_code().network
+        else _file_content(agent.network_reference or "", home)
     )
     return code, network, fingerprint(agent.inherited.export()) if agent.inherited else None
 
 
-def _file_content(reference: str) -> str | None:
+def _file_content(reference: str, home: Path) -> str | None:
     file, attribute = file_of(reference)
-    return f"{digest(file)}{attribute}" if file else None
+    if file is None:
+        return None
+    # One script in two folders has other neighbours and data in each.
+    folder = file.resolve().parent
+    where = path_from(home, str(folder)) if attribute and folder != home else ""
+    return f"{digest(file)}{attribute}{where}"
+
+
+def _files_among(arguments: Arguments) -> list[str | None]:
+    """The digests of those that name a file, as a map's does."""
+    names = (each for each in arguments.values() if isinstance(each, str))
+    return [digest(Path(name)) for name in names if os.path.isfile(name)]  # noqa: PTH113 (never raises)
 
 
 def _stem(setup: Setup, entry: str, agent: Agent, content: tuple[str | None, ...]) -> str:
@@ -175,6 +195,7 @@ def _stem(setup: Setup, entry: str, agent: Agent, content: tuple[str | None, ...
     terms.pop("threshold", None)  # it only changes how the trials are read
     decisive = [problem, agent.label, agent.settings() | {"network": network}, terms]
     decisive += [each for each in (code, options) if each]
+    decisive += _files_among(setup.conditions.arguments or {})
     if _UNKNOWABLE in content:  # their names are all that tells two such objects apart
         decisive += [setup.name, entry]
     name = Path(setup.source).name if isinstance(setup.source, str) else setup.name
@@ -187,12 +208,12 @@ def _basis(plan: Plan, sources: Sources, home: Path, source: object, *, unknowab
     named = (file_of(each)[0] for each in references if isinstance(each, str))
     in_the_name = {str(file.resolve()) for file in named if file}
     keys = {file: path_from(home, file) for file in sources.digests if file not in in_the_name}
-    model, versions = plan.problem.data, sources.packages | versions_for(plan)
+    model, versions = plan.model_to_store(), sources.packages | versions_for(plan)
     del versions["python"]
     return Basis(
         plan.loaded.settings(),
         asdict(plan.problem.criterion),
-        model_digest(export_model(model)) if model else None,
+        model_digest(model) if model else None,
         versions,
         {key: sources.digests[file] for file, key in keys.items()},
         {key for file, key in keys.items() if file in sources.certain},

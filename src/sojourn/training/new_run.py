@@ -21,8 +21,6 @@ from sojourn.core.storage import (
     sweep,
     write_checkpoint,
 )
-from sojourn.model.outline import feature_table, has_own_features
-from sojourn.model.stored import export_model
 from sojourn.results.manifest import Manifest
 from sojourn.training import folder as files
 from sojourn.training.plan import Plan
@@ -97,11 +95,8 @@ def new_run(
             for name in (files.POLICY, files.CHECKPOINT, *reversed(_BEFORE_A_CHECKPOINT)):
                 remove(path / name)
         with filling(path, ours=again) as stage:
-            if model := plan.problem.data:
-                saved = export_model(model)
-                if has_own_features(model) and not plan.agent.lists_states:
-                    saved["features"] = feature_table(model)
-                write_checkpoint(stage / files.MODEL, saved)
+            if model := plan.model_to_store():
+                write_checkpoint(stage / files.MODEL, model)
             if inherited := plan.agent.inherited:
                 write_checkpoint(stage / files.INHERITED, inherited.export())
             write_versioned(stage / RUN, manifest.model_dump(mode="json"))

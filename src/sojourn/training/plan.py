@@ -8,6 +8,9 @@ from sojourn.agents.learner import Learner
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import Workers
+from sojourn.core.storage import Checkpoint
+from sojourn.model.outline import feature_table, has_own_features
+from sojourn.model.stored import export_model
 from sojourn.problems.problem import Problem
 from sojourn.usercode.sources import Sources, send_by_value, watching
 
@@ -31,6 +34,15 @@ class Plan(NamedTuple):
             )
         learner.use_workers(self.workers)
         return learner
+
+    def model_to_store(self) -> Checkpoint | None:
+        """If the model is all data: with its own features, if the agent may look at those."""
+        if (model := self.problem.data) is None:
+            return None
+        saved = export_model(model)
+        if has_own_features(model) and (self.agent.uses_torch or self.agent.is_own):
+            saved["features"] = feature_table(model)
+        return saved
 
 
 def plan(problem: Problem, agent: Agent, budget: Budget, workers: Workers = None) -> Plan:
