@@ -123,6 +123,8 @@ def test_a_callback_sees_every_row_and_can_stop_the_run():
 def test_a_search_can_be_stopped_before_it_has_a_winner():
     run = train("four-rooms", "oc-sqo", steps=50_000, callback=lambda progress: progress.stop())
     assert "stopped before" in run.result["verdict"] and run.report().exists()
+    with pytest.raises(sojourn.InputError, match="at least that"):
+        sojourn.resume(run, steps=30_000)
     whole = train("four-rooms", "oc-sqo", steps=50_000)
     assert untimed(sojourn.resume(run, steps=50_000)) == untimed(whole)
 

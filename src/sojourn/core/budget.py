@@ -35,6 +35,9 @@ class Budget:
                 raise InputError(f"{name} is {count}; it must be a whole number from 1 to 1e15.")
         return cls(int(steps or UNLIMITED), int(episodes or UNLIMITED))
 
+    def is_within(self, other: "Budget") -> bool:
+        return self.steps <= other.steps and self.episodes <= other.episodes
+
     def share_used(self, steps: int, episodes: int) -> float:
         """From 0 to 1, after so many steps and episodes."""
         return min(1.0, max(steps / self.steps, episodes / self.episodes))

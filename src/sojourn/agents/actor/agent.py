@@ -15,6 +15,7 @@ from sojourn.core.errors import InputError
 from sojourn.problems.problem import Problem
 
 _DEFAULT_STEPS = 2_000_000
+_MOST_ITERATIONS = 10**12
 _USUAL_ITERATIONS = {"fit": 40, "direct-all": 400, "direct": 2000}
 
 
@@ -88,8 +89,8 @@ class Actor(Agent):
         return self.with_defaults("on a model", defaults)
 
     def extended(self, budget: Budget) -> Self:
-        """One more than the steps fill, since the last path so far may have been cut short."""
-        return self.changed(iterations=math.ceil(budget.steps / (self.path_length or 1)) + 1)
+        """Each extension may cut a path short, so the steps alone must end it."""
+        return self.changed(iterations=min(budget.steps, _MOST_ITERATIONS))
 
     def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
         assert problem.model

@@ -230,6 +230,11 @@ class OptionSearch(Learner):
         self.field.restore(saved["field"])
         if saved["winner"]:
             self._crown(saved["winner"])
+        elif not self.field.budget.is_within(self.rounds[self.round]):
+            raise InputError(
+                f"{self.agent.label} was stopped in a search that is planned for its first budget. "
+                "Give at least that, in the same unit."
+            )
 
     def close(self) -> None:
         with closing(self.field):
