@@ -157,3 +157,11 @@ def test_a_file_that_an_argument_names_is_watched():
     for lines, ran in (("S.G", 1), ("S.G", 0), ("S..G", 1)):
         Path("own.txt").write_text(lines)
         assert compare(problems=[problem], agents="sarsa", seeds=1, steps=9).result["ran"] == ran
+
+
+def test_a_search_is_not_credited_with_its_final_policy_from_the_start():
+    sweep = sojourn.OptionCritic.as_published().changed(max_options=1)
+    agents = [sojourn.OptionCritic(options=1), {"agent": sweep, "name": "sweep"}]
+    found = compare(problems="four-rooms", agents=agents, seeds=1, steps=100_000, eval_every=1000)
+    flat, swept = found.trials["auc"]
+    assert swept > flat > found.trials["episode_length"].max()

@@ -1,5 +1,6 @@
 """Extending a run, evaluating it as it learns, the callback and the trace."""
 
+import random
 from pathlib import Path
 
 import gymnasium as gym
@@ -173,3 +174,19 @@ def test_export_from_the_command_line(command):
     run = train("CartPole-v1", "ppo", steps=256, eval_every=256)
     assert Path(command.json("export", run.path, "--best")["onnx"]).stat().st_size
     assert "policy.csv" in command.refusal("export", train("four-rooms", "sarsa", steps=9).path)
+
+
+def test_evaluation_leaves_the_shared_generators_where_they_were():
+    class Seeding(gym.Env):
+        observation_space = action_space = gym.spaces.Discrete(1)
+
+        def reset(self, *, seed=None, options=None):
+            if seed is not None:
+                random.seed(seed)
+            return 0, {}
+
+        def step(self, action):
+            return 0, random.random(), True, False, {}
+
+    plain, watched = (train(Seeding, "sarsa", steps=300, eval_every=n) for n in (None, 50))
+    assert plain.metrics.equals(watched.metrics)

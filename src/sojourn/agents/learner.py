@@ -24,6 +24,8 @@ class Learner(ABC):
 
     steps: int
     """The environment steps taken so far."""
+    pauses_seldom = False
+    """Whether `advance` may take far more steps than it was asked to. It is then evaluated at step 0 too."""
 
     @property
     @abstractmethod

@@ -77,14 +77,16 @@ def _in_training(run: RunFolder) -> Curve | None:
 
 
 def _evaluated(run: RunFolder) -> Curve:
-    """Each evaluation stands for the steps since the one before."""
+    """Each evaluation stands for up to `eval_every` steps before it, and holds until the next one's."""
     manifest, rows = run.manifest, run.evaluations
+    end, every = manifest.budget.steps, manifest.eval_every or 1
     shows, values = evaluation_values(rows, manifest, run.record)
     steps = rows["step"].to_numpy(float)
     values = values.fillna(manifest.rank(None, None)).to_numpy()
-    end, every = manifest.budget.steps, manifest.eval_every or 1
+    takes_over = np.append(0, np.maximum(steps[1:] - every, steps[:-1]))
+    spans = np.diff(takes_over, append=steps[-1])
+    mean_height = np.average(values[spans > 0], weights=spans[spans > 0])
     spacing = every * math.ceil(end / every / _POINTS)
     places = np.append(np.arange(spacing, end, spacing, dtype=float), end)
-    heights = values[np.minimum(steps.searchsorted(places), len(steps) - 1)]
-    mean_height = np.average(values, weights=np.diff(steps, prepend=0))
+    heights = values[takes_over.searchsorted(places) - 1]
     return Curve(shows, places, heights, steps, values, float(mean_height))

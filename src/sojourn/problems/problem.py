@@ -11,6 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from sojourn.core.errors import InputError
+from sojourn.core.randomness import undisturbed
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.copies import Copies
 from sojourn.environments.model_env import Layout, ModelEnv
@@ -107,6 +108,7 @@ class Problem(Task):
             return env.state, env.named(env.choices(env.state), action)
         return deepcopy((observation, action))  # an environment may write into its own arrays
 
+    @undisturbed()
     def separate_envs(self) -> None:
         """So that evaluation cannot disturb the learner's episode, as it would with `lambda: env`."""
         first, second = self.make_env(), self.make_env()

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from sojourn.agents.learner import Metrics
-from sojourn.core.budget import UNLIMITED
 from sojourn.core.errors import InputError
 from sojourn.core.storage import read_checkpoint, write_checkpoint
 from sojourn.policies.policy import Policy
@@ -28,7 +27,7 @@ class Evaluations:
         """`length` is that of the file at the last checkpoint."""
         self.manifest, self.problem, self.every = run.manifest, problem, every
         self.file, self.best_file = MetricsFile(run.path / EVALUATIONS, length), run.path / BEST
-        self.last_step = int(max(run.evaluations["step"], default=0))
+        self.last_step = int(max(run.evaluations["step"], default=-1))
         self.best = read_best(self.best_file)[0] if self.best_file.exists() else None
         # The same episodes each time, and others than those of the final score, which luck in picking
         # the best would flatter.
@@ -36,7 +35,7 @@ class Evaluations:
 
     @property
     def next_step(self) -> int:
-        return min((self.last_step // self.every + 1) * self.every, UNLIMITED)
+        return (max(self.last_step, 0) // self.every + 1) * self.every
 
     def evaluate(self, policy: Policy, step: int) -> Evaluation:
         evaluation = evaluation_of(self.problem.score(policy, self.seed, self.every), step)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sojourn.agents.learner import Learner, Metrics
 from sojourn.core.errors import InputError
 from sojourn.core.progress_bar import progress_bar
+from sojourn.core.randomness import undisturbed
 from sojourn.core.storage import Checkpoint, fingerprint, read_checkpoint, write_checkpoint
 from sojourn.policies.policy import Policy
 from sojourn.policies.stored import StoredPolicy
@@ -58,6 +59,7 @@ class Loop:
                 "super() if it is a StepLearner or TableLearner. Dict keys come back as text."
             )
 
+    @undisturbed()
     def policy(self) -> Policy:
         policy = self.learner.peek()
         if not isinstance(policy, Policy):
@@ -70,6 +72,7 @@ class Loop:
         policy.attach(find_model=lambda: self.plan.problem.own_model)
         return policy
 
+    @undisturbed()
     def _fingerprint(self) -> str:
         stored = StoredPolicy.of(self.policy())
         stored.load(self.plan.loaded.own_code())  # so that a missing restore_policy shows at once
@@ -92,6 +95,8 @@ class Loop:
             logs = run.path / TENSORBOARD
             self.board = stack.enter_context(closing(Board(logs))) if logs.is_dir() else None
             task = bar.add_task(f"{run.manifest.agent} on {run.manifest.problem}", total=1, count=0)
+            if learner.pauses_seldom and not learner.steps:
+                self._evaluate()
             while learner.progress < 1 and not self.stopped_early:
                 stride = self._stretch(stride)
                 bar.update(task, completed=learner.progress, count=learner.steps)
@@ -136,6 +141,7 @@ class Loop:
         if self.board:
             self.board.add(rows, points=10)
 
+    @undisturbed()
     def _evaluate(self) -> Evaluation | None:
         if self.evaluations is None or self.evaluations.last_step == self.learner.steps:
             return None

@@ -48,6 +48,8 @@ class SearchSettings(NamedTuple):
 
 
 class OptionSearch(Learner):
+    pauses_seldom = True
+
     def __init__(
         self, problem: Problem, agent: SearchSettings, build: Build, seed: int, budget: Budget
     ) -> None:
