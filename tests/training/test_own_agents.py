@@ -180,6 +180,15 @@ def test_an_advantage_moves_the_terminations(problem, steps):
     assert staying.result["option_length"] > 2 * leaving.result["option_length"]
 
 
+def test_a_hook_may_be_a_class_method():
+    class Always(sojourn.OptionCritic):
+        @classmethod
+        def termination_chance(cls, learnt, values):
+            return 1.0
+
+    assert train("four-rooms", Always, steps=100).result["option_length"] == 1
+
+
 def test_a_chance_must_be_one():
     with pytest.raises(sojourn.TrainingError, match="from 0 to 1"):
         train("four-rooms", FixedChance(chance=2), steps=100)

@@ -4,8 +4,8 @@ import inspect
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
-from types import FunctionType
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
@@ -237,13 +237,15 @@ class Agent(BaseModel):
 
     @classmethod
     def _own_methods(cls) -> set[str]:
-        """pydantic adds some of its own to every class."""
+        """Less those that pydantic adds to every class, and validators of settings."""
+        decorators = cls.__pydantic_decorators__
+        validators = {*decorators.field_validators, *decorators.model_validators}
         return {
             name
             for kind in cls._own_classes()
             for name, member in vars(kind).items()
-            if isinstance(member, FunctionType | property | staticmethod)
-            and not name.startswith(("__", "model_"))
+            if (callable(member) or isinstance(member, classmethod | property | cached_property))
+            and not (name.startswith(("__", "model_")) or name in validators)
         }
 
     @classmethod
