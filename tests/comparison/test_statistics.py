@@ -92,6 +92,7 @@ def test_evaluated_curves_and_paired_differences():
     (difference,), gaps = problem.differences, (curves["q"] - curves["bold"])[:, -1]
     assert (difference.name, difference.baseline) == ("q", "bold") and gaps.any()
     assert difference.score.iqm == pytest.approx(stats.trim_mean(gaps, 0.25), abs=1e-9)
+    assert (difference.better, difference.worse) == ((gaps < -1e-9).sum(), (gaps > 1e-9).sum())
     assert difference.auc.values == pytest.approx(areas["q"] - areas["bold"], abs=1e-9)
     assert "seed by seed" in found.report().read_text()
 

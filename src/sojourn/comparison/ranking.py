@@ -1,5 +1,6 @@
 """A comparison's statistics and verdicts, from its trials' outcomes."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -164,12 +165,21 @@ def _differences(contest: Contest) -> list[Difference]:
             for one, other in pairs
             if one.curve and other.curve and one.curve.shows == other.curve.shows
         ]
-        score = spread([_less(one.score, other.score) for one, other in pairs])
-        auc = spread(areas) if len(areas) == len(pairs) else None
-        found.append(Difference(name=name, baseline=contest.baseline, score=score, auc=auc))
+        gaps = np.array([_less(one.score, other.score) for one, other in pairs])
+        gains = -gaps if pairs[0][0].manifest.lower_is_better else gaps
+        found.append(
+            Difference(
+                name=name,
+                baseline=contest.baseline,
+                score=spread(gaps),
+                auc=spread(areas) if len(areas) == len(pairs) else None,
+                better=int((gains > 0).sum()),
+                worse=int((gains < 0).sum()),
+            )
+        )
     return found
 
 
 def _less(one: float, other: float) -> float:
-    """Two policies that never end are equally bad."""
-    return 0.0 if one == other else one - other
+    """Two policies that never end are equally bad, and rounding is no difference."""
+    return 0.0 if math.isclose(one, other, rel_tol=1e-12) else one - other

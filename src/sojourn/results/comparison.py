@@ -54,6 +54,9 @@ class Difference(BaseModel):
     score: Spread
     auc: Spread | None
     """None unless their curves show the same thing."""
+    better: int
+    """On how many seeds its score is better than the baseline's, infinite differences included."""
+    worse: int
 
 
 class ProblemResult(BaseModel):
@@ -114,12 +117,22 @@ class ProblemResult(BaseModel):
 
     def _differences(self) -> Table:
         rows = [
-            [each.name, each.score.in_words(), each.auc.in_words() if each.auc else ""]
+            [
+                each.name,
+                each.score.in_words(),
+                f"{each.better} : {each.worse}",
+                each.auc.in_words() if each.auc else "",
+            ]
             for each in self.differences
         ]
         baseline = self.differences[0].baseline
         caption = f"{self.name}: each agent less {baseline}, seed by seed, with 95% intervals"
-        return Table(caption, ["agent", self.measure, "mean height of the curve"], rows, 1).filled()
+        return Table(
+            caption,
+            ["agent", self.measure, "seeds better : worse", "mean height of the curve"],
+            rows,
+            1,
+        ).filled()
 
     def warnings(self) -> Iterator[Fact]:
         for entry in self.entries:
