@@ -1,5 +1,10 @@
-"""Array types and the index arithmetic of ragged arrays."""
+"""Array types and the index arithmetic of ragged arrays.
 
+Groups of different sizes lie end to end in one array. As in a CSR matrix, group g is the slice
+`first[g]:first[g + 1]`.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +15,7 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 
-def offsets(counts: Any) -> Ints:
+def offsets(counts: Sequence[int] | Ints | Bools) -> Ints:
     """Where each group starts when groups of these sizes lie end to end, and where the last ends."""
     first = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=first[1:])

@@ -11,23 +11,23 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-_counting = threading.Lock()
+_users_lock = threading.Lock()
 _limit = ExitStack()
 _users = 0
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Also a decorator. The limit is the whole process's, so the last to leave lifts it."""
+    """Also a decorator. The limit is the whole process's, so the last thread to exit lifts it."""
     global _users
-    with _counting:
+    with _users_lock:
         if not _users:
             _limit.enter_context(_libraries().limit(limits=1))
         _users += 1
     try:
         yield
     finally:
-        with _counting:
+        with _users_lock:
             _users -= 1
             if not _users:
                 _limit.close()

@@ -9,7 +9,7 @@ from typing import Any
 
 import numba
 
-_WORTH_A_THREAD = 30_000
+_ITEMS_PER_THREAD = 30_000
 
 
 def kernel(function: Callable[..., Any], **flags: Any) -> Any:
@@ -36,7 +36,7 @@ def on_all_cores(compiled: Callable[..., Any], count: int, *arguments: Any) -> N
 
     Plain threads, because numba's own pool is unsafe under either threads or forks.
     """
-    workers = min(numba.config.NUMBA_NUM_THREADS, 1 + count // _WORTH_A_THREAD)
+    workers = min(numba.config.NUMBA_NUM_THREADS, 1 + count // _ITEMS_PER_THREAD)
     cuts = [count * part // workers for part in range(workers + 1)]
     others = [
         _threads(os.getpid()).submit(compiled, *ends, *arguments) for ends in pairwise(cuts[1:])
@@ -48,5 +48,5 @@ def on_all_cores(compiled: Callable[..., Any], count: int, *arguments: Any) -> N
 
 @cache
 def _threads(process: int) -> ThreadPoolExecutor:
-    """Kept, since starting a thread takes as long as a sweep; and not shared with a forked child."""
+    """Cached, since starting a thread takes as long as a solver's sweep. A forked child gets its own."""
     return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)

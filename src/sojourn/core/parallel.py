@@ -45,19 +45,19 @@ def cores() -> int:
 
 
 def local_pool(jobs: int | None, *, threads: bool = False) -> Executor:
-    """Processes of one thread each; or `threads`, which suit compiled work but cannot be stopped."""
+    """A pool of single-threaded processes; or of threads, which suit compiled work but cannot be killed."""
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs is {jobs}; it must be at least 1.")
     return (ThreadPoolExecutor if threads else _Processes)(jobs or cores())
 
 
 class _Processes(ThreadPoolExecutor):
-    """Each thread has a process of its own. If that dies, only its own work is lost, and is tried again."""
+    """Each thread drives one process. If a process dies, only its task is lost, and that is retried once."""
 
     def __init__(self, jobs: int) -> None:
         super().__init__(jobs)
         self.processes: dict[int, loky.ProcessPoolExecutor] = {}
-        self.starting, self.closed = threading.Lock(), False
+        self.start_lock, self.closed = threading.Lock(), False
 
     def submit(self, work: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
         return super().submit(self._run, partial(work, *arguments, **named))
@@ -76,7 +76,7 @@ class _Processes(ThreadPoolExecutor):
             ) from None
 
     def _start(self, work: Callable[[], Any]) -> Future[Any]:
-        with self.starting:
+        with self.start_lock:
             if self.closed:
                 raise CancelledError
             if (thread := threading.get_ident()) not in self.processes:
@@ -89,7 +89,7 @@ class _Processes(ThreadPoolExecutor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         super().shutdown(wait, cancel_futures=cancel_futures)
-        with self.starting:
+        with self.start_lock:
             self.closed = True
         for process in list(self.processes.values()):
             process.shutdown(kill_workers=not wait)
@@ -122,12 +122,13 @@ class Pool:
         self.executor = (
             workers if isinstance(workers, Executor) else local_pool(workers, threads=threads)
         )
-        # A thread cannot be killed, so its work must watch this.
+        # A thread cannot be killed, so its work must poll this event.
         self.abandoned = threading.Event() if threads and not self.borrowed else None
         self.futures: WeakSet[Future[Any]] = WeakSet()
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        if self.borrowed:  # its own pickling would name a script's classes, which its workers lack
+        if self.borrowed:
+            # A user's executor would pickle a script's classes by name, and its workers lack them.
             work, arguments = _call_pickled, (cloudpickle.dumps(partial(work, *arguments)),)
         self.futures.add(future := self.executor.submit(work, *arguments))
         return future
@@ -159,14 +160,14 @@ def as_finished(futures: Collection[Future[Any]]) -> Iterator[Future[Any]]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A worker's temporary folder. It is named for the process, so that others can tell if that dies."""
+    """A worker's temporary folder. Its name has the process id, so that it can be removed after a kill."""
     sweep_scratch_folders()
     with TemporaryDirectory(prefix=f"{_SCRATCH}{os.getpid()}-") as folder:
         yield Path(folder)
 
 
 def sweep_scratch_folders() -> None:
-    """Remove those that killed workers left on this machine."""
+    """Remove the scratch folders that killed workers left on this machine."""
     for folder in Path(gettempdir()).glob("sojourn-*"):
         owner = re.fullmatch(rf"{re.escape(_SCRATCH)}(\d+)-\w+", folder.name)
         if owner and not _alive(int(owner[1])):

@@ -31,7 +31,7 @@ def known_unit(word: str) -> str | None:
 
 
 def seconds_in(unit: str | None, what: str) -> float:
-    """The length of the model's unit, into which `what` is to be converted."""
+    """The seconds in the model's unit of time. `what` names the value to convert, for the message."""
     if unit not in SECONDS_IN:
         lack = f"cannot be converted to {unit!r}" if unit else "needs the model's unit of time"
         raise InputError(f"{what} {lack}. Give --time-unit, as one of: {', '.join(SECONDS_IN)}.")
