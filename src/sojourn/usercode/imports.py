@@ -15,7 +15,7 @@ _NOT_OWN = {Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve
 class Imports(NamedTuple):
     files: set[Path]
     names: set[str]
-    """Of every top-level module that those files import, the user's or not."""
+    """The top-level modules that those files import, the user's or not."""
 
 
 def imports_of(scripts: Iterable[Path], modules: Collection[str]) -> Imports:
@@ -26,9 +26,9 @@ def imports_of(scripts: Iterable[Path], modules: Collection[str]) -> Imports:
         if (file := waiting.pop().resolve()) in found.files or not file.is_file():
             continue
         found.files.add(file)
-        for level, name in _statements(file):
+        for level, name in _import_statements(file):
             if level:
-                waiting += _along(file.parents[level - 1 : level], name.split("."))
+                waiting += _candidate_files(file.parents[level - 1 : level], name.split("."))
             else:
                 found.names.add(name.partition(".")[0])
                 waiting += _own_files(name)
@@ -37,17 +37,17 @@ def imports_of(scripts: Iterable[Path], modules: Collection[str]) -> Imports:
 
 @cache
 def is_own(file: Path) -> bool:
-    """Not part of Python, of Sojourn or of an installed package."""
+    """Whether a file is the user's: not part of Python, of Sojourn or of an installed package."""
     return not (
         {"site-packages", "dist-packages"} & set(file.parts) or _NOT_OWN & set(file.parents)
     )
 
 
-def _statements(file: Path) -> Iterator[tuple[int, str]]:
+def _import_statements(file: Path) -> Iterator[tuple[int, str]]:
     """Each import's leading dots and dotted name."""
     try:
         tree = ast.parse(file.read_bytes())
-    except (SyntaxError, ValueError):  # compiled, or Python will say where the mistake is
+    except (SyntaxError, ValueError):  # a binary module, or a mistake that importing will report
         return
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
@@ -62,17 +62,17 @@ def _own_files(name: str) -> list[Path]:
     if top == "__main__" or top in sys.stdlib_module_names:
         return []
     try:
-        spec = importlib.util.find_spec(top)  # of a dotted name, this would import the package
+        spec = importlib.util.find_spec(top)  # given a dotted name, it would import the package
     except (ImportError, ValueError):
         return []
     if spec is None:
         return []
     files = [Path(spec.origin)] if spec.origin and spec.has_location else []
-    files += _along(map(Path, spec.submodule_search_locations or ()), rest)
+    files += _candidate_files(map(Path, spec.submodule_search_locations or ()), rest)
     return [file for file in files if is_own(file.resolve())]
 
 
-def _along(packages: Iterable[Path], parts: list[str]) -> Iterator[Path]:
+def _candidate_files(packages: Iterable[Path], parts: list[str]) -> Iterator[Path]:
     """The files that a dotted name within these packages may stand for."""
     for package in packages:
         yield package / "__init__.py"

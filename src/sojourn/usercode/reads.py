@@ -24,7 +24,7 @@ class Reads:
         self.written: set[Path] = set()
 
     def inputs(self) -> dict[Path, set[Path]]:
-        """Less logs, caches, and the kernel's files, which change by themselves."""
+        """`readers` without logs, caches and the system's /proc and /sys, which change by themselves."""
         return {
             file: modules
             for file, modules in list(self.readers.items())
@@ -35,7 +35,8 @@ class Reads:
             and not (file.is_relative_to("/proc") or file.is_relative_to("/sys"))
         }
 
-    def note(self, file: Path, frame: FrameType | None, *, running: bool) -> None:
+    def record(self, file: Path, frame: FrameType | None, *, running: bool) -> None:
+        """Count as readers of `file` the user's modules in the frames entered since recording began."""
         while frame and frame not in self.callers:
             importing = frame.f_code.co_filename.startswith("<frozen importlib")
             if importing and not (running or self.readers[file]):
@@ -51,7 +52,7 @@ _current: ContextVar[Reads | None] = ContextVar("reads", default=None)
 
 @contextmanager
 def recording() -> Iterator[Reads]:
-    _listen()
+    _install_hook()
     token = _current.set(reads := Reads())
     try:
         yield reads
@@ -66,12 +67,12 @@ def resolved(module_file: str) -> Path:
 
 
 @cache
-def _listen() -> None:
-    """Once, since an audit hook cannot be removed."""
-    sys.addaudithook(_hear)
+def _install_hook() -> None:
+    """Cached so that it runs once, since an audit hook cannot be removed."""
+    sys.addaudithook(_audit_hook)
 
 
-def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+def _audit_hook(event: str, arguments: tuple[Any, ...]) -> None:
     if event not in ("open", "exec") or (reads := _current.get()) is None:
         return
     name = arguments[0] if event == "open" else getattr(arguments[0], "co_filename", None)
@@ -81,4 +82,4 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
         reads.written.add(file)
     elif is_own(file):
-        reads.note(file, inspect.currentframe(), running=event == "exec")
+        reads.record(file, inspect.currentframe(), running=event == "exec")

@@ -27,11 +27,11 @@ Digests = dict[str, str]
 
 @dataclass
 class Sources:
-    """Filled in once the problem has loaded."""
+    """The files and packages behind a problem. `watching` fills this in once the problem has loaded."""
 
     digests: Digests = field(default_factory=dict)
     certain: set[str] = field(default_factory=set)
-    """Those of them that served this time. The others were read earlier by the same code."""
+    """The files that this load is known to have used. The same code read the others earlier."""
     packages: dict[str, str] = field(default_factory=dict)
     """The versions of the installed packages that the code imports."""
 
@@ -50,7 +50,7 @@ _loaded: Digests = {}
 
 
 def send_by_value(files: Iterable[Path]) -> None:
-    """Have these modules travel with what is pickled from them, since a cluster's workers lack them."""
+    """Pickle these files' modules by value, not by name, since a cluster's workers lack them."""
     wanted = {str(file) for file in imports_of(files, []).files}
     for module in _modules_from(wanted).values():
         cloudpickle.register_pickle_by_value(module)
@@ -59,7 +59,7 @@ def send_by_value(files: Iterable[Path]) -> None:
 def _modules_from(files: Container[str]) -> dict[str, ModuleType]:
     found = {}
     for name, module in list(sys.modules.items()):
-        file = inspect.getattr_static(module, "__file__", None)  # without waking a lazy module
+        file = inspect.getattr_static(module, "__file__", None)  # without loading a lazy module
         if name != "__main__" and isinstance(file, str) and str(resolved(file)) in files:
             found[name] = module
     return found
@@ -79,7 +79,7 @@ def changed(digests: Mapping[str, str]) -> list[str]:
 
 @contextmanager
 def watching(reference: object) -> Iterator[Sources]:
-    """Load a name inside this, to get its files as they are now and to learn which they are."""
+    """Load `reference` within this block: edited files are imported afresh, and all are recorded."""
     sources = Sources()
     if not isinstance(reference, str | PathLike):
         yield sources
@@ -89,11 +89,11 @@ def watching(reference: object) -> Iterator[Sources]:
     named = {file.resolve()} if file else set()
     before = _digests(_with_data(_code_of(name).files | named))
     _forget_edited(before)
-    with _remembering() as read:
+    with _recording_reads() as read:
         yield sources
     code = _code_of(name, *(each for each in read if each.suffix == ".py"))
     if file and attribute:
-        _refuse_namesakes(file, code)
+        _refuse_name_clashes(file, code)
     certain = code.files | read | named
     sources.digests = before | _digests(_with_data(certain) - set(map(Path, before)))
     sources.certain = set(map(str, certain)) & sources.digests.keys()
@@ -105,7 +105,7 @@ def watching(reference: object) -> Iterator[Sources]:
 
 @contextmanager
 def running(files: Digests) -> Iterator[Digests]:
-    """Run this code on a worker, and learn of the data that it reads only as it goes."""
+    """Run the code of `files` within this block, on a worker. Yields the further data files it reads."""
 
     def further_data() -> Digests:
         known = set(map(Path, files))
@@ -113,14 +113,14 @@ def running(files: Digests) -> Iterator[Digests]:
 
     _forget_edited(files | further_data())  # a cluster's workers outlive an edit
     found: Digests = {}
-    with _remembering():
+    with _recording_reads():
         yield found
     found |= further_data()
     _loaded.update(found)
 
 
 @contextmanager
-def _remembering() -> Iterator[set[Path]]:
+def _recording_reads() -> Iterator[set[Path]]:
     read: set[Path] = set()
     with recording() as reads:
         try:
@@ -133,7 +133,7 @@ def _remembering() -> Iterator[set[Path]]:
 
 
 def _forget_edited(digests: Digests) -> None:
-    """Have this code run afresh if this process may hold another version of any of it."""
+    """Unload these files' modules if this process may have imported another version of any of them."""
     if any(_may_be_stale(file, now) for file, now in digests.items()):
         for name in _modules_from(digests):
             del sys.modules[name]
@@ -166,8 +166,8 @@ def _code_of(name: str, *more: Path) -> Imports:
     return imports_of(more, [each for each in (module, maker) if each])
 
 
-def _refuse_namesakes(script: Path, code: Imports) -> None:
-    """Python has one module of each name, so a second folder's would silently be the first's."""
+def _refuse_name_clashes(script: Path, code: Imports) -> None:
+    """Python has one module of each name, so a second folder's module would silently be the first's."""
     for name in sorted(code.names):
         meant = script.resolve().with_name(f"{name}.py")
         taken = Path(getattr(sys.modules.get(name), "__file__", None) or meant).resolve()
