@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, SupportsFloat
 
 from sojourn.core.errors import InputError
 from sojourn.model.actions import Actions, Box
+from sojourn.model.durations import Law
 
 if TYPE_CHECKING:
     from sojourn.environments.model_env import ModelEnv
@@ -14,15 +15,35 @@ if TYPE_CHECKING:
 MAX_STATES = 2_000_000
 
 
+class Distribution(Protocol):
+    """A `scipy.stats` distribution. Its old and new kinds have no base class in common."""
+
+    def support(self) -> object: ...
+
+
+Duration = SupportsFloat | Law | Distribution
+
+
 @dataclass(slots=True)
 class Outcome:
-    """One way that a decision can turn out. Give costs or rewards, not both."""
+    """One way that a decision can turn out. Give costs or rewards, not both.
+
+    Attributes:
+        next_state: The state of the next decision: any hashable value.
+        probability: The chance of this outcome. At 0 it is dropped.
+        duration: A time, a law such as `sojourn.weibull(...)`, or a `scipy.stats` distribution.
+        cost: Paid at the start of the stay.
+        cost_rate: Paid per unit time during the stay.
+        end_cost: Paid at the end of the stay.
+        reward: Earned at the start of the stay.
+        reward_rate: Earned per unit time during the stay.
+        end_reward: Earned at the end of the stay.
+    """
 
     next_state: Hashable
     probability: float = 1.0
     _: KW_ONLY
-    duration: Any = 1.0
-    """A time, a law such as `sojourn.weibull(...)`, or a `scipy.stats` distribution."""
+    duration: Duration = 1.0
     cost: float = 0.0
     cost_rate: float = 0.0
     end_cost: float = 0.0
@@ -35,8 +56,13 @@ class Outcome:
 class Event:
     """One of several exponential events that compete to happen first.
 
-    `cost` is paid when it happens. `cost_rate` is what the state costs per unit time until any
-    of them does: state it on one event, or the same on all.
+    Attributes:
+        next_state: The state that this event leads to: any hashable value.
+        rate: How often it happens, per unit time.
+        cost: Paid when it happens.
+        cost_rate: Paid per unit time until any event happens. Give it on one event, or the same on all.
+        reward: Earned when it happens. Give costs or rewards, not both.
+        reward_rate: Earned per unit time, and given like `cost_rate`.
     """
 
     next_state: Hashable
@@ -48,19 +74,27 @@ class Event:
     reward_rate: float = 0.0
 
 
+OutcomeFunction = Callable[[Any, Any], Outcome | Event | Iterable[Outcome | Event]]
+"""From a state and an action, which are of the user's own types, to what can follow."""
+
+
 class Dynamics:
     """A model whose states are too many to list, from the arguments of `SMDP.from_function`.
 
-    `features` turns a state into numbers for a network. By default a state is those numbers.
+    Args:
+        outcomes: A function of a state and an action that returns or yields `Outcome`s or `Event`s.
+        actions: A list, an `Interval` or a `Box`, or a function of the state that gives one.
+        start: A list of the states where the process may begin.
+        features: Turns a state into numbers for a network. By default a state is those numbers.
     """
 
     def __init__(
         self,
-        outcomes: Callable[[Any, Any], Any],
+        outcomes: OutcomeFunction,
         *,
         actions: Actions | Callable[[Any], Actions],
         start: Iterable[Hashable],
-        features: Callable[[Any], Any] | None = None,
+        features: Callable[[Any], object] | None = None,
     ) -> None:
         if isinstance(start, str | tuple) or not isinstance(start, Iterable):
             raise InputError(f"start must be a list of states. For one, write start=[{start!r}].")
@@ -70,7 +104,11 @@ class Dynamics:
         self._outcomes, self._actions, self.features = outcomes, actions, features
 
     def listed(self, max_states: int = MAX_STATES) -> "SMDP":
-        """The model with every state that the start states can reach."""
+        """The model with every state that the start states can reach.
+
+        Args:
+            max_states: The model is refused if it has more states than this.
+        """
         from sojourn.model.listing import list_states
 
         return list_states(self, max_states)
@@ -82,7 +120,7 @@ class Dynamics:
         return ModelEnv(self)
 
     def actions(self, state: Hashable) -> Actions:
-        """What can be done in a state. Nothing, if it is terminal."""
+        """The actions of a state: an empty list if it is terminal."""
         actions = self._actions(state) if callable(self._actions) else self._actions
         if isinstance(actions, Box):
             return actions
@@ -93,7 +131,7 @@ class Dynamics:
         return list(dict.fromkeys(actions))
 
     def outcomes(self, state: Hashable, action: Hashable) -> list[Any]:
-        """All `Outcome`s or all `Event`s."""
+        """What the function gives for this pair, checked to be all `Outcome`s or all `Event`s."""
         given = self._outcomes(state, action)
         listed = list(given) if isinstance(given, Iterable) else [given]
         if set(map(type, listed)) not in ({Outcome}, {Event}):

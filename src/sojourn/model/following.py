@@ -1,4 +1,4 @@
-"""A model under a policy: the model that has no other actions."""
+"""A model restricted to a policy, so that each state has only the policy's action."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -15,8 +15,8 @@ from sojourn.model.smdp import SMDP
 def following(model: SMDP, given: Mapping[int, Any], source: str = "The policy") -> SMDP:
     """The model with only the action that is `given` for each state's index.
 
-    A state without a choice may be left out. Where `{action: probability}` is given, the one action is
-    that draw.
+    A state without a choice may be left out. Where `{action: probability}` is given, the state's one
+    action is that mixture.
     """
     choices = _Choices(model, source)
     chosen: list[Hashable] = []

@@ -29,17 +29,34 @@ Cell = tuple[int, int]
 
 @dataclass(frozen=True)
 class Grid:
-    """A map. Its states are the floor cells, as (row, column) counted from 0."""
+    """A map. Its states are the floor cells, as (row, column) counted from 0.
+
+    Attributes:
+        lines: The map's rows, of equal length and made of `#`, `.`, `S` and `G`.
+        source: What messages call the map, such as its file's name.
+    """
 
     lines: tuple[str, ...]
     source: str = "The map"
 
     @classmethod
     def read(cls, path: str | PathLike[str], encoding: str | None = None) -> Self:
+        """Read a map from a text file.
+
+        Args:
+            path: The file.
+            encoding: For a file that is neither Unicode nor Windows-1252.
+        """
         return cls.parse(read_text(Path(path), 10 * MAX_CELLS, encoding), str(path))
 
     @classmethod
     def parse(cls, text: str, source: str = "The map") -> Self:
+        """Make a map from its text.
+
+        Args:
+            text: A line for each row: `#` is a wall, `.` or a space floor, `S` a start and `G` a goal.
+            source: What messages call the map.
+        """
         # Blanks at the end of a line, or before every line, are layout and not floor.
         numbered = [
             (n, line.rstrip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()
@@ -66,6 +83,11 @@ class Grid:
         return grid
 
     def cells(self, marks: str) -> list[Cell]:
+        """The cells of some kinds, row by row.
+
+        Args:
+            marks: The characters to look for, such as `"SG"`.
+        """
         return [
             (row, column)
             for row, line in enumerate(self.lines)
@@ -79,6 +101,11 @@ class Grid:
         return max(1000, 10 * len(self.cells("SG.")) // 1000 * 1000)
 
     def draw_goal(self, seed: int) -> Cell:
+        """One of the G cells, at random.
+
+        Args:
+            seed: The same seed gives the same goal.
+        """
         if not (goals := self.cells("G")):
             raise InputError(f"{self.source} has no goal. Mark at least one floor cell with G.")
         reachable = set(self._connected())
@@ -91,7 +118,7 @@ class Grid:
         return goals[np.random.default_rng(seed).integers(len(goals))]
 
     def _connected(self) -> list[Cell]:
-        """The floor that the starts can reach; without starts, that around the first goal."""
+        """The floor that the starts can reach; without starts, the floor that the first goal can."""
         area, _ = ndimage.label(np.array([[mark != "#" for mark in line] for line in self.lines]))
         first, *others = self.cells("S") or self.cells("G")[:1] or self.cells(".")[:1]
         if any(area[cell] != area[first] for cell in others):
@@ -99,24 +126,28 @@ class Grid:
         return [(row, column) for row, column in np.argwhere(area == area[first]).tolist()]
 
     def model(self, goal: Cell | None) -> SMDP:
-        """The map with this goal, or with none. Without an S, an episode starts anywhere."""
+        """The map as an SMDP. Without an S, an episode starts anywhere.
+
+        Args:
+            goal: The cell that pays 1 and ends the episode, or None for no goal.
+        """
         cells = self._connected()
         if len(cells) < 2 or (goal is not None and goal not in cells):
             raise InputError(f"{self.source}: the start cannot reach {goal or 'any other cell'}.")
         index = np.full((len(self.lines) + 2, len(self.lines[0]) + 2), -1, np.int32)
         rows, columns = np.array(cells).T + 1
         index[rows, columns] = here = np.arange(len(cells), dtype=np.int32)
-        beside = np.stack(
+        neighbours = np.stack(
             [index[rows + down, columns + right] for down, right in MOVES.values()], 1
         )
-        free = beside >= 0
+        free = neighbours >= 0
         slips = SLIP * free / free.sum(axis=1, keepdims=True)
         probability = slips[:, None, :] + (1 - SLIP) * np.eye(len(MOVES))
-        target = np.tile(np.where(free, beside, here[:, None]), len(MOVES)).ravel()
+        target = np.tile(np.where(free, neighbours, here[:, None]), len(MOVES)).ravel()
 
-        last = -1 if goal is None else cells.index(goal)
+        goal_index = -1 if goal is None else cells.index(goal)
         zeros = np.broadcast_to(0.0, len(target))
-        stays = Stays(Durations.fixed(zeros + 1), -1.0 * (target == last), zeros, zeros)
+        stays = Stays(Durations.fixed(zeros + 1), -1.0 * (target == goal_index), zeros, zeros)
         n_rows = len(cells) * len(MOVES)
         table = Rows(offsets(np.full(n_rows, len(MOVES))), target, probability.ravel(), stays)
         starts = [index[row + 1, column + 1] for row, column in self.cells("S")] or here

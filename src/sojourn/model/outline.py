@@ -16,7 +16,7 @@ from sojourn.model.row_writer import rows_ahead
 from sojourn.model.smdp import SMDP
 
 PROBE_STEPS = 1000
-_ONE_EACH = 64
+_MOST_ONE_HOT_STATES = 64
 _MOST_FEATURE_ENTRIES = 100_000_000
 
 
@@ -25,8 +25,9 @@ class Outline:
     actions: Sequence[Hashable]
     """Every finite action, if there is no `box`."""
     box: Box | None
-    """The continuous actions of most dimensions. Any other state's actions are stretched over it."""
+    """The action box with the most dimensions. `action_at` maps its points to any state's actions."""
     ends: bool
+    """Whether the model has a terminal state, as far as is known."""
     objective: Objective
 
     @cached_property
@@ -42,8 +43,8 @@ class Outline:
                 "the start. Add a state that has them to start."
             ) from None
 
-    def refuse_unmet_ends(self, going_on: bool) -> None:
-        if not (going_on or self.ends):
+    def refuse_unmet_ends(self, all_have_actions: bool) -> None:
+        if not (all_have_actions or self.ends):
             raise InputError(
                 f"The model has come to an end, which {PROBE_STEPS:,} random steps from the start did "
                 "not. Add a terminal state to start."
@@ -56,7 +57,7 @@ class Outline:
 
 
 def action_at(actions: Actions, shares: Floats) -> Hashable:
-    """The action that a point of the unit box stands for. A list is laid out along the first side."""
+    """The action that a point of the unit box stands for. For a list, the first coordinate picks."""
     if isinstance(actions, Box):
         return actions.at(shares)
     return actions[int(np.clip(shares[0] * len(actions), 0, len(actions) - 1))]
@@ -75,7 +76,7 @@ def outline(model: SMDP | Dynamics) -> Outline:
 
 @lru_cache(maxsize=4)
 def _probe(dynamics: Dynamics) -> Outline:
-    """By two random walks, which also check what the function gives."""
+    """Find the outline by two random walks, which also check what the model's function returns."""
     rng, names, boxes = np.random.default_rng(0), dict[Hashable, None](), []
     objectives, ends, states = set(), False, dynamics.start[:1000]
     for _ in range(PROBE_STEPS):
@@ -84,9 +85,12 @@ def _probe(dynamics: Dynamics) -> Outline:
             if not (actions := dynamics.actions(state)):
                 ends = True
                 continue
-            boxes += [actions] if isinstance(actions, Box) else []
-            names |= {} if isinstance(actions, Box) else dict.fromkeys(actions)
-            sides = len(actions.low) if isinstance(actions, Box) else 1
+            if isinstance(actions, Box):
+                boxes.append(actions)
+                sides = len(actions.low)
+            else:
+                names |= dict.fromkeys(actions)
+                sides = 1
             pairs.append((state, action_at(actions, rng.random(sides))))
         states = []
         if pairs:
@@ -118,13 +122,13 @@ def has_own_features(model: SMDP) -> bool:
 
 @lru_cache(maxsize=1)
 def feature_table(model: SMDP) -> np.ndarray:
-    """The numeric parts of each state's label, a flag for each word, and in a small model, each state."""
+    """Each state's features: the numbers in its label, its words one-hot, and if few, itself one-hot."""
     if model.dynamics and model.dynamics.features:
         return features_of(model.dynamics, model.states)
     labels = list(map(label, model.states))
     parts = [text.replace("_", ",").split(",") for text in labels]
     columns = list(zip(*parts, strict=True)) if len(set(map(len, parts))) == 1 else [tuple(labels)]
-    blocks = [np.eye(len(labels))] if len(labels) <= _ONE_EACH else []
+    blocks = [np.eye(len(labels))] if len(labels) <= _MOST_ONE_HOT_STATES else []
     for column in columns:
         if numbers := coordinates(column):
             blocks.append(np.array(numbers))

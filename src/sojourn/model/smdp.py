@@ -1,24 +1,27 @@
-"""The one stored form of a model: labels outside, integers inside."""
+"""The one stored form of a model. Users name states and actions by labels, and the code by indices."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Never, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from sojourn.core.arrays import Bools, Ints, offsets, owners
+from sojourn.core.arrays import Bools, Floats, Ints, offsets, owners
 from sojourn.core.criterion import NO_TERMS, Criterion, Objective, Terminal, Terms
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import label, plain_number, printable
 from sojourn.core.reading import Reading
 from sojourn.model.actions import Actions, Box
-from sojourn.model.dynamics import MAX_STATES, Dynamics
+from sojourn.model.dynamics import MAX_STATES, Duration, Dynamics, OutcomeFunction
 from sojourn.model.row_writer import rows_at
 from sojourn.model.rows import Rows
 
 if TYPE_CHECKING:
     from sojourn.environments.model_env import ModelEnv
+    from sojourn.model.matrices import Matrix
+    from sojourn.model.toolboxes import DiscreteDP
     from sojourn.sheets.reader import Tabular
 
 
@@ -27,30 +30,40 @@ class SMDP:
     """A semi-Markov decision process on finitely many states.
 
     State i owns the rows `first_row[i]:first_row[i + 1]`, one for each action. Where its actions
-    are an interval or a box, the rows are that set's scan, and `rows_at` gives any other point.
+    are an interval or a box, the rows are an even grid over it, and `rows_at` gives any other point.
+    Build one with `read`, `from_function`, `from_arrays`, `from_quantecon` or `from_mdptoolbox`.
+
+    Attributes:
+        states: The states' labels, in the order of their indices.
+        first_row: Where each state's rows start, and where the last state's end.
+        actions: The actions' labels.
+        row_action: Each row's index into `actions`.
+        rows: Each row's outcomes: next states, probabilities, durations and costs.
+        objective: `cost` to minimise, or `reward` to maximise.
+        terminal: Whether the process ends in each state. Such states have no rows.
+        start: The indices of the states where a simulation may begin.
+        source: What messages call the model, such as its file's name.
+        boxes: The action sets of the states whose actions are continuous, by state index.
+        dynamics: The function that the model was built from, if any.
+        notes: What the table's reader did that the user should know of.
+        only_rate: The one discount rate at which the model holds, if it was compiled from options.
+        time_unit: What a duration of 1 is, such as `day`.
     """
 
     states: Sequence[Hashable]
     first_row: Ints
     actions: Sequence[Hashable]
     row_action: Ints
-    """Each row's index into `actions`."""
     rows: Rows
     objective: Objective
     terminal: Bools
-    """The states where the process ends. They have no rows."""
     start: tuple[int, ...] = (0,)
-    """The states where a simulation may begin."""
     source: str = "The model"
     boxes: Mapping[int, Box] = field(default_factory=dict)
-    """The action sets of the states whose actions are continuous."""
     dynamics: Dynamics | None = None
     notes: tuple[str, ...] = ()
-    """What the reader did that the user should know of."""
     only_rate: float | None = None
-    """The one discount rate at which the model holds, if it was compiled from options."""
     time_unit: str | None = None
-    """What a duration of 1 is, such as `day`."""
 
     @staticmethod
     def read(
@@ -62,9 +75,11 @@ class SMDP:
     ) -> "SMDP":
         """Read a transition table, one row for each outcome, from a file or a DataFrame.
 
-        `encoding` is for a file that is neither Unicode nor Windows-1252. `column` maps our names
-        to the file's headings, as in `{"duration": "days_taken"}`. `time_unit` is the unit of its
-        numbers, into which durations such as `36:30` are converted.
+        Args:
+            path: The file, or a DataFrame.
+            encoding: For a file that is neither Unicode nor Windows-1252.
+            column: From our names to the file's headings, as in `{"duration": "days_taken"}`.
+            time_unit: The unit of the table's numbers. Durations such as `36:30` are converted to it.
         """
         from sojourn.model.table import read_table
 
@@ -72,40 +87,91 @@ class SMDP:
 
     @staticmethod
     def from_arrays(
-        transitions: Any, *, state_index: Any, duration: Any = 1.0, **columns: Any
+        transitions: "Matrix",
+        *,
+        state_index: ArrayLike,
+        duration: Duration | Collection[Duration] = 1.0,
+        cost: ArrayLike | None = None,
+        cost_rate: ArrayLike | None = None,
+        end_cost: ArrayLike | None = None,
+        reward: ArrayLike | None = None,
+        reward_rate: ArrayLike | None = None,
+        end_reward: ArrayLike | None = None,
+        states: Sequence[Hashable] | np.ndarray | None = None,
+        actions: Sequence[Hashable] | np.ndarray | None = None,
+        **unknown: Never,
     ) -> "SMDP":
         """Build from a matrix with one row for each state and action.
 
-        `state_index` says whose row each is. `duration` and the `cost`, `cost_rate` and `end_cost`
-        (or `reward`, `reward_rate` and `end_reward`) are each one value, or one for every row.
-        `states` labels the columns and `actions` the rows; both count from 0 by default.
+        The duration and each amount are one value, or one for every row. Give costs or rewards, not both.
+
+        Args:
+            transitions: The probabilities, dense or sparse, with a column for each next state.
+            state_index: The index of the state that each row belongs to.
+            duration: A time, a law such as `sojourn.weibull(...)`, or a `scipy.stats` distribution.
+            cost: Paid at the start of the stay.
+            cost_rate: Paid per unit time during the stay.
+            end_cost: Paid at the end of the stay.
+            reward: Earned at the start of the stay.
+            reward_rate: Earned per unit time during the stay.
+            end_reward: Earned at the end of the stay.
+            states: A label for each column. By default they count from 0.
+            actions: A label for each row. By default they count from 0 in each state.
+            **unknown: Any other keyword is refused, with the nearest known name as a hint.
         """
         from sojourn.model.matrices import from_arrays
 
-        return from_arrays(transitions, state_index, duration, **columns)
+        return from_arrays(
+            transitions,
+            state_index,
+            duration,
+            cast("Sequence[Hashable] | None", states),
+            cast("Sequence[Hashable] | None", actions),
+            cost=cost,
+            cost_rate=cost_rate,
+            end_cost=end_cost,
+            reward=reward,
+            reward_rate=reward_rate,
+            end_reward=end_reward,
+            **unknown,
+        )
 
     @staticmethod
     def from_quantecon(
-        R: Any, Q: Any = None, s_indices: Any = None, a_indices: Any = None
+        R: "DiscreteDP | ArrayLike",
+        Q: "Matrix | None" = None,
+        s_indices: ArrayLike | None = None,
+        a_indices: ArrayLike | None = None,
     ) -> "SMDP":
         """Build from a QuantEcon `DiscreteDP`, or from its arrays in either form.
 
         A reward of -∞ forbids the action. Give β to `solve`, as `discount_factor`.
+
+        Args:
+            R: A `DiscreteDP`; or the rewards, of shape (n, m) or with one for each state-action pair.
+            Q: The probabilities, of shape (n, m, n) or with a row for each pair.
+            s_indices: Each pair's state, in the form with pairs.
+            a_indices: Each pair's action, likewise.
         """
         from sojourn.model.toolboxes import from_quantecon
 
         return from_quantecon(R, Q, s_indices, a_indices)
 
     @staticmethod
-    def from_mdptoolbox(P: Any, R: Any) -> "SMDP":
-        """Build from pymdptoolbox's arrays: P of shape (A, S, S), R of (S,), (S, A) or (A, S, S)."""
+    def from_mdptoolbox(P: "Sequence[Matrix] | Floats", R: "Matrix | Sequence[Matrix]") -> "SMDP":
+        """Build from pymdptoolbox's arrays, for A actions and S states.
+
+        Args:
+            P: The probabilities, of shape (A, S, S). Each action's matrix may be sparse.
+            R: The rewards, of shape (S,), (S, A) or (A, S, S).
+        """
         from sojourn.model.toolboxes import from_mdptoolbox
 
         return from_mdptoolbox(P, R)
 
     @staticmethod
     def from_function(
-        outcomes: Callable[[Any, Any], Any],
+        outcomes: OutcomeFunction,
         *,
         actions: Actions | Callable[[Any], Actions],
         start: Iterable[Hashable],
@@ -113,20 +179,29 @@ class SMDP:
     ) -> "SMDP":
         """Build from `outcomes(state, action)`, listing every state that `start` can reach.
 
-        The function returns or yields `Outcome`s, or `Event`s. `actions` is a list, an `Interval`
-        or a `Box`, or a function of the state that gives one. A state without actions is terminal.
+        A state without actions is terminal.
+
+        Args:
+            outcomes: A function of a state and an action that returns or yields `Outcome`s or `Event`s.
+            actions: A list, an `Interval` or a `Box`, or a function of the state that gives one.
+            start: A list of the states where the process may begin.
+            max_states: The model is refused if it has more states than this.
         """
         return Dynamics(outcomes, actions=actions, start=start).listed(max_states)
 
     def to_env(self, *, features: bool = False) -> "ModelEnv":
-        """A Gymnasium environment that samples this model, and shows states' indices or features."""
+        """A Gymnasium environment that samples this model.
+
+        Args:
+            features: Whether observations are the states' features, in place of their indices.
+        """
         from sojourn.environments.model_env import ModelEnv
 
         return ModelEnv(self, features=features)
 
     @property
     def sign(self) -> float:
-        """What turns a stored cost into the user's cost or reward."""
+        """The factor that turns a stored cost into the user's cost or reward."""
         return 1.0 if self.objective == "cost" else -1.0
 
     @cached_property
@@ -143,7 +218,7 @@ class SMDP:
 
     @cached_property
     def _index_by_number(self) -> dict[str, int | None]:
-        """So that `1` finds `1.0`. None where two states are one number."""
+        """So that `1` finds `1.0`. None where two labels are the same number."""
         index: dict[str, int | None] = {}
         for text, i in self._index_by_label.items():
             number = plain_number(text)
@@ -155,10 +230,9 @@ class SMDP:
         found = self.index.get(state)
         if found is None:
             found = self._index_by_label.get(label(state))
-        if (
-            found is None
-            and (found := self._index_by_number.get(plain_number(label(state)))) is None
-        ):
+        if found is None:
+            found = self._index_by_number.get(plain_number(label(state)))
+        if found is None:
             hint = did_you_mean(label(state), self._index_by_label)
             raise InputError(f"{self.source} has no state {label(state)!r}.{hint}")
         return found
@@ -187,7 +261,7 @@ class SMDP:
         return self.with_one_action(self.rows.take(rows), self.actions, self.row_action[rows])
 
     def taking_actions(self, actions: Sequence[Hashable]) -> "SMDP":
-        """Like `taking`, for actions that the model's function must be asked about."""
+        """Like `taking`, for actions that have no stored row and come from the model's function."""
         rows = self.rows_at(np.flatnonzero(np.diff(self.first_row)), actions)
         return self.with_one_action(rows, actions, np.arange(len(actions)))
 
@@ -201,7 +275,7 @@ class SMDP:
         """This model ending at the terminal states of the `terms`, and the criterion that they ask for."""
         model = self
         if (terminal := terms.terminal) is not None:
-            model = self._ending_at([self.find(state) for state in self._each_of(terminal)])
+            model = self._ending_at([self.find(state) for state in self._terminal_states(terminal)])
         if not terms.has_discount:
             terms = replace(terms, discount_rate=self.only_rate)
         criterion = terms.criterion(ends=bool(model.terminal.any()), time_unit=self.time_unit)
@@ -215,7 +289,7 @@ class SMDP:
         model._refuse_dead_ends()
         return model, criterion
 
-    def _each_of(self, terminal: Terminal) -> Iterable[Hashable]:
+    def _terminal_states(self, terminal: Terminal) -> Iterable[Hashable]:
         """A tuple is one state if the model has it, and otherwise several."""
         if isinstance(terminal, str) or not isinstance(terminal, Collection):
             return [terminal]
@@ -238,14 +312,16 @@ class SMDP:
         )
 
     def _refuse_dead_ends(self) -> None:
-        idle = np.diff(self.first_row) == 0
-        if not (dead := idle & ~self.terminal).any():
+        without_actions = np.diff(self.first_row) == 0
+        if not (dead := without_actions & ~self.terminal).any():
             return
         state = int(dead.argmax())
         name, where = label(self.states[state]), self.source
         if len(arrivals := np.flatnonzero(self.rows.target == state)):
             where = self.where(int(np.searchsorted(self.rows.first, arrivals[0], "right")) - 1)
-        hint = did_you_mean(name, (label(self.states[i]) for i in np.flatnonzero(~idle)[:10_000]))
+        hint = did_you_mean(
+            name, (label(self.states[i]) for i in np.flatnonzero(~without_actions)[:10_000])
+        )
         raise InputError(
             f"{where}: the next state {name!r} has no actions.{hint} Give it rows or, if the "
             f"process ends there, name it as terminal (--terminal {printable(name)})."

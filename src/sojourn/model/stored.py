@@ -13,7 +13,7 @@ _DURATIONS = ("family", "a", "b")
 
 
 def storable(model: SMDP) -> bool:
-    """Whether the model is all data. Continuous actions and SciPy's laws need its code."""
+    """Whether the model is all data. Continuous actions and SciPy's laws need the user's code."""
     return not model.boxes and not model.rows.stays.durations.scipy_laws
 
 
@@ -27,9 +27,9 @@ def export_model(model: SMDP) -> Checkpoint:
     }
 
 
-def restore_model(state: Checkpoint) -> SMDP:
+def restore_model(saved: Checkpoint) -> SMDP:
     def pick(names: tuple[str, ...]) -> Checkpoint:
-        return {name: state[name] for name in names}
+        return {name: saved[name] for name in names}
 
     rows = Rows(**pick(_ROWS), stays=Stays(Durations(**pick(_DURATIONS)), **pick(_STAYS)))
-    return SMDP(**pick((*_MODEL, "states", "actions")), rows=rows, start=tuple(state["start"]))
+    return SMDP(**pick((*_MODEL, "states", "actions")), rows=rows, start=tuple(saved["start"]))
