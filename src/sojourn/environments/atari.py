@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from sojourn.environments.seeds import python_seed
+from sojourn.spaces.description import Env, Info
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Atari:
             num_envs=count, num_threads=threads, autoreset_mode=same_step, **self.protocol()
         )
 
-    def __call__(self) -> gym.Env[Any, Any]:
+    def __call__(self) -> Env:
         return _OneGame(self.vector(1, 1))
 
 
@@ -52,13 +53,14 @@ class _OneGame(gym.Env[np.ndarray, int]):
         self.action_space = games.single_action_space
 
     def reset(
-        self, *, seed: int | None = None, options: Any = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, Info]:
         seed = python_seed(seed)
         super().reset(seed=seed)
-        return self.games.reset(seed=seed if seed is None else seed % 2**31)[0][0], {}
+        frames, _ = self.games.reset(seed=None if seed is None else seed % 2**31)
+        return frames[0], {}
 
-    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, Info]:
         frames, reward, terminated, truncated, info = self.games.step(np.array([action]))
         frames = info["final_obs"] if terminated[0] or truncated[0] else frames
         return frames[0], float(reward[0]), bool(terminated[0]), bool(truncated[0]), {}

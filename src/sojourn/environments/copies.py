@@ -3,7 +3,7 @@
 `copy.deepcopy` alone would rebuild an `EzPickle` environment from its arguments, without later edits.
 It would also share every function, so that a wrapper's `lambda` went on reading the original. Here a
 copy has its own functions, with its own copy of what they captured. They share their globals, as the
-environments from one factory would, except for those that lead to the original.
+environments from one factory would, except for globals that refer to the original.
 """
 
 import copy
@@ -30,6 +30,7 @@ from gymnasium.utils import EzPickle
 from gymnasium.utils.env_checker import data_equivalence
 
 from sojourn.core.errors import InputError
+from sojourn.spaces.description import Action, Env, Observation
 from sojourn.spaces.masks import random_action
 
 _UNCOPYABLE = TypeError, ValueError, RuntimeError, PicklingError, copy.Error
@@ -38,8 +39,8 @@ _DEPTH = 4
 """How many references are followed from a global, in search of the original."""
 _COMPARED_STEPS = 200
 
-Env = gym.Env[Any, Any]
 Edits = list[tuple[EzPickle, dict[str, object]]]
+"""Each `EzPickle` object, with the attributes to put back after deepcopy has rebuilt it."""
 
 
 class Copies:
@@ -51,58 +52,62 @@ class Copies:
         self.functions: dict[int, FunctionType] = {}
         self.parts: dict[int, object] = {}
         self.copied: dict[int, Any] = {}
-        """deepcopy's memo of a trial copy. Its keys are the ids of all that a copy has for itself."""
+        """deepcopy's memo of a trial copy. Its keys are the ids of the objects that copies do not share."""
         try:
             copy.deepcopy(env, self.copied)
         except _UNCOPYABLE as error:
             raise _refusal(str(error)) from None
-        self._survey(env)
-        self._refuse_ties()
+        self._find_parts(env)
+        self._refuse_shared_references()
         if any(len(edited) < len(vars(part)) for part, edited in self.edits):
             with closing(self()) as made:
                 _refuse_if_unlike(made, env)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _received, (self.env, self.edits)
+        return _unpickled, (self.env, self.edits)
 
     def __call__(self) -> Env:
         cells = {id(cell): cell for f in self.functions.values() for cell in f.__closure__ or ()}
         new_cells = {key: CellType() for key in cells}
         memo: dict[int, Any] = {
-            key: self._twin(function, new_cells) for key, function in self.functions.items()
+            key: self._clone(function, new_cells) for key, function in self.functions.items()
         }
 
-        def own(value: object) -> Any:
+        def copy_if_owned(value: object) -> Any:
             ours = id(value) in self.copied or id(value) in self.functions
             return copy.deepcopy(value, memo) if ours else value
 
         for key, cell in cells.items():
             for value in gc.get_referents(cell):  # none if its variable is unset
-                new_cells[key].cell_contents = own(value)
+                new_cells[key].cell_contents = copy_if_owned(value)
         for key, function in self.functions.items():
-            twin = memo[key]
-            twin.__defaults__ = tuple(map(own, function.__defaults__ or ()))
-            twin.__kwdefaults__ = {k: own(v) for k, v in (function.__kwdefaults__ or {}).items()}
-            vars(twin).update({k: own(v) for k, v in vars(function).items()})
-            if twin.__globals__ is not function.__globals__:
-                twin.__globals__.update({k: own(v) for k, v in _globals(function).items()})
-        return _edited(*copy.deepcopy((self.env, self.edits), memo))
+            clone = memo[key]
+            clone.__defaults__ = tuple(map(copy_if_owned, function.__defaults__ or ()))
+            clone.__kwdefaults__ = {
+                k: copy_if_owned(v) for k, v in (function.__kwdefaults__ or {}).items()
+            }
+            vars(clone).update({k: copy_if_owned(v) for k, v in vars(function).items()})
+            if clone.__globals__ is not function.__globals__:
+                clone.__globals__.update(
+                    {k: copy_if_owned(v) for k, v in _globals(function).items()}
+                )
+        return _apply_edits(*copy.deepcopy((self.env, self.edits), memo))
 
-    def _twin(self, function: FunctionType, cells: dict[int, CellType]) -> FunctionType:
+    def _clone(self, function: FunctionType, cells: dict[int, CellType]) -> FunctionType:
         used = set(map(id, _globals(function).values()))
-        tied = used & self.copied.keys() or used & self.functions.keys()
-        names = dict(function.__globals__) if tied else function.__globals__
+        uses_original = used & self.copied.keys() or used & self.functions.keys()
+        names = dict(function.__globals__) if uses_original else function.__globals__
         closure = tuple(cells[id(cell)] for cell in function.__closure__ or ())
         return FunctionType(function.__code__, names, function.__name__, None, closure)
 
-    def _survey(self, env: Env) -> None:
-        """Find the functions and edits that deepcopy passes over, and all that those hold in turn."""
+    def _find_parts(self, env: Env) -> None:
+        """Find the functions and edits that deepcopy skips, and everything that they refer to."""
         pending: list[object] = [env]
         while pending:
             part = pending.pop()
             if id(part) not in self.parts and not isinstance(part, _OPAQUE):
                 self.parts[id(part)] = part
-                pending += self._held_by(part)
+                pending += self._visit(part)
             if not pending:
                 pending = [
                     value
@@ -111,16 +116,17 @@ class Copies:
                     if id(value) not in self.parts and _leads_to(value, self.copied)
                 ]
                 for value in pending:
-                    self._can_copy(value)
+                    self._try_to_copy(value)
 
-    def _held_by(self, part: object) -> list[object]:
+    def _visit(self, part: object) -> list[object]:
+        """Record `part` if it is a function or an `EzPickle`, and return the objects it refers to."""
         if isinstance(part, FunctionType):
             self.functions[id(part)] = part
             for value in _captured(part):
-                self._can_copy(value)
+                self._try_to_copy(value)
             return _captured(part)
         if isinstance(part, EzPickle):
-            edited = {name: value for name, value in vars(part).items() if self._can_copy(value)}
+            edited = {name: value for name, value in vars(part).items() if self._try_to_copy(value)}
             self.edits.append((part, edited))
             return list(edited.values())
         if isinstance(part, MethodType):  # its function belongs to the class
@@ -128,8 +134,8 @@ class Copies:
         ours = id(part) in self.copied or isinstance(part, tuple | dict)
         return gc.get_referents(part) if ours else []
 
-    def _can_copy(self, value: object) -> bool:
-        """And if so, note that each copy is to have its own."""
+    def _try_to_copy(self, value: object) -> bool:
+        """Whether `value` can be copied. If so it joins `copied`, so that each copy gets its own."""
         trial = dict(self.copied)
         try:
             made = copy.deepcopy(value, trial)
@@ -138,8 +144,8 @@ class Copies:
         self.copied = trial | ({id(value): made} if isinstance(value, tuple) else {})
         return True
 
-    def _refuse_ties(self) -> None:
-        """What all copies share must not act on the original."""
+    def _refuse_shared_references(self) -> None:
+        """Refuse if a method or object that all copies share refers to the original environment."""
         envs = {key: part for key, part in self.parts.items() if isinstance(part, gym.Env)}
         methods = [
             method for cls in set(map(type, self.parts.values())) for method in _methods(cls)
@@ -158,15 +164,15 @@ class Copies:
                 raise _refusal(f"{name} would go on using the original")
 
 
-class Borrowed(gym.Wrapper[Any, Any, Any, Any]):
-    """The user's own instance, which stays open."""
+class Borrowed(gym.Wrapper[Observation, Action, Observation, Action]):
+    """The user's own instance, which we must not close."""
 
     def close(self) -> None:
         pass
 
 
 def reads(policy: object, env: Env) -> bool:
-    """Whether a policy looks into this very instance, and so cannot be tried on a copy."""
+    """Whether a policy refers to this very instance, and so cannot be tried on a copy."""
     layers = {id(env)}
     while isinstance(env, gym.Wrapper):
         layers.add(id(env := env.env))
@@ -183,14 +189,14 @@ def _methods(cls: type) -> list[object]:
     ]
 
 
-def _edited(env: Env, edits: Edits) -> Env:
+def _apply_edits(env: Env, edits: Edits) -> Env:
     for part, edited in edits:
         vars(part).update(edited)
     return env
 
 
-def _received(env: Env, edits: Edits) -> Copies:
-    return Copies(_edited(env, edits))
+def _unpickled(env: Env, edits: Edits) -> Copies:
+    return Copies(_apply_edits(env, edits))
 
 
 def _refusal(cause: str) -> InputError:
@@ -214,7 +220,7 @@ def _globals(function: FunctionType) -> dict[str, object]:
 
 
 def _in_namespaces(function: FunctionType) -> list[object]:
-    """What it may take from the classes and modules that it uses, which no copy has for itself."""
+    """The attributes that a function may read from classes and modules, which all copies share."""
     used = [*_captured(function), *_globals(function).values()]
     namespaces = [vars(each) for each in used if isinstance(each, type | ModuleType)]
     names = function.__code__.co_names
@@ -246,7 +252,7 @@ def _references(part: object) -> list[object]:
 
 
 def _refuse_if_unlike(made: Env, original: Env) -> None:
-    """For a native simulator inside, which can only be rebuilt, and whose edits cannot be seen."""
+    """Play both side by side: a native simulator can only be rebuilt, and edits to it cannot be seen."""
     made.action_space.seed(0)
     over = True
     for step in range(_COMPARED_STEPS):

@@ -9,6 +9,7 @@ import numpy as np
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.seeds import python_seed
 from sojourn.model.grid import MOVES, Cell, Grid
+from sojourn.spaces.description import Info
 
 _COLOURS = {"#": (55, 65, 81), "floor": (249, 250, 251), "G": (22, 163, 74), "A": (220, 38, 38)}
 _PIXELS = 16
@@ -17,7 +18,7 @@ _PIXELS = 16
 class GridEnv(gym.Env[int, int]):
     """Observations index `cells`. Actions are up, down, left and right.
 
-    The goal is `goal`, or else the G cell that `goal_seed` draws, and stays through resets.
+    The goal is `goal`, or else the G cell that `goal_seed` draws, and is the same after every reset.
     """
 
     metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 8}  # noqa: RUF012
@@ -40,13 +41,13 @@ class GridEnv(gym.Env[int, int]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, dict[str, Any]]:
+    ) -> tuple[int, Info]:
         super().reset(seed=python_seed(seed))
         starts = self.model.start
         self.state, self.steps = starts[self.np_random.integers(len(starts))], 0
         return self.state, {}
 
-    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int) -> tuple[int, float, bool, bool, Info]:
         if not 0 <= action < len(MOVES):
             raise ValueError(f"The action is {action}; it must be 0, 1, 2 or 3.")
         if self.model.terminal[self.state]:
@@ -59,7 +60,7 @@ class GridEnv(gym.Env[int, int]):
     def export(self) -> Checkpoint:
         return {"place": [self.state, self.steps], "rng": self.np_random.bit_generator.state}
 
-    def restore(self, saved: Checkpoint) -> tuple[int, dict[str, Any]]:
+    def restore(self, saved: Checkpoint) -> tuple[int, Info]:
         (self.state, self.steps), self.np_random.bit_generator.state = saved["place"], saved["rng"]
         return self.state, {}
 

@@ -22,7 +22,7 @@ class Numbering:
         self.plain = space.kind == "discrete" and space.shape is None
 
     def number(self, member: Observation) -> int:
-        """Refuses a stranger to the space, since compiled code would use its number unchecked."""
+        """Refuses a value outside the space, since compiled code would use its number unchecked."""
         parts = (part_at(member, path) for path, _ in self.leaves)
         digits = [member] if self.plain else [d for part in parts for d in np.ravel(part).tolist()]
         number = 0
@@ -48,7 +48,7 @@ class Numbering:
 
 
 def finite_actions(space: spaces.Space[Any]) -> Numbering:
-    """A bounded box of up to three sides counts as the points of its scan."""
+    """A bounded box of up to three dimensions is replaced by an even grid of points, `Box.scan`."""
     if isinstance(space, spaces.Box) and space.is_bounded() and space.low.size <= 3:
         points = np.array(
             Box(space.low.ravel().tolist(), space.high.ravel().tolist()).scan(), space.dtype
