@@ -1,1 +1,1 @@
-"""A policy's worth, estimated from fresh runs of an environment."""
+"""A policy's score, estimated from fresh runs of an environment."""

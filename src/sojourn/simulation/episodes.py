@@ -1,4 +1,4 @@
-"""Runs whose rewards are summed: to the episode's end, or until a discount leaves nothing to add."""
+"""Simulated returns: rewards summed to the episode's end, or until the discount makes them negligible."""
 
 from typing import NamedTuple
 
@@ -9,12 +9,13 @@ from sojourn.simulation.player import LIFT_THE_LIMIT, STEPS, Player, Runs
 
 _FEWEST_RUNS = 10
 _SHORT_CUT = 30_000
-"""Once an episode has proved endless, all are scored on this many steps."""
-_FORGOTTEN = 1e-5
-_LOST_IN_ROUNDING = 1e-15
+"""Once one episode has failed to end, every episode is scored on this many first steps."""
+_SMALL_DISCOUNT = 1e-5
+_VANISHING_DISCOUNT = 1e-15
 _NEGLIGIBLE = 1e-3
-_TAILS_TO_COME = 10
-"""Enough even for amounts that grow almost as fast as the discount shrinks them."""
+_TAIL_FACTOR = 10
+"""The rewards after a run stops are taken to be at most this many times its `tail`. That is enough even
+for rewards that grow almost as fast as the discount shrinks them."""
 
 
 class NeverEnds(InputError):
@@ -24,12 +25,12 @@ class NeverEnds(InputError):
 class _Episode(NamedTuple):
     total: float
     early_total: float
-    """Of the steps before the short cut."""
+    """The return of the first `_SHORT_CUT` steps."""
     length: int
     tail: float
-    """The size of the rewards over the last tenfold fall of the discount, if that ended the run."""
+    """Σ |discounted reward| over the discount's last tenfold fall, if the discount ended the run."""
     unfinished: float
-    """The discount at which we cut it, or 0."""
+    """The discount that was left when our own limit on steps cut the episode, or 0."""
     interrupted: float
     """The discount at which a time limit first restarted a process without end, or 0."""
 
@@ -37,16 +38,16 @@ class _Episode(NamedTuple):
 def episodes(
     player: Player, steps: int, most_steps: int, most_runs: float, *, must_end: bool
 ) -> Runs:
-    """At least ten, and enough to take `steps`; up to `most_steps` while they all earn the same."""
+    """Play at least ten episodes and `steps` steps; up to `most_steps` while all returns are equal."""
     longest = max(5 * steps, _FEWEST_RUNS * _SHORT_CUT)
     played: list[_Episode] = []
-    endless = varied = False
-    while len(played) < _FEWEST_RUNS or (
-        len(played) < most_runs
-        and player.steps < (steps if varied else max(steps, min(most_steps, STEPS)))
-    ):
-        played.append(episode := _play(player, _SHORT_CUT if endless else longest))
-        varied = varied or episode.total != played[0].total
+    endless = False
+    wanted_steps = max(steps, min(most_steps, STEPS))
+    while len(played) < _FEWEST_RUNS or (len(played) < most_runs and player.steps < wanted_steps):
+        episode = _play(player, _SHORT_CUT if endless else longest)
+        played.append(episode)
+        if episode.total != played[0].total:
+            wanted_steps = steps
         endless = endless or episode.unfinished > _NEGLIGIBLE
         if endless and must_end:
             raise NeverEnds(
@@ -70,17 +71,17 @@ def episodes(
             f"{interrupted.mean():.2g}. {LIFT_THE_LIMIT}"
         )
         return Runs(totals, ones, lengths, unsettled)
-    return Runs(totals, ones, lengths, None, missed + _TAILS_TO_COME * float(tails.mean()))
+    return Runs(totals, ones, lengths, None, missed + _TAIL_FACTOR * float(tails.mean()))
 
 
 def _play(player: Player, longest: int) -> _Episode:
     player.start()
-    total = early_total = size = earlier_size = interrupted = 0.0
-    weight, next_check = 1.0, 10 * _FORGOTTEN
+    total = early_total = absolute_sum = earlier_sum = interrupted = 0.0
+    weight, next_check = 1.0, 10 * _SMALL_DISCOUNT
     for length in range(1, longest + 1):
         reward, discount, _, terminated, truncated = player.step()
         total += weight * reward
-        size += weight * abs(reward)
+        absolute_sum += weight * abs(reward)
         weight *= discount
         if length <= _SHORT_CUT:
             early_total = total
@@ -90,9 +91,10 @@ def _play(player: Player, longest: int) -> _Episode:
             interrupted = interrupted or weight
             player.restart()
         if weight <= next_check:
-            tail = size - earlier_size
-            faded = weight <= _FORGOTTEN and tail < _FORGOTTEN * size
-            if faded or (weight <= _LOST_IN_ROUNDING and not size) or not weight:
-                return _Episode(total, early_total, length, tail * bool(weight), 0.0, interrupted)
-            earlier_size, next_check = size, weight / 10
+            tail = absolute_sum - earlier_sum
+            faded = weight <= _SMALL_DISCOUNT and tail < _SMALL_DISCOUNT * absolute_sum
+            if faded or (weight <= _VANISHING_DISCOUNT and not absolute_sum) or not weight:
+                tail = tail if weight else 0.0
+                return _Episode(total, early_total, length, tail, 0.0, interrupted)
+            earlier_sum, next_check = absolute_sum, weight / 10
     return _Episode(total, early_total, longest, 0.0, weight, interrupted)

@@ -1,4 +1,4 @@
-"""A policy's worth, from fresh runs of an environment.
+"""A policy's score, from fresh runs of an environment.
 
 The interval is Student's, corrected for skewness (Willink, 2005), which queues and rare costs have
 much of. With n runs, their standard error s and skewness γ, it reaches from the score by
@@ -49,7 +49,12 @@ def simulate(
         else:
             must_end = discounted and task.criterion.name == "total"
             runs = episodes(player, steps, most_steps, most_runs, must_end=must_end)
-    measure = "{} per unit time" if average else "discounted {}" if rate else "{} per episode"
+    if average:
+        measure = "{} per unit time"
+    elif rate:
+        measure = "discounted {}"
+    else:
+        measure = "{} per episode"
     estimate = estimate_from(runs, task.objective, measure, episodic=task.episodic)
     return replace(estimate, gain=estimate.score) if average and estimate.steady else estimate
 

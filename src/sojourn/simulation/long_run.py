@@ -5,7 +5,7 @@ residual is z = y - t Σy / Σt. The runs have settled if
 
 - neighbouring batches are nearly uncorrelated, by von Neumann's ratio (Fishman, 1978):
       C = 1 - mean (z_b+1 - z_b)² / 2 var z ≤ 0.2
-  Then a batch lasts about three times as long as the process remembers, and the warm-up six or more;
+  Then a batch lasts about three times the process's correlation time, and the warm-up six or more;
 - the slope of z over a run is 0 on average, by Student's test;
 - no part of the observation changes slowly, since wear can build up long before it costs anything.
 
@@ -19,7 +19,7 @@ ratios, since a level with longer stays is no likelier for that.
 import zlib
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -27,27 +27,29 @@ from scipy.special import stdtrit
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.errors import InputError
 from sojourn.simulation.player import LIFT_THE_LIMIT, STEPS, Player, Runs
+from sojourn.spaces.description import Observation
 
 FEWEST_STEPS = 20_000
 MOST_STEPS = 16 * STEPS
 _RUNS = 20
 _BATCHES = 14
 _WARM_UP = 0.125, 0.35
-"""The range of its share of a run."""
+"""The range from which the warm-up's share of a run is drawn."""
 _GROWTH = 4
 _MOST_CORRELATION = 0.2
 _MOST_LOOSE_CORRELATION = 0.5
 _MOST_NET_RISES = 0.5
 _FALSE_TRENDS = 0.01
-_PARTED = 5
+"""The significance level of the test for a trend."""
+_DIFFERENT_LEVELS = 5
 """The ratio of variances, between runs and within them, that shows different levels."""
-_MOST_MARKS = 160
+_MOST_SNAPSHOTS = 160
 _MOST_PARTS = 100
 _ROUNDING = 1e-9
 
 
 class _Run(NamedTuple):
-    """Marks at even steps from the start: the reward and time so far, and the observation."""
+    """Evenly spaced snapshots of one run: the reward and time so far, and the observation."""
 
     rewards: Floats
     times: Floats
@@ -56,6 +58,7 @@ class _Run(NamedTuple):
     truncated: bool
 
     def edges(self, warm_up: float) -> Ints:
+        """The indices of the snapshots that bound the batches, after this share of warm-up."""
         last = len(self.rewards) - 1
         return np.linspace(int(warm_up * last), last, _BATCHES + 1).round().astype(int)
 
@@ -66,7 +69,7 @@ def long_runs(player: Player, steps: int, most_steps: int) -> Runs:
     while True:
         runs = _play_round(player, steps)
         if player.has_ended and any(run.truncated for run in runs):
-            continue  # those were cut before it was known that the average is across episodes
+            continue  # they were cut before we knew that episodes end, and so should be restarted
         if all(run.truncated for run in runs):
             return _within_a_time_limit(runs)
         edges = [run.edges(player.rng.uniform(*_WARM_UP)) for run in runs]
@@ -75,9 +78,11 @@ def long_runs(player: Player, steps: int, most_steps: int) -> Runs:
         slow = any(_changes_slowly(part, last_round=steps >= MOST_STEPS) for part in seen)
         drifting = unstable or slow
         # Where nothing has happened yet, passing the tests says little.
-        even = steps < STEPS and not residuals.any()
-        frozen = steps < _GROWTH * STEPS and residuals.any() and (seen == seen[..., :1]).all()
-        if steps >= most_steps or not (drifting or even or frozen):
+        constant_reward = steps < STEPS and not residuals.any()
+        constant_observation = (
+            steps < _GROWTH * STEPS and residuals.any() and (seen == seen[..., :1]).all()
+        )
+        if steps >= most_steps or not (drifting or constant_reward or constant_observation):
             break
         steps = min(_GROWTH * steps, most_steps)
     cause = "It may be unstable, as an overloaded queue is."
@@ -87,23 +92,23 @@ def long_runs(player: Player, steps: int, most_steps: int) -> Runs:
         f"The process had not settled in runs of about {steps // _RUNS:,} steps. {cause} "
         "If it is only slow, evaluate the policy with more steps."
     )
-    return _summed(runs, edges, unsettled if drifting else None)
+    return _totals(runs, edges, unsettled if drifting else None)
 
 
 def _within_a_time_limit(runs: list[_Run]) -> Runs:
-    """These runs cannot be made longer, so half of each is its warm-up, and the tests are looser."""
+    """A time limit keeps the runs short, so half of each is its warm-up, and the tests are looser."""
     whole, late = ([run.edges(warm_up) for run in runs] for warm_up in (0, 0.5))
     forgets = _correlation(_residuals(runs, whole)) <= _MOST_LOOSE_CORRELATION
     seen = _observations(runs, whole)
     too_short = min(run.length for run in runs) < 2 * _BATCHES and (seen != seen[..., :1]).any()
-    slow = too_short or any(_lingers(part[:, 1:]) for part in seen)
+    slow = too_short or any(_is_persistent(part[:, 1:]) for part in seen)
     if forgets and not slow and not _has_trend(_residuals(runs, late)):
-        return _summed(runs, late, None)
+        return _totals(runs, late, None)
     unsettled = (
         f"The environment's time limit cut the runs at about {runs[0].length:,} steps, before the "
         f"process had settled. {LIFT_THE_LIMIT}"
     )
-    return _summed(runs, whole, unsettled)
+    return _totals(runs, whole, unsettled)
 
 
 def _play_round(player: Player, steps: int) -> list[_Run]:
@@ -115,28 +120,28 @@ def _play_round(player: Player, steps: int) -> list[_Run]:
 
 
 def _play(player: Player, length: int) -> _Run:
-    """A time limit may end the run at any step, so the marks start dense and are thinned."""
+    """A time limit may end the run at any step, so the snapshots start dense and are thinned."""
     player.start()
     first, reward, time, truncated = player.steps, 0.0, 0.0, False
-    marks, spacing = [(reward, time, _numbers(player.observation))], 1
+    snapshots, spacing = [(reward, time, _flattened(player.observation))], 1
     while player.steps - first < length and not truncated:
         earned, passed, truncated = player.advance(spacing)
         reward, time = reward + earned, time + passed
-        marks.append((reward, time, _numbers(player.observation)))
-        if len(marks) > _MOST_MARKS:
-            marks, spacing = marks[::2], 2 * spacing
-    rewards, times, observations = zip(*marks, strict=True)
+        snapshots.append((reward, time, _flattened(player.observation)))
+        if len(snapshots) > _MOST_SNAPSHOTS:
+            snapshots, spacing = snapshots[::2], 2 * spacing
+    rewards, times, observations = zip(*snapshots, strict=True)
     steps = player.steps - first
     return _Run(np.array(rewards), np.array(times), list(observations), steps, truncated)
 
 
-def _numbers(observation: Any) -> list[float]:
+def _flattened(observation: Observation) -> list[float]:
     if isinstance(observation, np.ndarray):
         return observation.ravel()[:_MOST_PARTS].astype(float).tolist()
     if isinstance(observation, Mapping):
         observation = list(observation.values())
     if isinstance(observation, tuple | list):
-        return [number for part in observation for number in _numbers(part)]
+        return [number for part in observation for number in _flattened(part)]
     if isinstance(observation, Real):
         return [float(observation)]
     return [zlib.crc32(repr(observation).encode())]
@@ -151,18 +156,18 @@ def _batches(runs: list[_Run], edges: list[Ints]) -> tuple[Floats, Floats]:
     return rewards, times
 
 
-def _summed(runs: list[_Run], edges: list[Ints], unsettled: str | None) -> Runs:
+def _totals(runs: list[_Run], edges: list[Ints], unsettled: str | None) -> Runs:
     rewards, times = _batches(runs, edges)
     lengths = np.array([run.length for run in runs], float)
     reward, time, residuals = rewards.sum(axis=1), times.sum(axis=1), _residuals(runs, edges)
     between, within = residuals.mean(axis=1).var(ddof=1), residuals.var(axis=1, ddof=1).mean()
-    if _BATCHES * between > _PARTED * within and time.all():
+    if _BATCHES * between > _DIFFERENT_LEVELS * within and time.all():
         return Runs(reward / time, np.ones(len(runs)), lengths, unsettled)
     return Runs(reward, time, lengths, unsettled)
 
 
 def _observations(runs: list[_Run], edges: list[Ints]) -> Floats:
-    """By part and run: at the start, and then at each edge of a batch."""
+    """Indexed by part of the observation, run and time: the start, and then each edge of a batch."""
     seen = [[run.observations[k] for k in (0, *at)] for run, at in zip(runs, edges, strict=True)]
     width = min(len(observation) for run in seen for observation in run)
     return np.array([[each[:width] for each in run] for run in seen]).transpose(2, 0, 1)
@@ -175,7 +180,7 @@ def _residuals(runs: list[_Run], edges: list[Ints]) -> Floats:
 
 
 def _correlation(series: Floats) -> float:
-    """C, pooled over the rows. Each has its own mean, since runs may settle at different levels."""
+    """C, pooled over the runs. Each has its own mean, since runs may settle at different levels."""
     variance = series.var(axis=1, ddof=1).mean()
     if variance <= (_ROUNDING * abs(series).mean()) ** 2:
         return 0.0
@@ -190,21 +195,22 @@ def _has_trend(residuals: Floats) -> bool:
 
 
 def _changes_slowly(part: Floats, *, last_round: bool) -> bool:
-    """Whether it is remembered from batch to batch, climbs as an age does, or has parted the runs.
+    """Whether a part of the observation is persistent, or has moved to different levels in the runs.
 
-    What the rewards have not felt even in the longest runs is let pass if it may be a clock, which
-    only climbs, or may have parted the runs for good.
+    In the last round, two cases pass, since even the longest runs showed no effect on the rewards: a
+    part that only rises, which may be a clock, and different levels, which may be permanent.
     """
     start, later = part[:, 0], part[:, 1:]
     if last_round and (np.diff(later) >= 0).all():
         return False
-    if _lingers(later):
+    if _is_persistent(later):
         return True
     levels = later.mean(axis=1)
     apart = min(levels.var(), (levels - start).var()) - (_ROUNDING * abs(part).max()) ** 2
     return not last_round and bool(apart > later.var(axis=1).mean())
 
 
-def _lingers(series: Floats) -> bool:
+def _is_persistent(series: Floats) -> bool:
+    """Whether it is correlated from batch to batch, or mostly moves one way, as an age does."""
     net_rises = abs(np.sign(np.diff(series)).mean())
     return bool(_correlation(series) > _MOST_LOOSE_CORRELATION or net_rises > _MOST_NET_RISES)

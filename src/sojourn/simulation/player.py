@@ -1,4 +1,4 @@
-"""A policy at work in an environment, and what its runs come to."""
+"""Running a policy in an environment, and the totals of its runs."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from sojourn.policies.policy import Policy
 from sojourn.spaces.description import Env
 
 STEPS = 200_000
-"""What a simulation starts with by default. Only this many show that a reward never varies."""
+"""A simulation's default length. Fewer steps are not trusted to show that a reward never varies."""
 LIFT_THE_LIMIT = (
     'Lift the limit, or to score whole episodes set metadata = {"episodic": True} in its class.'
 )
@@ -33,7 +33,8 @@ class Player:
         self.task, self.env, self.policy, self.rate = task, env, policy, rate
         self.rng = np.random.default_rng([seed, 4])
         self.next_seed = int(self.rng.integers(2**31))
-        self.steps, self.has_ended = 0, False
+        self.steps = 0
+        self.has_ended = False  # whether `advance` has seen any episode terminate
 
     def start(self) -> None:
         self.observation, self.info = self.env.reset(seed=self.next_seed)
@@ -47,17 +48,17 @@ class Player:
         self.policy.reset()
 
     def step(self) -> tuple[float, float, float, bool, bool]:
-        """The reward as it is worth at the step's start, discount, duration, terminated, truncated."""
+        """Returns the reward (discounted to the step's start), discount, duration, terminated, truncated."""
         action = self.policy.act(self.observation, self.info)
         self.observation, reward, terminated, truncated, self.info = self.env.step(action)
-        worth, discount, _, _, duration = checked_step(reward, self.info, self.rate)
+        discounted_reward, discount, _, _, duration = checked_step(reward, self.info, self.rate)
         if terminated:
             self.task.check_end()
         self.steps += 1
-        return worth, discount, duration, terminated, truncated
+        return discounted_reward, discount, duration, terminated, truncated
 
     def advance(self, steps: int) -> tuple[float, float, bool]:
-        """The reward and time of so many steps of a long run, or fewer if a time limit then cut it."""
+        """Take these steps of a long run. Returns reward, time, and whether a time limit cut them."""
         reward = time = 0.0
         for _ in range(steps):
             earned, _, duration, terminated, truncated = self.step()
