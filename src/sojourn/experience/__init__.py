@@ -1,1 +1,1 @@
-"""How learners take steps: in a table's world, in a batch, or with every outcome in view."""
+"""How learners take steps: on finitely many states, in a batch, or seeing every outcome of a model."""

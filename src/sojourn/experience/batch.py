@@ -1,6 +1,6 @@
 """Copies of an environment that step together.
 
-One that ends starts again within the same step, and its last observation is handed over apart, so
+A copy that ends is reset within the same step, and its last observation is returned separately, so
 every step that a learner sees is a real transition. Gymnasium's SyncVectorEnv can do that too, but its
 step alone takes about as long as ours with the encoding and checks, and longer on a model.
 """
@@ -17,20 +17,22 @@ from sojourn.environments.copies import Copies
 from sojourn.environments.grid_env import GridEnv
 from sojourn.environments.model_env import ModelEnv
 from sojourn.environments.task import Task, checked_step
-from sojourn.spaces.description import describe
+from sojourn.spaces.description import Info, Observation, describe
 from sojourn.spaces.encoding import Decoder, Encoder, describe_actions
 from sojourn.spaces.masks import checked_mask
 
 
 class Step(NamedTuple):
     reward: Floats
-    """As it is worth at the step's start. It and the next two are at the problem's discount."""
+    """Discounted to the step's start, at the problem's rate."""
     discount: Floats
     time: Floats
+    """The discounted duration, h."""
     plain_reward: Floats
+    """Not discounted."""
     duration: Floats
     terminated: Bools
-    """Nothing more is to come. On Atari that includes a lost life, though the game goes on."""
+    """No future value follows. On Atari that includes a lost life, though the game goes on."""
     over: Bools
     """The episode ended, by terminating or at a time limit, and a new one began."""
     last: dict[int, tuple[np.ndarray, Bools | None]]
@@ -43,7 +45,7 @@ class Batch(ABC):
     observations: np.ndarray
     masks: Bools | None = None
     frames = 1
-    """The frames in a row, of which each step replaces the oldest."""
+    """How many frames are stacked in an observation. Each step replaces the oldest."""
 
     def __init__(self, task: Task, count: int) -> None:
         observations, actions = task.spaces
@@ -86,22 +88,26 @@ class EnvBatch(Batch):
 
     def reset(self, rng: np.random.Generator) -> None:
         seeds = rng.integers(2**31, size=self.count).tolist()
-        self._show([env.reset(seed=seed) for env, seed in zip(self.envs, seeds, strict=True)])
+        self._set_observations(
+            [env.reset(seed=seed) for env, seed in zip(self.envs, seeds, strict=True)]
+        )
 
     def export(self) -> list[Checkpoint] | None:
         ours = isinstance(self.envs[0], GridEnv | ModelEnv)
         return [env.export() for env in self.envs] if ours else None
 
     def restore(self, states: list[Checkpoint]) -> None:
-        self._show([env.restore(state) for env, state in zip(self.envs, states, strict=True)])
+        self._set_observations(
+            [env.restore(state) for env, state in zip(self.envs, states, strict=True)]
+        )
 
-    def _show(self, starts: list[tuple[Any, dict[str, Any]]]) -> None:
+    def _set_observations(self, starts: list[tuple[Observation, Info]]) -> None:
         observations, infos = zip(*starts, strict=True)
         self.observations = self.encoder.rows(list(observations))
         if infos[0].get("action_mask") is not None and not self.decoder.continuous:
             self.masks = np.array(list(map(self._mask, infos)))
 
-    def _mask(self, info: dict[str, Any]) -> Bools:
+    def _mask(self, info: Info) -> Bools:
         if (mask := info.get("action_mask")) is None:
             return np.ones(self.decoder.size, bool)
         return checked_mask(mask, self.decoder.space)
@@ -119,9 +125,9 @@ class EnvBatch(Batch):
             if terminated:
                 self.task.check_end()
             if terminated or truncated:
-                mask = (
-                    None if masks is None else masks[k].copy() if terminated else self._mask(info)
-                )
+                mask = None
+                if masks is not None:  # a terminal state's own mask may allow nothing
+                    mask = masks[k].copy() if terminated else self._mask(info)
                 last[k] = self.encoder.rows([observation])[0], mask
                 observation, info = env.reset()
             observations.append(observation)
@@ -153,9 +159,12 @@ class AtariBatch(Batch):
     def step(self, chosen: np.ndarray) -> Step:
         frames, reward, terminated, truncated, info = self.games.step(chosen)
         over = terminated | truncated
-        # `final_obs` has no mask: it is meaningless for the copies that go on.
-        last: Any = {k: (info["final_obs"][k].ravel(), None) for k in np.flatnonzero(over).tolist()}
-        terminated = terminated | ((info["lives"] < self.lives) & ~over)
+        # `final_obs` has a row for every copy, which is meaningless for those that go on.
+        last: dict[int, tuple[np.ndarray, Bools | None]] = {
+            k: (info["final_obs"][k].ravel(), None) for k in np.flatnonzero(over).tolist()
+        }
+        lost_life = (info["lives"] < self.lives) & ~over
+        terminated = terminated | lost_life
         self.observations, self.lives = frames.reshape(self.count, -1), info["lives"]
         reward = reward.astype(float)
         return Step(reward, self.discount, self.time, reward, self.duration, terminated, over, last)

@@ -1,4 +1,7 @@
-"""Walkers on a model that see every outcome of an action, and not just the one that happens."""
+"""One-step lookahead on a model: every outcome of each action, and not just the one that happens.
+
+A walker is one of several trajectories that are simulated side by side.
+"""
 
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
@@ -19,9 +22,9 @@ class Ahead(NamedTuple):
     rows: Rows
     walker: Ints
     code: Ints
-    """Each row's finite action, or which of the walker's points it is."""
+    """The index of each row's action: among the finite actions, or among the walker's points."""
     states: Sequence[Hashable]
-    """What the rows' targets index, as are the next two."""
+    """The next states. The rows' targets index these, and also `features` and `ends`."""
     features: np.ndarray
     ends: Bools
 
@@ -37,17 +40,17 @@ class ListedLookahead:
         return self.table[states]
 
     def look(self, states: Any, points: Floats | None) -> Ahead:
-        """At all finite actions, or else at `points[walker]`, which lie in the unit box."""
+        """The outcomes of all finite actions, or else of `points[walker]`, which lie in the unit box."""
         model = self.model
         if points is None:
             first, chosen = members(model.first_row, np.array(states))
             rows, walker, code = model.rows.take(chosen), owners(first), model.row_action[chosen]
         else:
             walker, code = np.indices(points.shape[:2]).reshape(2, -1)
-            sets = map(model.actions_in, states)
+            action_sets = map(model.actions_in, states)
             actions = [
                 action_at(each, point)
-                for each, own in zip(sets, points, strict=True)
+                for each, own in zip(action_sets, points, strict=True)
                 for point in own
             ]
             rows = model.rows_at(np.array(states)[walker], actions)
@@ -57,7 +60,7 @@ class ListedLookahead:
 
 
 class UnlistedLookahead:
-    """On a Dynamics. Only the states at hand are ever held."""
+    """On a Dynamics. Only the current states and their successors are ever in memory."""
 
     def __init__(self, dynamics: Dynamics) -> None:
         self.dynamics, self.outline = dynamics, outline(dynamics)
@@ -67,20 +70,24 @@ class UnlistedLookahead:
         return features_of(self.dynamics, states)
 
     def look(self, states: Any, points: Floats | None) -> Ahead:
-        sets: list[Any] = list(map(self.dynamics.actions, states))
-        self.outline.refuse_unmet_ends(all(sets))
+        action_sets: list[Any] = list(map(self.dynamics.actions, states))
+        self.outline.refuse_unmet_ends(all(action_sets))
         if points is None:
-            codes = list(map(self.outline.codes, sets))
+            codes = list(map(self.outline.codes, action_sets))
         else:
-            sets = [
+            action_sets = [
                 [action_at(each, point) for point in own]
-                for each, own in zip(sets, points, strict=True)
+                for each, own in zip(action_sets, points, strict=True)
             ]
-            codes = [list(range(points.shape[1]))] * len(sets)
-        pairs = [(state, action) for state, own in zip(states, sets, strict=True) for action in own]
+            codes = [list(range(points.shape[1]))] * len(action_sets)
+        pairs = [
+            (state, action)
+            for state, own in zip(states, action_sets, strict=True)
+            for action in own
+        ]
         rows, seen, _ = rows_ahead(self.dynamics, pairs)
         ends = [self.outline.ends and not self.dynamics.actions(state) for state in seen]
-        walker = np.repeat(np.arange(len(sets)), list(map(len, sets)))
+        walker = np.repeat(np.arange(len(action_sets)), list(map(len, action_sets)))
         return Ahead(rows, walker, np.concatenate(codes), seen, self.features(seen), np.array(ends))
 
 

@@ -1,4 +1,7 @@
-"""The tabular update rules, apart from the loops that apply them."""
+"""The tabular update rules, apart from the loops that apply them.
+
+A state's actions are the rows `first:last` of a table. `chance` is a uniform random number.
+"""
 
 import math
 
@@ -8,15 +11,15 @@ from sojourn.core.jit import inline
 
 @inline
 def td_error(
-    reward: float, gain: float, time: float, discount: float, ahead: float, value: float
+    reward: float, gain: float, time: float, discount: float, next_value: float, value: float
 ) -> float:
     """One error for every criterion (Tang et al., 2007). `gain` stays 0 in an episodic problem."""
-    return reward - gain * time + discount * ahead - value
+    return reward - gain * time + discount * next_value - value
 
 
 @inline
-def step_size(first: float, half_life: float, visits: float) -> float:
-    return first * half_life / (half_life + visits)
+def step_size(initial: float, half_life: float, visits: float) -> float:
+    return initial * half_life / (half_life + visits)
 
 
 @inline
@@ -72,9 +75,11 @@ def sigmoid(x: float) -> float:
 
 
 @inline
-def value_on_arrival(ending: float, carry_on: float, best: float, deliberation: float) -> float:
-    """U: go on with the option, or pay to choose again."""
-    return (1 - ending) * carry_on + ending * (best - deliberation)
+def value_on_arrival(
+    termination: float, option_value: float, best: float, deliberation: float
+) -> float:
+    """U: continue the option, or with probability β pay the deliberation cost and choose again."""
+    return (1 - termination) * option_value + termination * (best - deliberation)
 
 
 @inline
@@ -93,6 +98,6 @@ def ascend_policy(
 
 
 @inline
-def termination_gradient(ending: float, staying: float) -> float:
-    """∂U/∂ϑ, where β = sigmoid(ϑ) and `staying` is Q_Ω - V_Ω + ξ."""
-    return -ending * (1 - ending) * staying
+def termination_gradient(termination: float, advantage: float) -> float:
+    """∂U/∂ϑ, where `termination` is β = sigmoid(ϑ) and `advantage` is Q_Ω - V_Ω + ξ."""
+    return -termination * (1 - termination) * advantage

@@ -1,7 +1,7 @@
 """One interface to finitely many states, for loops that run compiled on models and in Python on
 Gymnasium environments: `begin` and `move` each have a Python body and a numba overload.
 
-An action is a row, `first_row[state]` onwards. Rewards are maximised.
+Each state-action pair is a row, and a state's rows start at `first_row[state]`. Rewards are maximised.
 """
 
 from typing import Any, NamedTuple
@@ -14,17 +14,20 @@ from sojourn.core.budget import UNLIMITED
 from sojourn.environments.task import STRETCH, Task, checked_step
 from sojourn.model.sampling import draw_outcome_inline
 from sojourn.model.smdp import SMDP
+from sojourn.spaces.description import Info, Observation
 from sojourn.spaces.masks import checked_mask
 from sojourn.spaces.numbering import Numbering
 
 Move = tuple[int, float, float, float, float, float, bool, bool]
-"""Next state; reward, φ and h at the discount; plain reward and duration; terminated, truncated."""
+"""Next state, discounted reward, discount φ, discounted time h, plain reward, duration, terminated,
+truncated."""
 
 
 class ModelWorld(NamedTuple):
     first_row: Ints
     allowed: Bools
     limit: int
+    """The most steps in an episode."""
     starts: Ints
     terminal: Bools
     first: Ints
@@ -57,7 +60,7 @@ class ModelWorld(NamedTuple):
         return _move_in_model(self, row, chance)
 
     def close(self) -> None:
-        """It holds nothing."""
+        """There is nothing to release."""
 
 
 def _begin_in_model(world: ModelWorld, chance: float) -> int:
@@ -71,7 +74,7 @@ def _move_in_model(world: ModelWorld, row: int, chance: float) -> Move:
 
 
 class EnvWorld:
-    """A Gymnasium environment with finite spaces. It keeps `allowed` as `action_mask` says."""
+    """A Gymnasium environment with finite spaces. Each `action_mask` is recorded in `allowed`."""
 
     def __init__(self, task: Task, states: Numbering, actions: Numbering) -> None:
         self.task, self.states, self.actions = task, states, actions
@@ -83,8 +86,9 @@ class EnvWorld:
         self.seeded = False
 
     def begin(self, chance: float) -> int:
-        if self.state is None:  # else only a stretch has ended, and the process goes on
-            seed, self.seeded = None if self.seeded else int(chance * 2**31), True
+        if self.state is None:  # otherwise only `limit` was reached, and the process goes on
+            seed = None if self.seeded else int(chance * 2**31)
+            self.seeded = True
             self.state = self._arrive(*self.env.reset(seed=seed))
         return self.state
 
@@ -96,11 +100,11 @@ class EnvWorld:
             self.task.check_end()
         state = self._arrive(observation, info, ended=terminated)
         self.state = None if terminated or truncated else state
-        if terminated and self.task.criterion.name == "average":  # it goes through restarts
+        if terminated and self.task.criterion.name == "average":  # the average spans episodes
             state, terminated = self.begin(0), False
         return state, *numbers, bool(terminated), bool(truncated)
 
-    def _arrive(self, observation: Any, info: dict[str, Any], ended: bool = False) -> int:
+    def _arrive(self, observation: Observation, info: Info, ended: bool = False) -> int:
         state = self.states.number(observation)
         if not ended and (mask := info.get("action_mask")) is not None:
             rows = slice(self.first_row[state], self.first_row[state + 1])
