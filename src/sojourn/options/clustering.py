@@ -19,7 +19,7 @@ CLUSTERS = 128
 MOST_CLUSTERED = 200_000
 _DIRECTIONS = 32
 _ACTIONS = 8
-"""How many actions' worth of exploration each cluster gets."""
+"""Each cluster is explored as long as a state with this many actions would be."""
 
 
 class ClusteredExplorer:
@@ -34,12 +34,12 @@ class ClusteredExplorer:
             rng.standard_normal((size, _DIRECTIONS), np.float32) if wide else np.eye(size)
         )
         self.points = [self._point(self.batch.observations[0])]
-        self.moves: list[tuple[int, int]] = []  # the episode, and the point that it left
+        self.moves: list[tuple[int, int]] = []  # each step's episode, and its origin in `points`
         self.steps = self.episodes = 0
 
     @property
     def pairs(self) -> int:
-        return _ACTIONS * len(self.places)
+        return _ACTIONS * len(self.coordinates)
 
     def _point(self, row: np.ndarray) -> np.ndarray:
         return self.batch.encoder.as_floats(row[None])[0] @ self.projection
@@ -53,19 +53,19 @@ class ClusteredExplorer:
                 self.points.append(self._point(step.last[0][0]))
             self.points.append(self._point(self.batch.observations[0]))
             self.steps, self.episodes = self.steps + 1, self.episodes + len(step.last)
-        states, self.places = cluster(np.array(self.points, float))
-        episode, left = np.array(self.moves).T
-        self.walk = Walk(episode, states[left], states[left], states[left + 1])
-        self.row_state = np.arange(len(self.places))
+        states, self.coordinates = cluster(np.array(self.points, float))
+        episode, origin = np.array(self.moves).T
+        self.walk = Walk(episode, states[origin], states[origin], states[origin + 1])
+        self.row_state = np.arange(len(self.coordinates))
         taken = self.walk.state, self.walk.next_state
-        self.counts = sparse.csr_array((np.ones(self.steps), taken), (len(self.places),) * 2)
+        self.counts = sparse.csr_array((np.ones(self.steps), taken), (len(self.coordinates),) * 2)
 
     def close(self) -> None:
         self.batch.close()
 
 
 def cluster(points: Floats) -> tuple[Ints, Floats]:
-    """Each point's cluster, and each cluster's place along the two main directions."""
+    """Each point's cluster, and each cluster's coordinates on the first two principal components."""
     points = np.nan_to_num((points - points.mean(axis=0)) / (points.std(axis=0) + 1e-9))
     centres, which = np.unique(points, axis=0, return_inverse=True)
     if len(centres) > CLUSTERS:

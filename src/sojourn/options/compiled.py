@@ -44,80 +44,84 @@ def compile_options(
     if len(set(map(label, names))) < len(names):
         raise InputError("Each option needs a name that no other option, and no action, has.")
     tables, rate = option_tables(options, ModelIndex(model)), criterion.rate
-    own = np.flatnonzero(primitives | (tables.row == NO_ACTION).all(axis=1)[model.row_state])
-    parts = [(model.row_state[own], model.row_action[own], *_once(model, own, rate))]
+    kept = np.flatnonzero(primitives | (tables.row == NO_ACTION).all(axis=1)[model.row_state])
+    parts = [(model.row_state[kept], model.row_action[kept], *_one_step(model, kept, rate))]
     for k, option in enumerate(options):
         if len(states := np.flatnonzero(tables.row[:, k] != NO_ACTION)):
-            steps = _once(model, tables.row[states, k], rate)
+            steps = _one_step(model, tables.row[states, k], rate)
             whole = _until_it_ends(steps, states, tables.termination[:, k], option.name, model)
             parts.append((states, np.full(len(states), len(model.actions) + k), *whole))
 
-    state, action, chance, weight, amounts = zip(*parts, strict=True)
+    state, action, probability, weight, amounts = zip(*parts, strict=True)
     order = np.argsort(np.concatenate(state), kind="stable")
-    chance, weight = (sparse.vstack(each, "csr")[order] for each in (chance, weight))
+    probability, weight = (sparse.vstack(each, "csr")[order] for each in (probability, weight))
     return replace(
         model,
         first_row=offsets(np.bincount(np.concatenate(state), minlength=len(model.states))),
         actions=names,
         row_action=np.concatenate(action)[order],
-        rows=_rows(chance, weight, np.concatenate(amounts)[order], rate),
+        rows=_rows(probability, weight, np.concatenate(amounts)[order], rate),
         dynamics=None,
         only_rate=rate,
     )
 
 
 Steps = tuple[sparse.csr_array, sparse.csr_array, Floats]
-"""For each row: the probabilities, those with their discounts, and the columns c and h."""
+"""For each row: the transition probabilities, the discounted ones Q, and the columns c and h."""
 
 
-def _once(model: SMDP, rows: Ints, rate: float) -> Steps:
+def _one_step(model: SMDP, rows: Ints, rate: float) -> Steps:
     taken = model.rows.take(rows)
     embedded, shape = taken.embedded(rate), (len(rows), len(model.states))
-    chance, weight = (
+    probability, weight = (
         sparse.csr_array((entries, (owners(taken.first), taken.target)), shape)
         for entries in (taken.probability, embedded.weight)
     )
-    return chance, weight, np.stack([embedded.cost, embedded.time], axis=1)
+    return probability, weight, np.stack([embedded.cost, embedded.time], axis=1)
 
 
-def _until_it_ends(steps: Steps, states: Ints, ending: Floats, name: str, model: SMDP) -> Steps:
-    chance, weight, amounts = steps
-    ends = np.intersect1d(chance.indices, np.flatnonzero(ending))
+def _until_it_ends(
+    steps: Steps, states: Ints, termination: Floats, name: str, model: SMDP
+) -> Steps:
+    probability, weight, amounts = steps
+    ends = np.intersect1d(probability.indices, np.flatnonzero(termination))
     if len(states) * len(ends) > MAX_OUTCOMES:
         raise InputError(
             f"The option {name!r} has more than the limit of {MAX_OUTCOMES:,} outcomes."
         )
-    going_on = sparse.diags_array(1 - ending[states])
-    inner = chance[:, states] @ going_on
+    continuing = sparse.diags_array(1 - termination[states])
+    inner = probability[:, states] @ continuing
     inner.eliminate_zeros()
-    way_out = csgraph.dijkstra(inner.T, indices=np.flatnonzero(chance @ ending), min_only=True)
-    if np.isinf(way_out).any():
-        stuck = label(model.states[states[np.isinf(way_out).argmax()]])
+    distance_to_end = csgraph.dijkstra(
+        inner.T, indices=np.flatnonzero(probability @ termination), min_only=True
+    )
+    if np.isinf(distance_to_end).any():
+        stuck = label(model.states[states[np.isinf(distance_to_end).argmax()]])
         raise InputError(
             f"The option {name!r} never ends from state {stuck!r}. Give it a way to end."
         )
 
     def summed(matrix: sparse.csr_array) -> tuple[sparse.csr_array, Floats]:
-        factors = splu((sparse.eye_array(len(states)) - matrix[:, states] @ going_on).tocsc())
-        dense = factors.solve(matrix[:, ends].toarray() * ending[ends])
+        factors = splu((sparse.eye_array(len(states)) - matrix[:, states] @ continuing).tocsc())
+        dense = factors.solve(matrix[:, ends].toarray() * termination[ends])
         row, column = np.nonzero(dense > _NEGLIGIBLE)
-        return sparse.csr_array(
-            (dense[row, column], (row, ends[column])), matrix.shape
-        ), factors.solve(amounts)
+        outcomes = sparse.csr_array((dense[row, column], (row, ends[column])), matrix.shape)
+        return outcomes, factors.solve(amounts)
 
-    return summed(chance)[0], *summed(weight)
+    return summed(probability)[0], *summed(weight)
 
 
-def _rows(chance: sparse.csr_array, weight: sparse.csr_array, amounts: Floats, rate: float) -> Rows:
-    row = owners(chance.indptr)
+def _rows(
+    probability: sparse.csr_array, weight: sparse.csr_array, amounts: Floats, rate: float
+) -> Rows:
+    row = owners(probability.indptr)
     cost, time = amounts[row].T
     if rate:
-        shortfall = 1 - np.clip(weight[row, chance.indices] / chance.data, 1e-15, 1)
-        # Near rate 0 that has few digits left, so it is scaled to the sum that it must have, α h.
-        total = np.bincount(row, chance.data * shortfall)[row]
+        shortfall = 1 - np.clip(weight[row, probability.indices] / probability.data, 1e-15, 1)
+        # Near rate 0, 1 - φ has few digits left, so it is scaled to the mean that it must have, α h.
+        total = np.bincount(row, probability.data * shortfall)[row]
         shortfall = np.divide(shortfall * rate * time, total, out=rate * time, where=total > 0)
         time = -np.log1p(-np.minimum(shortfall, 1 - 1e-15)) / rate
     stays = Stays(Durations.fixed(time), cost, 0 * cost, 0 * cost)
-    return Rows(
-        chance.indptr.astype(np.int64), chance.indices.astype(np.int32), chance.data, stays
-    ).checked(lambda _: "A compiled option")
+    first, target = probability.indptr.astype(np.int64), probability.indices.astype(np.int32)
+    return Rows(first, target, probability.data, stays).checked(lambda _: "A compiled option")

@@ -26,19 +26,19 @@ class Explorer:
         self.world, self.rng = problem.world(), rng
         self.index = problem.table_index()
         self.row_state = owners(self.world.first_row)
-        self.freshness = np.zeros(len(self.row_state))
+        self.values = np.zeros(len(self.row_state))
         self.counts = sparse.csr_array((len(self.row_state), len(self.world.first_row) - 1))
-        self.steps, self.place = 0, np.array([-1, 0])
+        self.steps, self.position = 0, np.array([-1, 0])
 
     @property
     def pairs(self) -> int:
-        """Of a state and an action, that have been tried."""
+        """The number of state-action pairs that have been tried."""
         return int(np.count_nonzero(np.diff(self.counts.indptr)))
 
     def explore(self, steps: int) -> None:
         for done in range(0, steps, _CHUNK):
             taken = np.empty((2, min(_CHUNK, steps - done)), np.int32)
-            run_in(self.world, _seek, self.freshness, self.place, taken, self.rng)
+            run_in(self.world, _explore, self.values, self.position, taken, self.rng)
             self.counts += sparse.csr_array((np.ones(taken.shape[1]), taken), self.counts.shape)
         self.steps += steps
 
@@ -47,19 +47,26 @@ class Explorer:
 
 
 @kernel
-def _seek(world: World, fresh: Floats, place: Ints, taken: Ints, rng: np.random.Generator) -> None:
-    """`place` is the state, or -1 before the first episode, and the episode's length so far."""
+def _explore(
+    world: World, values: Floats, position: Ints, taken: Ints, rng: np.random.Generator
+) -> None:
+    """Q-learning at a reward of -1 a step. It fills `taken` with each step's row and next state.
+
+    `position` carries over between calls: the state (-1 at first) and the episode's length so far.
+    """
     allowed, first_row = world.allowed, world.first_row
-    state, length = begin(world, rng.random()) if place[0] < 0 else place[0], place[1]
+    state = begin(world, rng.random()) if position[0] < 0 else position[0]
+    length = position[1]
     for step in range(taken.shape[1]):
-        first, last, stray = first_row[state], first_row[state + 1], rng.random() < _EPSILON
-        row = epsilon_greedy(fresh, allowed, first, last, stray, rng.random())
-        state, _, _, _, _, _, ended, cut = move(world, row, rng.random())
+        first, last = first_row[state], first_row[state + 1]
+        explore = rng.random() < _EPSILON
+        row = epsilon_greedy(values, allowed, first, last, explore, rng.random())
+        state, _, _, _, _, _, terminated, truncated = move(world, row, rng.random())
         taken[0, step], taken[1, step], length = row, state, length + 1
-        if ended:  # an end leads back to the start, and is no way out of the costs
+        if terminated:  # bootstrap from the next start, so that ending avoids no cost
             state, length = begin(world, rng.random()), 0
-        ahead = best_value(fresh, allowed, first_row[state], first_row[state + 1])
-        fresh[row] += _STEP_SIZE * (ahead - 1 - fresh[row])
-        if not ended and (cut or length >= world.limit):
+        ahead = best_value(values, allowed, first_row[state], first_row[state + 1])
+        values[row] += _STEP_SIZE * (ahead - 1 - values[row])
+        if not terminated and (truncated or length >= world.limit):
             state, length = begin(world, rng.random()), 0
-    place[0], place[1] = state, length
+    position[0], position[1] = state, length

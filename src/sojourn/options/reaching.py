@@ -16,6 +16,7 @@ from sojourn.options.exploration import Explorer
 
 
 def reaching(explorer: Explorer, names: list[str], subgoal: int, area: Ints) -> Option:
+    """The option from the states in `area` to `subgoal`. `names` has every state's label."""
     _, rows = members(explorer.world.first_row, area[area != subgoal])
     rows = rows[np.diff(explorer.counts.indptr)[rows] > 0]
     name = f"to {names[subgoal]}"
@@ -23,10 +24,10 @@ def reaching(explorer: Explorer, names: list[str], subgoal: int, area: Ints) -> 
         return Option(name, {})
     inside, owner = np.unique(explorer.row_state[rows], return_inverse=True)
     counts, end = explorer.counts[rows].tocoo(), len(inside)
-    place = np.full(explorer.counts.shape[1], end)
-    place[inside] = np.arange(end)
+    local_index = np.full(explorer.counts.shape[1], end)
+    local_index[inside] = np.arange(end)
     chance = counts.data / counts.sum(axis=1)[counts.row]
-    moves = sparse.csr_array((chance, (counts.row, place[counts.col])), (len(rows), end + 1))
+    moves = sparse.csr_array((chance, (counts.row, local_index[counts.col])), (len(rows), end + 1))
     arrives = np.bincount(counts.row, chance * (counts.col == subgoal), len(rows))
     model = SMDP.from_arrays(moves, state_index=owner, actions=rows, reward=arrives)
     best = solve_model(model, Terms(0.1 / np.sqrt(end), terminal=end), tolerance=1e-6)

@@ -1,8 +1,9 @@
 """Regions of a graph, and the bottlenecks between them.
 
 The graph is cut in two along its Fiedler vector, again and again, until the pieces are small (Shi and
-Malik, 2000). Neighbouring pieces are then joined, the widest seam first. A region's width is the widest
-seam within it, and two regions stay apart only if
+Malik, 2000). The seam between two pieces is the total weight of the edges that join them. Neighbouring
+pieces are then merged, the widest seam first. A region's width is the widest seam within it, and two
+regions stay apart only if
 
     the seam between them ≤ 0.5 × the width of the wider, and ≤ 0.7 × that of the narrower
 
@@ -21,8 +22,8 @@ from scipy.sparse.linalg import eigsh
 
 from sojourn.core.arrays import Bools, Floats, Ints
 
-_PIECE = 12
-_DENSE = 200
+_LARGEST_PIECE = 12
+_LARGEST_DENSE = 200
 _WIDEST_TO_FACTOR = 1000
 
 
@@ -51,7 +52,7 @@ def _pieces(graph: sparse.csr_array) -> Iterator[tuple[Ints, float]]:
         count, side = csgraph.connected_components(part, directed=False)
         if count == 1:
             side, width = _bisect(part) if len(nodes) > 1 else (side, 0.0)
-            if len(nodes) <= _PIECE:
+            if len(nodes) <= _LARGEST_PIECE:
                 yield nodes, width
                 continue
         order = np.argsort(side, kind="stable")
@@ -65,14 +66,14 @@ def _bisect(graph: sparse.csr_array) -> tuple[Bools, float]:
     rank = np.argsort(np.argsort(_fiedler(graph), kind="stable"))
     opening = np.sign(rank[edges.col] - rank[edges.row]) * edges.data
     cuts, left = np.bincount(rank[edges.row], opening, n).cumsum()[:-1], np.arange(1, n)
-    balanced = np.minimum(left, n - left) >= (0.3 if n <= _PIECE else 0.1) * n
+    balanced = np.minimum(left, n - left) >= (0.3 if n <= _LARGEST_PIECE else 0.1) * n
     best = np.where(balanced, cuts / (left * (n - left)), np.inf).argmin()
     return rank > best, float(cuts[best])
 
 
 def _fiedler(graph: sparse.csr_array) -> Floats:
     n = graph.shape[0]
-    if n <= _DENSE:
+    if n <= _LARGEST_DENSE:
         return linalg.eigh(csgraph.laplacian(graph.toarray()), subset_by_index=[1, 1])[1][:, 0]
     laplacian, start = csgraph.laplacian(graph).tocsc(), np.cos(np.arange(n))
     levels = csgraph.dijkstra(graph, indices=0, unweighted=True).astype(int)
@@ -89,7 +90,7 @@ def _is_narrow(seam: float, *widths: float) -> bool:
 
 
 def _join(between: sparse.coo_array, widths: list[float]) -> Ints:
-    """The piece that each piece ends up part of."""
+    """Merge pieces across wide seams. Returns, for each piece, the piece that stands for its region."""
     seams: list[dict[int, float]] = [{} for _ in widths]
     queue = list(
         zip((-between.data).tolist(), between.row.tolist(), between.col.tolist(), strict=True)

@@ -25,12 +25,12 @@ from sojourn.results.subgoals import SubgoalsRecord
 MOST_STEPS = 50_000_000
 _FIRST_STEPS = 1000
 _TRIES = 15
-"""Of each action in each state, on average, before the graph is first looked at."""
+"""The mean tries of each state-action pair before the graph is first analysed."""
 _MOST_TRIES = 120
 _LEAST_VISITS = 10
 
 
-Survey = Explorer | ClusteredExplorer
+AnyExplorer = Explorer | ClusteredExplorer
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -74,61 +74,65 @@ def discover(
     points, options = None, []
     if isinstance(explorer, ClusteredExplorer):
         names = [f"cluster {state}" for state in range(explorer.counts.shape[1])]
-        points = {names[i]: explorer.places[i].tolist() for i in seen}
+        points = {names[i]: explorer.coordinates[i].tolist() for i in seen}
     else:
         names = explorer.index.state_labels()
-        areas = _areas(found, region).items()
+        areas = _initiation_sets(found, region).items()
         options = [reaching(explorer, names, seen[k], seen[area]) for k, area in areas]
     subgoals = sorted({names[seen[each.state]] for each in found}, key=natural_key)
     regions = {names[state]: int(number) for state, number in zip(seen, region, strict=True)}
     return Subgoals(subgoals, regions, points, steps=explorer.steps, stable=stable, options=options)
 
 
-def _areas(found: list[Bottleneck], region: Ints) -> dict[int, Bools]:
+def _initiation_sets(found: list[Bottleneck], region: Ints) -> dict[int, Bools]:
     """Where each subgoal's option may start: the regions beside it, and their other subgoals."""
     areas = {each.state: np.zeros(len(region), bool) for each in found}
     for each in found:
         areas[each.state] |= np.isin(region, each.regions)
-        areas[each.state][
-            [other.state for other in found if {*other.regions} & {*each.regions}]
-        ] = True
+        neighbours = [other.state for other in found if set(other.regions) & set(each.regions)]
+        areas[each.state][neighbours] = True
     return areas
 
 
-def _until_stable(survey: Survey, most_steps: int) -> tuple[Ints, Ints, list[Bottleneck], bool]:
+def _until_stable(
+    explorer: AnyExplorer, most_steps: int
+) -> tuple[Ints, Ints, list[Bottleneck], bool]:
     """The states seen, their regions, the bottlenecks among them, and whether those settled."""
     before: list[Bottleneck] | None = None
-    known, goal = 0, _FIRST_STEPS
+    known, target_steps = 0, _FIRST_STEPS
     while True:
-        survey.explore(min(goal, most_steps) - survey.steps)
-        rows = survey.pairs
-        seen, graph = _graph(survey)
-        last = survey.steps >= min(most_steps, max(_MOST_TRIES * rows, 2 * _FIRST_STEPS))
+        explorer.explore(min(target_steps, most_steps) - explorer.steps)
+        pairs = explorer.pairs
+        step_limit = max(_MOST_TRIES * pairs, 2 * _FIRST_STEPS)
+        seen, graph = _graph(explorer)
+        last = explorer.steps >= min(most_steps, step_limit)
         grew, known = len(seen) > known, len(seen)
-        if last or survey.steps >= _TRIES * rows:
+        if last or explorer.steps >= _TRIES * pairs:
             region = regions_of(graph)
             found = bottlenecks(graph, region)
-            stable = not grew and before is not None and _alike(graph, found, before)
-            visits = np.bincount(survey.row_state, survey.counts.sum(axis=1))
+            stable = not grew and before is not None and _same_bottlenecks(graph, found, before)
+            visits = np.bincount(explorer.row_state, explorer.counts.sum(axis=1))
             # A state that was barely visited may be the edge of much that is unexplored.
             if (stable and visits[visits > 0].min() >= _LEAST_VISITS) or last:
                 return seen, region, found, stable
             before = found
-        goal = min(int(1.5 * goal), max(_MOST_TRIES * rows, 2 * _FIRST_STEPS))
+        target_steps = min(int(1.5 * target_steps), step_limit)
 
 
-def _graph(survey: Survey) -> tuple[Ints, sparse.csr_array]:
-    moves, tries = survey.counts.tocoo(), survey.counts.sum(axis=1)
-    source = survey.row_state[moves.row]
-    actions = np.bincount(survey.row_state, tries > 0)
+def _graph(explorer: AnyExplorer) -> tuple[Ints, sparse.csr_array]:
+    moves, tries = explorer.counts.tocoo(), explorer.counts.sum(axis=1)
+    source = explorer.row_state[moves.row]
+    actions = np.bincount(explorer.row_state, tries > 0)
     seen, (a, b) = np.unique(np.stack([source, moves.col]), return_inverse=True)
     weight = moves.data / tries[moves.row] / actions[source]
     graph = sparse.csr_array((weight[a != b] / 2, (a[a != b], b[a != b])), (len(seen),) * 2)
     return seen, graph + graph.T
 
 
-def _alike(graph: sparse.csr_array, found: list[Bottleneck], before: list[Bottleneck]) -> bool:
-    """Whether they are as many, and each is on or beside an earlier one."""
+def _same_bottlenecks(
+    graph: sparse.csr_array, found: list[Bottleneck], before: list[Bottleneck]
+) -> bool:
+    """Whether there are as many bottlenecks as before, each on or beside an earlier one."""
     earlier = [each.state for each in before]
     near = {*earlier, *graph[earlier].indices.tolist()}
     return len(found) == len(before) and all(each.state in near for each in found)
