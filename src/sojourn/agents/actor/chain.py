@@ -28,22 +28,23 @@ from sojourn.policies.policy import Policy
 
 
 class Steps(NamedTuple):
-    """Rows of P, without the chance of staying put, which is what they leave over."""
+    """Rows of P without the diagonal. The chance of staying put is 1 minus a row's sum."""
 
     first: Ints
     target: Ints
     probability: Floats
     cost: Floats
     timed: Bools
+    """False for an instant transition."""
 
 
-def _moving(rows: Embedded, states: Ints) -> Floats:
+def _off_diagonal(rows: Embedded, states: Ints) -> Floats:
     return np.where(rows.target == states[owners(rows.first)], 0.0, rows.weight)
 
 
 @dataclass(frozen=True)
 class Clock:
-    """The rates that all of a model's policies share."""
+    """The discount rate α and uniformization rate μ, which all of a model's policies share."""
 
     alpha: float
     mu: float
@@ -52,8 +53,10 @@ class Clock:
     def of(cls, model: SMDP, alpha: float) -> "Clock":
         rows = model.rows.embedded(alpha)
         timed = rows.time > 0
-        rates = group_sums(_moving(rows, model.row_state), rows.first)[timed] / rows.time[timed]
-        headroom = 1.02 if model.boxes else 1.0  # the fastest action may lie between scanned ones
+        rates = (
+            group_sums(_off_diagonal(rows, model.row_state), rows.first)[timed] / rows.time[timed]
+        )
+        headroom = 1.02 if model.boxes else 1.0  # the fastest action may lie between grid points
         return cls(alpha, headroom * float(rates.max(initial=0)) or 1.0)
 
     @property
@@ -63,7 +66,7 @@ class Clock:
     def steps(self, rows: Embedded, states: Ints) -> Steps:
         timed = rows.time > 0
         per_step = np.where(timed, self.mu * rows.time, 1.0)
-        probability = _moving(rows, states) / per_step[owners(rows.first)]
+        probability = _off_diagonal(rows, states) / per_step[owners(rows.first)]
         cost = rows.cost / np.where(timed, rows.time, 1 / (self.mu + self.alpha))
         return Steps(rows.first, rows.target, probability, cost, timed)
 
@@ -77,15 +80,21 @@ class Clock:
 
 @dataclass(frozen=True, eq=False)
 class UniformizedChain:
-    """The chain of one policy, with its exact potentials. Arrays are in the order of the states."""
+    """The chain of one policy, with its exact potentials. Arrays are in the order of the states.
+
+    Attributes:
+        alpha: The discount rate α, which is 0 under the average criterion.
+        mu: The uniformization rate μ: the chain's steps per unit time.
+        beta: The discount factor of one step, β = μ/(μ + α).
+        transitions: The transition matrix P.
+        performance: Each state's f_α, as a cost or a reward like the model's.
+    """
 
     alpha: float
     mu: float
     beta: float
     transitions: sparse.csr_array
-    """P."""
     performance: Floats
-    """f_α, as a cost or a reward like the model's."""
 
     def _as_model(self, cost: Floats) -> SMDP:
         states = np.arange(len(cost))
@@ -93,7 +102,7 @@ class UniformizedChain:
 
     @cached_property
     def stationary(self) -> Floats:
-        """π."""
+        """The stationary distribution π of P."""
         solution = solve_model(self._as_model(np.sqrt(np.arange(len(self.performance)))))
         if solution.gain is None:
             raise InputError("Potentials need a policy with one recurrent class; this has several.")
@@ -101,12 +110,12 @@ class UniformizedChain:
 
     @property
     def gain(self) -> float:
-        """η̄."""
+        """The mean performance η̄ = π f_α."""
         return float(self.stationary @ self.performance)
 
     @cached_property
     def potentials(self) -> Floats:
-        """g̃. Those of the SMDP itself are g̃/(μ + α)."""
+        """The chain's potentials g̃. Those of the SMDP itself are g̃/(μ + α)."""
         centred = self._as_model(self.performance - self.gain)
         criterion = Terms(np.log1p(self.alpha / self.mu), None).criterion(ends=False)
         values = solve_posed(centred, criterion).values.to_numpy()

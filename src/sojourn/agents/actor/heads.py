@@ -25,43 +25,44 @@ class ChoiceHead:
         self.width = int(np.diff(model.first_row)[states].max())
 
     def _rows(self, states: Ints) -> tuple[Ints, np.ndarray]:
+        """Each state's rows, padded to `width` with its first, and which of them are not padding."""
         rows = self.model.first_row[states, None] + np.arange(self.width)
-        real = rows < self.model.first_row[states + 1, None]
-        return np.where(real, rows, rows[:, :1]), real
+        exists = rows < self.model.first_row[states + 1, None]
+        return np.where(exists, rows, rows[:, :1]), exists
 
     def rows(self, outputs: Floats) -> Ints:
-        rows, real = self._rows(self.states)
-        return rows[:, 0] + np.where(real, outputs, -np.inf).argmax(axis=1)
+        rows, exists = self._rows(self.states)
+        return rows[:, 0] + np.where(exists, outputs, -np.inf).argmax(axis=1)
 
     def expected_cost(self, states: Ints, lookahead: Floats) -> Loss:
         """J under the softmax of the outputs, which has a gradient where their argmax has none."""
-        rows, real = self._rows(states)
+        rows, exists = self._rows(states)
         costs = _unit_spread(lookahead[rows])
 
         def loss(outputs: Floats) -> tuple[float, Floats]:
-            chances = softmax(np.where(real, outputs, -np.inf), axis=1)
-            mean = (chances * costs).sum(axis=1, keepdims=True)
-            return mean.sum(), chances * (costs - mean)
+            probabilities = softmax(np.where(exists, outputs, -np.inf), axis=1)
+            mean = (probabilities * costs).sum(axis=1, keepdims=True)
+            return mean.sum(), probabilities * (costs - mean)
 
         return loss
 
     def misfit(self, states: Ints, lookahead: Floats) -> Loss:
-        """The squares by which the best action's output fails to lead each other by 1."""
-        rows, real = self._rows(states)
+        """A squared hinge loss: the best action's output should exceed every other by 1."""
+        rows, exists = self._rows(states)
         best = np.arange(len(states)), lookahead[rows].argmin(axis=1)
-        real[best] = False
+        exists[best] = False
 
         def loss(outputs: Floats) -> tuple[float, Floats]:
-            short = np.maximum(outputs + 1 - outputs[best][:, None], 0) * real
-            value = (short**2).sum() / 2
-            short[best] = -short.sum(axis=1)
-            return value, short
+            shortfall = np.maximum(outputs + 1 - outputs[best][:, None], 0) * exists
+            value = (shortfall**2).sum() / 2
+            shortfall[best] = -shortfall.sum(axis=1)
+            return value, shortfall
 
         return loss
 
 
 class BoxHead:
-    """An interval or box: an output for each side, with -1 and 1 scaled to its ends."""
+    """An interval or box: an output for each dimension, with -1 and 1 scaled to its ends."""
 
     def __init__(self, model: SMDP, states: Ints) -> None:
         self.model, self.states = model, states
@@ -77,7 +78,7 @@ class BoxHead:
         ]
 
     def expected_cost(self, states: Ints, lookahead: Floats) -> Loss:
-        """J between the scanned actions is their cubic spline."""
+        """J is interpolated between the grid's actions by a cubic spline."""
         rows = self.model.first_row[states, None] + np.arange(np.prod(self.scan_shape))
         costs = _unit_spread(lookahead[rows]).reshape(-1, *self.scan_shape)
 
@@ -92,9 +93,8 @@ class BoxHead:
                 return table
 
             slope = np.stack([spline(side) for side in range(self.width)], axis=1)
-            slope[(outputs != inside) & (slope * outputs < 0)] = (
-                0  # it would only push past the end
-            )
+            pushes_further_out = (outputs != inside) & (slope * outputs < 0)
+            slope[pushes_further_out] = 0
             return spline(-1).sum(), slope
 
         return loss
@@ -126,13 +126,13 @@ def heads_of(model: SMDP) -> list[ChoiceHead | BoxHead]:
 
 
 def _unit_spread(costs: Floats) -> Floats:
-    """So that one step size suits costs of any size."""
+    """Rescale to a mean range of 1, so that one step size suits costs of any size."""
     return (costs - costs.min(axis=1, keepdims=True)) / (np.ptp(costs, axis=1).mean() or 1)
 
 
 @cache
 def _basis(points: int) -> BSpline:
-    """The splines that are 1 at one scanned point and 0 at the others."""
+    """The splines that are 1 at one grid point and 0 at the others."""
     if points == 1:
         return make_interp_spline([-1, 1], np.ones((2, 1)), 1)
     return make_interp_spline(np.linspace(-1, 1, points), np.eye(points), min(3, points - 1))

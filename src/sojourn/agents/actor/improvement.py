@@ -27,7 +27,7 @@ _DESCENT_STEPS = 10
 
 
 class ActorSettings(NamedTuple):
-    """Those of `Actor`, with none left open."""
+    """The settings of `Actor`, with every default filled in."""
 
     update: str
     trace_decay: float
@@ -58,16 +58,16 @@ class Lookahead:
     def best_points(self, states: Ints) -> tuple[dict[int, Hashable], Floats]:
         """The best action in each of these states' intervals or boxes, and its J."""
         where, found = minimise_actions(self.model, states.tolist(), self.at_rows, self.at)
-        heights = self.at(np.array(where), found)
-        best = {where[k]: k for k in np.argsort(-heights)}
-        return {i: found[k] for i, k in best.items()}, heights[[best[i] for i in states]]
+        costs = self.at(np.array(where), found)
+        best = {where[k]: k for k in np.argsort(-costs)}
+        return {i: found[k] for i, k in best.items()}, costs[[best[i] for i in states]]
 
     def least(self) -> Floats:
         """min_a J in each state that has actions."""
-        live = np.flatnonzero(~self.model.terminal)
-        least = np.minimum.reduceat(self.at_rows, self.model.first_row[live])
+        nonterminal = np.flatnonzero(~self.model.terminal)
+        least = np.minimum.reduceat(self.at_rows, self.model.first_row[nonterminal])
         if boxed := sorted(self.model.boxes):
-            least[np.searchsorted(live, boxed)] = self.best_points(np.array(boxed))[1]
+            least[np.searchsorted(nonterminal, boxed)] = self.best_points(np.array(boxed))[1]
         return least
 
 
@@ -87,23 +87,22 @@ class ActorNetwork:
         """The model with only the actions that the network takes, now or with other weights."""
         model = self.model
         outputs = self.network.outputs(self.theta if theta is None else theta, self.inputs)
-        live = np.flatnonzero(~model.terminal)
+        nonterminal = np.flatnonzero(~model.terminal)
         chosen: dict[int, Hashable] = {}
         for head, columns in zip(self.heads, self.columns, strict=True):
             own = outputs[head.states, columns]
             if isinstance(head, BoxHead):
                 chosen.update(zip(head.states.tolist(), head.actions(own), strict=True))
             elif model.boxes:
-                chosen.update(
-                    zip(head.states.tolist(), map(model.action_of, head.rows(own)), strict=True)
-                )
+                actions = map(model.action_of, head.rows(own))
+                chosen.update(zip(head.states.tolist(), actions, strict=True))
             else:
                 return model.taking(head.rows(own))
-        return model.taking_actions([chosen[state] for state in live.tolist()])
+        return model.taking_actions([chosen[state] for state in nonterminal.tolist()])
 
     def descend(self, states: Ints, lookahead: Lookahead) -> None:
-        """Algorithm 2."""
-        loss = self._joined(states, lambda head, own: head.expected_cost(own, lookahead.at_rows))
+        """Algorithm 2: gradient descent on J."""
+        loss = self._mean_loss(states, lambda head, own: head.expected_cost(own, lookahead.at_rows))
         for _ in range(_DESCENT_STEPS):
             _, gradient = self.network.loss_and_gradient(self.theta, self.inputs[states], loss)
             step = self.agent.descent_rate * gradient
@@ -112,7 +111,7 @@ class ActorNetwork:
                 return
 
     def fit(self, states: Ints, lookahead: Lookahead, iterations: int) -> None:
-        """Algorithm 3."""
+        """Algorithm 3: least squares to the best actions."""
 
         def misfit(head: ChoiceHead | BoxHead, own: Ints) -> Loss:
             if isinstance(head, BoxHead):
@@ -122,13 +121,15 @@ class ActorNetwork:
         self.theta = minimize(
             self.network.loss_and_gradient,
             self.theta,
-            (self.inputs[states], self._joined(states, misfit)),
+            (self.inputs[states], self._mean_loss(states, misfit)),
             "L-BFGS-B",
             jac=True,
             options={"maxiter": iterations, "ftol": 1e-10, "gtol": 1e-7},
         ).x
 
-    def _joined(self, states: Ints, loss_of: Callable[[ChoiceHead | BoxHead, Ints], Loss]) -> Loss:
+    def _mean_loss(
+        self, states: Ints, loss_of: Callable[[ChoiceHead | BoxHead, Ints], Loss]
+    ) -> Loss:
         """The mean over `states` of their heads' losses."""
         parts = []
         for head, columns in zip(self.heads, self.columns, strict=True):

@@ -43,15 +43,15 @@ class ActorLearner(Learner):
         self.rng = np.random.default_rng([seed, 1])
         self.clock = Clock.of(self.model, self.criterion.rate)
         self.actor = ActorNetwork(self.model, self.clock, agent, self.rng)
-        self.live = np.flatnonzero(~self.model.terminal)
+        self.nonterminal = np.flatnonzero(~self.model.terminal)
         self.row_of = np.where(self.model.terminal, -1, np.cumsum(~self.model.terminal) - 1)
         self.estimates = Estimates(
             np.zeros(len(self.row_of)), np.zeros(len(self.row_of)), np.zeros(3)
         )
         self.steps = self.iteration = 0
         self.state, self.stopped = int(self.rng.choice(self.model.start)), False
-        self.evaluated = self.actor.theta  # the weights whose policy g̃ describes
-        self.fixed = self.actor.restricted()
+        self.evaluated_theta = self.actor.theta  # the weights whose policy g̃ describes
+        self.policy_model = self.actor.restricted()
 
     @property
     def progress(self) -> float:
@@ -62,19 +62,13 @@ class ActorLearner(Learner):
         rows, last = [], self.steps + steps
         while self.progress < 1 and self.steps < last:
             self._iterate()
-            rows.append(
-                (self.steps, self.iteration, self.model.sign * self.estimates.gain, self._score())
-            )
-        return dict(
-            zip(
-                ("step", "iteration", "estimated_gain", "score"),
-                zip(*rows, strict=True),
-                strict=True,
-            )
-        )
+            gain = self.model.sign * self.estimates.gain
+            rows.append((self.steps, self.iteration, gain, self._score()))
+        names = "step", "iteration", "estimated_gain", "score"
+        return dict(zip(names, zip(*rows, strict=True), strict=True))
 
     def _iterate(self) -> None:
-        agent, estimates, before = self.agent, self.estimates, self._steps_of(self.fixed)
+        agent, estimates, before = self.agent, self.estimates, self._chain_of(self.policy_model)
         old_gain = estimates.gain
         old_potentials = estimates.potentials.copy()
         first_state = self.state
@@ -82,23 +76,23 @@ class ActorLearner(Learner):
             estimates.visits[:] /= 1 + min(self.path_length / _MEMORY_STEPS, 1)
         visited = self._sample(before)
 
-        self.evaluated = self.actor.theta
+        self.evaluated_theta = self.actor.theta
         lookahead = Lookahead(self.actor, estimates.potentials, estimates.gain)
         if agent.update == "fit":
-            # Fitting a short path to the full would forget the states that it missed.
+            # Fitting to convergence on a short path would forget the states that the path missed.
             self.actor.fit(visited, lookahead, int(np.clip(self.path_length // 10, 2, 300)))
         elif agent.update == "direct-all":
             self.actor.descend(visited, lookahead)
         else:
             first_state = first_state if first_state in visited else visited[0]
             self.actor.descend(np.array([first_state]), lookahead)
-        self.fixed, self.iteration = self.actor.restricted(), self.iteration + 1
+        self.policy_model, self.iteration = self.actor.restricted(), self.iteration + 1
 
         if agent.stop != "iterations":
             change: Any = {
                 "gain": estimates.gain - old_gain,
                 "potentials": estimates.potentials - old_potentials,
-                "improvement": self._lookahead(self._steps_of(self.fixed))
+                "improvement": self._lookahead(self._chain_of(self.policy_model))
                 - self._lookahead(before),
             }[agent.stop]
             self.stopped = bool(np.abs(change).max() < agent.tolerance)
@@ -126,41 +120,43 @@ class ActorLearner(Learner):
             self.steps += taken
             return state
 
-        if len(self.live) < len(self.row_of):  # paths end, so each starts afresh
+        if len(self.nonterminal) < len(self.row_of):  # paths end, so each starts afresh
             while left := last - self.steps:
-                length = min(left, 10 * len(self.live))
-                follow(self.rng.choice(self.live, left // length), length, False)
-            self.state = int(self.rng.choice(self.live))
+                length = min(left, 10 * len(self.nonterminal))
+                follow(self.rng.choice(self.nonterminal, left // length), length, False)
+            self.state = int(self.rng.choice(self.nonterminal))
             return np.flatnonzero(visited)
         excursions = int(agent.excursions * (last - self.steps)) // _EXCURSION_LENGTH
         length = last - self.steps - excursions * _EXCURSION_LENGTH
         self.state = follow(np.array([self.state]), length, True)
-        follow(self.rng.choice(self.live, excursions), _EXCURSION_LENGTH, False)
+        follow(self.rng.choice(self.nonterminal, excursions), _EXCURSION_LENGTH, False)
         return np.flatnonzero(visited)
 
-    def _steps_of(self, fixed: SMDP) -> Steps:
-        return self.clock.steps(fixed.rows.embedded(self.clock.alpha), self.live)
+    def _chain_of(self, policy_model: SMDP) -> Steps:
+        return self.clock.steps(policy_model.rows.embedded(self.clock.alpha), self.nonterminal)
 
     def _lookahead(self, steps: Steps) -> Floats:
         return self.clock.lookahead(
-            steps, self.live, self.estimates.potentials, self.estimates.gain
+            steps, self.nonterminal, self.estimates.potentials, self.estimates.gain
         )
 
     def _score(self) -> float:
         try:
-            return solve_posed(self.fixed, self.criterion).score
-        except InputError:  # a policy on the way may never end
+            return solve_posed(self.policy_model, self.criterion).score
+        except InputError:  # an intermediate policy may never reach a terminal state
             return np.nan
 
     def policy(self) -> TablePolicy:
         if self.model.boxes:
             return TablePolicy.taking(
-                ModelIndex(replace(self.fixed, boxes=self.model.boxes)), self.row_of
+                ModelIndex(replace(self.policy_model, boxes=self.model.boxes)), self.row_of
             )
         codes = np.full(len(self.row_of), NO_ACTION)
-        codes[self.live] = self.fixed.row_action
+        codes[self.nonterminal] = self.policy_model.row_action
         rows = np.full(len(self.row_of), NO_ACTION)
-        rows[self.live] = np.flatnonzero(self.model.row_action == codes[self.model.row_state])
+        rows[self.nonterminal] = np.flatnonzero(
+            self.model.row_action == codes[self.model.row_state]
+        )
         return TablePolicy.taking(ModelIndex(self.model), rows)
 
     def summary(self) -> dict[str, object]:
@@ -173,10 +169,10 @@ class ActorLearner(Learner):
         if not alpha:
             return {}
         potentials, gain = self.estimates.potentials, self.estimates.gain
-        improved = self._lookahead(self._steps_of(self.fixed))
+        improved = self._lookahead(self._chain_of(self.policy_model))
         delta = max((improved - Lookahead(self.actor, potentials, gain).least()).max(), 0.0)
         values = solve_posed(
-            self.actor.restricted(self.evaluated), self.criterion
+            self.actor.restricted(self.evaluated_theta), self.criterion
         ).values.to_numpy()
         # The exact g̃ is (μ + α)V less a constant, which has no effect on the improvement.
         epsilon = np.ptp(potentials - (mu + alpha) * self.model.sign * values) / 2
@@ -186,14 +182,14 @@ class ActorLearner(Learner):
     def export(self) -> Checkpoint:
         return {
             "theta": self.actor.theta,
-            "evaluated": self.evaluated,
+            "evaluated": self.evaluated_theta,
             "estimates": self.estimates._asdict(),
             "place": [self.steps, self.iteration, self.state, self.stopped],
             "rng": self.rng.bit_generator.state,
         }
 
     def restore(self, saved: Checkpoint) -> None:
-        self.actor.theta, self.evaluated = saved["theta"], saved["evaluated"]
-        self.estimates, self.fixed = Estimates(**saved["estimates"]), self.actor.restricted()
+        self.actor.theta, self.evaluated_theta = saved["theta"], saved["evaluated"]
+        self.estimates, self.policy_model = Estimates(**saved["estimates"]), self.actor.restricted()
         self.steps, self.iteration, self.state, self.stopped = saved["place"]
         self.rng.bit_generator.state = saved["rng"]

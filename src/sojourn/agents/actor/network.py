@@ -18,8 +18,10 @@ def state_inputs(model: SMDP, *, binary_only: bool) -> Floats:
     digits = (number[:, None] >> np.arange(len(number).bit_length()) & 1) * 2.0 - 1
     if binary_only or (points := coordinates(map(label, model.states))) is None:
         return digits
-    place = np.array(points)
-    return np.hstack([digits, 2 * (place - place.mean(axis=0)) / (place.std(axis=0) + 1e-12)])
+    position = np.array(points)
+    return np.hstack(
+        [digits, 2 * (position - position.mean(axis=0)) / (position.std(axis=0) + 1e-12)]
+    )
 
 
 class Network:
@@ -44,7 +46,12 @@ class Network:
 
     def loss_and_gradient(self, theta: Floats, inputs: Floats, loss: Loss) -> tuple[float, Floats]:
         hidden, outputs = self._forward(theta, inputs)
-        value, at_outputs = loss(outputs)
-        at_hidden = at_outputs @ self._layers(theta)[1][:-1].T * (1 - hidden**2)
-        parts = inputs.T @ at_hidden, at_hidden.sum(0), hidden.T @ at_outputs, at_outputs.sum(0)
+        value, output_gradient = loss(outputs)
+        hidden_gradient = output_gradient @ self._layers(theta)[1][:-1].T * (1 - hidden**2)
+        parts = (
+            inputs.T @ hidden_gradient,
+            hidden_gradient.sum(0),
+            hidden.T @ output_gradient,
+            output_gradient.sum(0),
+        )
         return value, np.concatenate([part.ravel() for part in parts])

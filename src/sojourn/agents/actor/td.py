@@ -6,8 +6,8 @@
     g̃(i) += γ_n(i) z(i) d
 
 The paper leaves the step sizes open. Here γ_n(i) shrinks with the visits to i, and δ_n, faster,
-with all steps. A trace under 1e-6 is dropped, so a step costs the number of live traces. Where the
-process can end, η̄ stays 0 and a terminal state has the potential 0.
+with all steps. A trace under 1e-6 is dropped, so a step's work grows with the traces left. Where
+the process can end, η̄ stays 0 and a terminal state has the potential 0.
 """
 
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class Estimates(NamedTuple):
     potentials: Floats
     visits: Floats
     average: Floats
-    """Running means of f_α and of whether a step takes time, and the steps that they rest on."""
+    """Running means of f_α and of whether a step takes time, and the number of steps averaged."""
 
     @property
     def gain(self) -> float:
