@@ -1,14 +1,14 @@
 """Intra-option Q-learning (Sutton, Precup and Singh, 1999), over given options and the actions.
 
-Each step teaches its action, and every option that would have taken it:
+Each step updates its action, and every option that would have taken it:
 
     Q(s,a) += step (r - g h + φ V(s') - Q(s,a))             V = the best of the actions and options
     Q(s,o) += step (r - g h + φ U(s',o) - Q(s,o))           U = (1 - β_o) Q(s',o) + β_o V(s')
 
 Departures: an option is interrupted where something else is clearly better. When it ends, its steps
 are learnt from again, last to first, so that value crosses a whole room at once, as it would in SMDP
-Q-learning. A random choice is seldom an option, and the more seldom the larger the options' regions:
-a goal is found by actions, and each option cuts short the search of a room.
+Q-learning. Exploration seldom picks an option, and less often the larger the options' regions:
+goals are found by single actions, and each option cuts short the search of a room.
 """
 
 from collections.abc import Sequence
@@ -44,8 +44,8 @@ from sojourn.policies.table import TablePolicy
 from sojourn.problems.problem import Problem
 
 _LONGEST_TRAIL = 500
-_CHOOSING = -1
-_TRUST, _TRUST_VISITS = 0.1, 100
+_NO_OPTION = -1
+_BONUS, _BONUS_VISITS = 0.1, 100
 _OPTION_AREA = 14
 """A random choice is an option with the chance 14 / (the mean number of states in an option)."""
 
@@ -59,11 +59,11 @@ class Tables(NamedTuple):
     first_row: Ints
     q_option: Floats  # by slot: a state and an option that is available there
     first_slot: Ints
-    option: Ints
-    row: Ints
-    termination: Floats
-    trail: Floats  # of the option in force: state, row, next state, reward, φ, h, ended
-    usage: Floats
+    option: Ints  # by slot
+    row: Ints  # by slot: the action that the option takes
+    termination: Floats  # by slot
+    trail: Floats  # the current option's steps: state, row, next state, reward, φ, h, terminated
+    usage: Floats  # by option: the steps taken under it
 
 
 class Settings(NamedTuple):
@@ -93,29 +93,30 @@ def _best_slot(t: Tables, allowed: Bools, state: int) -> tuple[int, float]:
 
 
 @inline
-def _trusted(value: Values, visits: Values) -> Values:
+def _optimistic(value: Values, visits: Values) -> Values:
     """An option's value, raised by up to a tenth while its action has seldom been tried."""
-    return value + np.abs(value) * _TRUST * _TRUST_VISITS / (_TRUST_VISITS + visits)
+    return value + np.abs(value) * _BONUS * _BONUS_VISITS / (_BONUS_VISITS + visits)
 
 
 @inline
 def _state_value(t: Tables, allowed: Bools, state: int) -> float:
-    flat = best_value(t.q, allowed, t.first_row[state], t.first_row[state + 1])
-    return max(flat, _best_slot(t, allowed, state)[1])
+    best_action_value = best_value(t.q, allowed, t.first_row[state], t.first_row[state + 1])
+    return max(best_action_value, _best_slot(t, allowed, state)[1])
 
 
 @lean_kernel
 def _learn_step(t: Tables, allowed: Bools, settings: Settings, gain: float, step: Floats) -> float:
-    """Returns the change in the action's value."""
-    state, row, arrived = int(step[0]), int(step[1]), int(step[2])
+    """Learn from one line of `trail`. Returns the change in the action's value."""
+    state, row, next_state = int(step[0]), int(step[1]), int(step[2])
     reward, discount, time = step[3], step[4], step[5]
+    terminated = step[6] != 0
     size = step_size(settings.learning_rate, settings.half_life, t.visits[row])
-    best = 0.0 if step[6] else _state_value(t, allowed, arrived)
+    best = 0.0 if terminated else _state_value(t, allowed, next_state)
     for slot in range(t.first_slot[state], t.first_slot[state + 1]):
         if t.row[slot] == row:
-            on, ahead = _slot_of(t, arrived, t.option[slot]), best
-            if on >= 0 and not step[6]:
-                ahead = value_on_arrival(t.termination[on], t.q_option[on], best, 0.0)
+            next_slot, ahead = _slot_of(t, next_state, t.option[slot]), best
+            if next_slot >= 0 and not terminated:
+                ahead = value_on_arrival(t.termination[next_slot], t.q_option[next_slot], best, 0.0)
             t.q_option[slot] += size * td_error(
                 reward, gain, time, discount, ahead, t.q_option[slot]
             )
@@ -140,52 +141,54 @@ def learn(
     while now["steps"] < last_step and now["episodes"] < last_episode:
         if now["state"] == BETWEEN_EPISODES:
             open_episode(tally, begin(world, rng.random()))
-            now["held"], now["trail"] = _CHOOSING, 0
+            now["held"], now["trail"] = _NO_OPTION, 0
         state = now["state"]
         first, last, explore = first_row[state], first_row[state + 1], False
-        if now["held"] == _CHOOSING:
-            explore, flat = rng.random() < settings.epsilon, best_value(t.q, allowed, first, last)
+        if now["held"] == _NO_OPTION:
+            explore = rng.random() < settings.epsilon
+            best_action_value = best_value(t.q, allowed, first, last)
             slot, value = _best_slot(t, allowed, state)
             now["straying"] = explore
-            if slot >= 0 and (explore or value == flat == 0):
+            if slot >= 0 and (explore or value == best_action_value == 0):
                 low, high = t.first_slot[state], t.first_slot[state + 1]
                 slot = low + int(rng.random() * (high - low))
                 if rng.random() < settings.option_share and allowed[t.row[slot]]:
                     now["held"] = t.option[slot]
-            elif slot >= 0 and _trusted(value, visits[t.row[slot]]) >= flat:
+            elif slot >= 0 and _optimistic(value, visits[t.row[slot]]) >= best_action_value:
                 now["held"] = t.option[slot]
             now["started"] += 1
         option = now["held"]
-        if option == _CHOOSING:
+        if option == _NO_OPTION:
             row = epsilon_greedy(t.q, allowed, first, last, explore, rng.random())
         else:
             row = t.row[_slot_of(t, state, option)]
             usage[option] += 1
-        arrived, reward, discount, time, plain, duration, ended, cut = move(
+        next_state, reward, discount, time, plain, duration, terminated, truncated = move(
             world, row, rng.random()
         )
 
         step = t.trail[now["trail"]]
-        step[0], step[1], step[2], step[3] = state, row, arrived, reward
-        step[4], step[5], step[6] = discount, time, ended
+        step[0], step[1], step[2], step[3] = state, row, next_state, reward
+        step[4], step[5], step[6] = discount, time, terminated
         change = _learn_step(t, allowed, settings, now["gain"], step)
         visits[row] += 1
         if settings.continuing:
             track_gain(tally, change, time)
 
-        length = count_step(tally, arrived, reward, discount, plain, duration)
-        over, slot = ended or cut or length >= world.limit, _slot_of(t, arrived, option)
-        going = not over and slot >= 0 and now["trail"] + 1 < len(t.trail)
-        if going and not now["straying"] and t.q_option[slot] != 0:
-            going = _trusted(t.q_option[slot], visits[t.row[slot]]) >= _state_value(
-                t, allowed, arrived
-            )
-        if going and allowed[t.row[slot]] and rng.random() >= t.termination[slot]:
+        length = count_step(tally, next_state, reward, discount, plain, duration)
+        over = terminated or truncated or length >= world.limit
+        slot = _slot_of(t, next_state, option)
+        continues = not over and slot >= 0 and now["trail"] + 1 < len(t.trail)
+        if continues and not now["straying"] and t.q_option[slot] != 0:
+            # Interrupt an option that was chosen greedily, if something else is clearly better.
+            option_value = _optimistic(t.q_option[slot], visits[t.row[slot]])
+            continues = option_value >= _state_value(t, allowed, next_state)
+        if continues and allowed[t.row[slot]] and rng.random() >= t.termination[slot]:
             now["trail"] += 1
             continue
         for earlier in range(now["trail"] - 1, -1, -1):
             _learn_step(t, allowed, settings, now["gain"], t.trail[earlier])
-        now["held"], now["trail"] = _CHOOSING, 0
+        now["held"], now["trail"] = _NO_OPTION, 0
         if over:
             close_episode(tally, log)
 
@@ -220,10 +223,10 @@ class IntraOptionLearner(CompiledLearner):
         self.settings = agent.fill(Settings, option_share=share, continuing=not problem.episodic)
 
     def policy(self) -> TablePolicy:
-        """An option that is interrupted wherever it can be bettered is a flat policy."""
+        """A flat policy, since options that are interrupted wherever something is better amount to one."""
         t = self.tables
         values = t.q.copy()
-        np.maximum.at(values, t.row, _trusted(t.q_option, t.visits[t.row]))
+        np.maximum.at(values, t.row, _optimistic(t.q_option, t.visits[t.row]))
         policy = TablePolicy.taking(self.index, self.best_rows(values, t.visits))
         policy.reusable = self.options
         return policy

@@ -18,7 +18,7 @@ _LOG_LINES = 20_000
 
 
 def best_rows(world: World, preference: Floats, tried: Bools) -> Ints:
-    """Each state's most preferred allowed row, of those that were tried if any was."""
+    """Each state's allowed row of highest preference. Rows that were tried come before the others."""
     first_row = world.first_row
     keys = preference, tried, world.allowed, owners(first_row)
     return np.where(np.diff(first_row), np.lexsort(keys)[first_row[1:] - 1], NO_ACTION)
@@ -33,7 +33,7 @@ class CompiledLearner(Learner):
     def __init__(self, problem: Problem, seed: int, budget: Budget) -> None:
         self.world, self.budget = problem.world(), budget
         self.index = problem.table_index()
-        self.rng = np.random.default_rng([seed, 1])  # apart from the stream that draws the goal
+        self.rng = np.random.default_rng([seed, 1])  # separate from the stream that draws the goal
         self.tally, self.log = np.zeros(1, TALLY), np.zeros((_LOG_LINES, len(COLUMNS)))
         self.tally["state"] = BETWEEN_EPISODES
         self.steps = 0
@@ -86,7 +86,7 @@ class CompiledLearner(Learner):
             self.tally[name] = value
         self.steps = int(self.tally["steps"][0])
         self.rng.bit_generator.state = saved["rng"]
-        if isinstance(self.world, EnvWorld):  # its own state was not saved
+        if isinstance(self.world, EnvWorld):  # the environment's own state was not saved
             self.tally["state"] = BETWEEN_EPISODES
 
     def close(self) -> None:

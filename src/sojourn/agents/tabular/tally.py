@@ -1,4 +1,4 @@
-"""Where a tabular loop stands, and the episodes that it has finished."""
+"""The counters of a tabular loop, in one record that kernels can update, and its log of episodes."""
 
 import numpy as np
 
@@ -12,18 +12,25 @@ BETWEEN_EPISODES = -1
 _COUNTS = (
     "steps",
     "episodes",
-    "logged",
+    "logged",  # lines of the log that are filled
     "state",
-    "held",
-    "length",
-    "started",
-    "all_started",
-    "trail",
-    "straying",
+    "held",  # the action or option that the loop has chosen for `state`
+    "length",  # of this episode so far
+    "started",  # options started in this episode
+    "all_started",  # options started in all episodes
+    "trail",  # steps that the current option has stored for replay
+    "straying",  # whether the current choice was an exploratory one
 )
-_SUMS = ("plain", "discounted", "discount", "time", "gain", "mean_time")
+_SUMS = (
+    "plain",  # this episode's undiscounted return
+    "discounted",  # its discounted return
+    "discount",  # the product of its steps' discounts
+    "time",  # its duration
+    "gain",  # the estimated reward per unit time
+    "mean_time",  # the running mean of a step's discounted time
+)
 TALLY = np.dtype([(name, np.int64) for name in _COUNTS] + [(name, float) for name in _SUMS])
-"""`held` is the action or option that the loop has chosen for `state`."""
+"""The fields' names are keys in checkpoints."""
 
 _GAIN_STEP = 0.02
 
