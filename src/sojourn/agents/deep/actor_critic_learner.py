@@ -4,7 +4,7 @@ beside the actor. Its TD error is theirs, for every criterion, but as an expecta
     δ(s,a) = r(s,a) - g h(s,a) + Σ_j Q(s,a,j) w(j) - w(s)        g = Σ (r + Q w - w) / Σ h on the paths
     w(s_t) is fitted to w(s_t) + δ_t + λφ δ_t+1 + (λφ)² δ_t+2 + …
 
-so that the noise vanishes as w comes right. The actor is fitted too, as in their Algorithm 3. Finite
+so that the noise vanishes as w converges. The actor is fitted too, as in their Algorithm 3. Finite
 actions are fitted to the softmax of δ(s,·). A point of a box is moved along the slope of δ, which is
 measured between two mirrored random points. The walk stays on the embedded chain, not the uniformized
 one, and a random action cuts the trace.
@@ -21,9 +21,7 @@ from torch import Tensor, nn
 
 from sojourn.agents.deep.learner import DeepLearner
 from sojourn.agents.deep.returns import advantages
-from sojourn.agents.deep.settings import (
-    ActorCriticSettings,
-)
+from sojourn.agents.deep.settings import ActorCriticSettings
 from sojourn.core.arrays import Floats, group_sums
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint, as_literal, from_literal
@@ -36,20 +34,20 @@ from sojourn.problems.problem import Problem
 _SHARPNESS = 10.0
 
 
-class Seen(NamedTuple):
-    """By step and walker."""
+class Rollout(NamedTuple):
+    """Indexed by step and walker. A walker is one of the trajectories that run side by side."""
 
     features: np.ndarray
     value: np.ndarray
     output: np.ndarray
-    """The actor's chances, or its point."""
+    """The actor's action probabilities, or its point in the box."""
     earned: np.ndarray
     """δ + g h, by action or point."""
     time: np.ndarray
     allowed: np.ndarray
     noise: np.ndarray
     discount: np.ndarray
-    """Of the step taken; 0 where the trace is cut."""
+    """The discount of the step taken; 0 where the trace is cut."""
 
 
 class ActorCriticLearner(DeepLearner):
@@ -75,23 +73,26 @@ class ActorCriticLearner(DeepLearner):
 
     def cycle(self) -> None:
         rate, spread, network = self.learning_rate, self.exploration, self.network
-        steps: list[Seen] = []
+        steps: list[Rollout] = []
         while len(steps) < self.agent.rollout and self.progress < 1:
             steps.append(self._step(spread))
-        seen = Seen._make(map(np.array, zip(*steps, strict=True)))
-        chances = 0.5 if self.continuous else seen.output
-        earned, time = (chances * seen.earned).sum(axis=2), (chances * seen.time).sum(axis=2)
+        rollout = Rollout._make(map(np.array, zip(*steps, strict=True)))
+        probabilities = 0.5 if self.continuous else rollout.output
+        earned = (probabilities * rollout.earned).sum(axis=2)
+        time = (probabilities * rollout.time).sum(axis=2)
         if not self.problem.episodic:
             self.gain = earned.sum() / (time.sum() or 1)
-        errors, cut = earned - self.gain * time, seen.discount == 0
-        values = seen.value + advantages(errors, seen.discount, cut, self.agent.trace_decay)
-        aims = self._aims(seen, seen.earned - self.gain * seen.time, spread)
+        errors, cut = earned - self.gain * time, rollout.discount == 0
+        values = rollout.value + advantages(errors, rollout.discount, cut, self.agent.trace_decay)
+        errors_by_action = rollout.earned - self.gain * rollout.time
+        actor_targets = self._actor_targets(rollout, errors_by_action, spread)
 
-        rows, aim, allowed = (
+        rows, actor_target, allowed = (
             self.tensor(each.reshape(values.size, -1))
-            for each in (seen.features, aims, seen.allowed)
+            for each in (rollout.features, actor_targets, rollout.allowed)
         )
-        if self.steps == values.size:  # later changes of scale would undo what has been learnt
+        # Scale the inputs on the first rollout only: later changes would undo what has been learnt.
+        if self.steps == values.size:
             network.observe(rows)
         network.follow(values)
         target = self.tensor((values.reshape(-1) / network.unit).astype(np.float32))
@@ -99,58 +100,59 @@ class ActorCriticLearner(DeepLearner):
         for _ in range(self.agent.epochs):
             order = self.tensor(self.rng.permutation(len(rows)))
             for chosen in order.tensor_split(max(len(rows) // self.agent.batch_size, 1)):
-                self.optimiser.descend(
-                    self._loss(*(each[chosen] for each in (rows, target, aim, allowed))), rate
-                )
+                loss = self._loss(*(each[chosen] for each in (rows, target, actor_target, allowed)))
+                self.optimiser.descend(loss, rate)
         network.eval()
         self.optimiser.check()
 
-    def _aims(self, seen: Seen, errors: Floats, spread: float) -> np.ndarray:
-        """What the actor is fitted to."""
+    def _actor_targets(self, rollout: Rollout, errors: Floats, spread: float) -> np.ndarray:
         if self.continuous:
-            slope = (errors[..., :1] - errors[..., 1:]) * seen.noise
+            slope = (errors[..., :1] - errors[..., 1:]) * rollout.noise
             step = spread * np.clip(slope / (np.abs(slope).mean() or 1), -5, 5)
-            return np.clip(seen.output + step, -1 - spread / 2, 1 + spread / 2).astype(np.float32)
-        regret = np.where(seen.allowed, errors, -np.inf).max(axis=2, keepdims=True) - errors
-        rivals = regret[seen.allowed & (regret > 0)]
-        warmth = (
-            np.median(rivals) / _SHARPNESS * spread / self.agent.exploration if len(rivals) else 1
-        )
-        return softmax(np.where(seen.allowed, -regret / warmth, -np.inf), axis=2).astype(np.float32)
+            moved = np.clip(rollout.output + step, -1 - spread / 2, 1 + spread / 2)
+            return moved.astype(np.float32)
+        regret = np.where(rollout.allowed, errors, -np.inf).max(axis=2, keepdims=True) - errors
+        positive_regrets = regret[rollout.allowed & (regret > 0)]
+        temperature = 1.0
+        if len(positive_regrets):
+            temperature = np.median(positive_regrets) / _SHARPNESS * spread / self.agent.exploration
+        logits = np.where(rollout.allowed, -regret / temperature, -np.inf)
+        return softmax(logits, axis=2).astype(np.float32)
 
-    def _loss(self, rows: Tensor, target: Tensor, aim: Tensor, allowed: Tensor) -> Tensor:
+    def _loss(self, rows: Tensor, target: Tensor, actor_target: Tensor, allowed: Tensor) -> Tensor:
         critic = nn.functional.mse_loss(self.network.potentials(rows), target)
         output = self.network.actor(rows)
         if self.continuous:
-            return critic + nn.functional.mse_loss(output, aim)
-        return critic + nn.functional.cross_entropy(output.masked_fill(~allowed, FORBIDDEN), aim)
+            return critic + nn.functional.mse_loss(output, actor_target)
+        logits = output.masked_fill(~allowed, FORBIDDEN)
+        return critic + nn.functional.cross_entropy(logits, actor_target)
 
-    def _step(self, spread: float) -> Seen:
+    def _step(self, spread: float) -> Rollout:
         rng, count, features = self.rng, self.batch.count, self.model.features(self.states)
         with torch.inference_mode():
             output = self.network.actor(self.tensor(features)).cpu().numpy()
         noise = rng.choice([-1.0, 1.0], output.shape)
-        points = (
-            (1 + output[:, None] + spread * np.stack([noise, -noise], 1)) / 2
-            if self.continuous
-            else None
-        )
+        points = None
+        if self.continuous:  # two mirrored points, scaled from [-1, 1] to the unit box
+            points = (1 + output[:, None] + spread * np.stack([noise, -noise], 1)) / 2
         ahead = self.model.look(self.states, points)
         with torch.inference_mode():
             values = self.network.potentials(self.tensor(np.vstack([features, ahead.features])))
-        value, beyond = np.split(self.network.unit * values.cpu().numpy().astype(float), [count])
+        value, next_values = np.split(
+            self.network.unit * values.cpu().numpy().astype(float), [count]
+        )
 
         rows, place = ahead.rows.embedded(self.problem.criterion.rate), (ahead.walker, ahead.code)
         row_at = np.full((count, 2 if self.continuous else output.shape[1]), -1)
         row_at[place] = np.arange(len(ahead.rows))
         allowed = row_at >= 0
-        future = group_sums(rows.weight * (beyond * ~ahead.ends)[rows.target], rows.first)
+        future = group_sums(rows.weight * (next_values * ~ahead.ends)[rows.target], rows.first)
         earned = (future - rows.cost - value[ahead.walker])[row_at]
 
-        choice, stray = np.zeros(count, int), np.zeros(count, bool)
+        choice, explores = np.zeros(count, int), np.zeros(count, bool)
         if not self.continuous:
-            stray = rng.random(count) < spread
-            choice = choose_actions(output * ~stray[:, None], None, allowed, rng)
+            explores = rng.random(count) < spread
+            choice = choose_actions(output * ~explores[:, None], None, allowed, rng)
             output = softmax(np.where(allowed, output, FORBIDDEN), axis=1)
         chosen = row_at[np.arange(count), choice]
         outcome = draw_outcomes(ahead.rows.probability, ahead.rows.first, chosen, rng.random(count))
@@ -161,8 +163,8 @@ class ActorCriticLearner(DeepLearner):
         ]
         plain = ahead.rows.embedded(0.0) if self.problem.criterion.rate else rows
         self.count_step(-plain.cost[chosen], plain.time[chosen], np.flatnonzero(ended).tolist())
-        discount = rows.weight[outcome] / ahead.rows.probability[outcome] * ~(ended | stray)
-        return Seen(features, value, output, earned, rows.time[row_at], allowed, noise, discount)
+        discount = rows.weight[outcome] / ahead.rows.probability[outcome] * ~(ended | explores)
+        return Rollout(features, value, output, earned, rows.time[row_at], allowed, noise, discount)
 
     def policy(self) -> ActorPolicy:
         saved = self.stored_policy("actor-network", self.network.actor, epsilon=0.0)

@@ -44,9 +44,8 @@ class DQNLearner(DeepLearner):
     def epsilon(self) -> float:
         if self.steps < self.agent.warmup:
             return 1.0
-        return self.agent.epsilon + (1 - self.agent.epsilon) * max(
-            1 - self.elapsed / self.agent.exploration, 0
-        )
+        decay_left = max(1 - self.elapsed / self.agent.exploration, 0)
+        return self.agent.epsilon + (1 - self.agent.epsilon) * decay_left
 
     def begin(self) -> None:
         self.replay.begin(self.replay.copies)
@@ -110,10 +109,8 @@ class DQNLearner(DeepLearner):
 
     def policy(self) -> QPolicy:
         # A little noise keeps a game from stalling, as Breakout does until the ball is served.
-        noisy = self.network.trunk.kind == "image"
-        saved = self.stored_policy(
-            "q-network", self.network, epsilon=_FINAL_EPSILON_ON_IMAGES * noisy
-        )
+        epsilon = _FINAL_EPSILON_ON_IMAGES if self.network.trunk.kind == "image" else 0.0
+        saved = self.stored_policy("q-network", self.network, epsilon=epsilon)
         return QPolicy(saved, self.agent.network)
 
     def summary(self) -> dict[str, object]:

@@ -45,24 +45,24 @@ class DeepLearner(Learner):
                 self.batch.encoder, self.batch.decoder, agent.hidden, agent.network
             )
         self.network.to(self.device).eval()
-        suits = (
+        suits_bfloat16 = (
             self.network.trunk.kind == "image"
             and agent.network is None
             and has_bfloat16(self.device)
         )
         self.network.trunk.autocast = agent.precision == "bfloat16" or (
-            agent.precision == "auto" and suits
+            agent.precision == "auto" and suits_bfloat16
         )
         self.optimiser = Optimiser(self.network, agent.max_gradient)
         self.steps = self.episodes = 0
         # Each copy's return, length, time and options started.
         self.running = np.zeros((4, agent.envs))
         self.finished: list[tuple[float, ...]] = []
-        self.under_way = False
+        self.envs_started = False
 
     @property
     def steps_left(self) -> int:
-        """For each copy of the environment."""
+        """The steps that each copy of the environment may still take."""
         return (self.budget.steps - self.steps) // self.batch.count
 
     @property
@@ -71,7 +71,7 @@ class DeepLearner(Learner):
 
     @property
     def elapsed(self) -> float:
-        """How far the schedules have run."""
+        """The share of the learning-rate and exploration schedules that has passed."""
         return self.progress * self.budget.share
 
     @property
@@ -81,10 +81,10 @@ class DeepLearner(Learner):
     def advance(self, steps: int) -> Metrics:
         last = self.steps + steps
         with computing(self.agent.threads):
-            if not self.under_way:
+            if not self.envs_started:
                 self.batch.reset(self.rng)
                 self.begin()
-                self.under_way = True
+                self.envs_started = True
             while self.steps < last and self.progress < 1:
                 with self._torch_seeded() if self.agent.network is not None else nullcontext():
                     self.cycle()
@@ -93,7 +93,7 @@ class DeepLearner(Learner):
 
     @contextmanager
     def _torch_seeded(self) -> Iterator[None]:
-        """An own network may draw random numbers, as dropout does."""
+        """The user's own network may draw random numbers, as dropout does."""
         with torch.random.fork_rng(devices=[self.device] * (self.device.type == "cuda")):
             torch.manual_seed(self.rng.integers(2**31))
             yield
@@ -114,11 +114,11 @@ class DeepLearner(Learner):
             return self.network(rows).cpu().numpy()
 
     def take(self, actions: np.ndarray) -> tuple[Step, Floats, Floats]:
-        """Step and keep the score. Returns also the reward to learn from, and the step's discount."""
+        """Step every copy and count it. Returns the step, the reward to learn from, and the discount."""
         step = self.batch.step(actions)
         self.count_step(step.plain_reward, step.duration, step.last)
         reward = np.sign(step.reward) if self.agent.clip_rewards else step.reward
-        if self.problem.criterion.name == "average":  # the long run goes through restarts
+        if self.problem.criterion.name == "average":  # the average spans episodes
             return step, reward, step.discount
         return step, reward, step.discount * ~step.terminated
 
@@ -166,7 +166,7 @@ class DeepLearner(Learner):
             "optimiser": self.optimiser.export(),
             "counts": [self.steps, self.episodes],
             "rng": self.rng.bit_generator.state,
-            "envs": self.batch.export() if self.under_way else None,
+            "envs": self.batch.export() if self.envs_started else None,
             "running": self.running,
         }
 
@@ -176,7 +176,7 @@ class DeepLearner(Learner):
         (self.steps, self.episodes), self.rng.bit_generator.state = saved["counts"], saved["rng"]
         if saved["envs"]:
             self.batch.restore(saved["envs"])
-            self.running, self.under_way = saved["running"].copy(), True
+            self.running, self.envs_started = saved["running"].copy(), True
 
     def close(self) -> None:
         self.batch.close()

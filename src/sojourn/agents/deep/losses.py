@@ -20,59 +20,61 @@ from sojourn.agents.deep.settings import OnPolicySettings
 from sojourn.networks.acting import FORBIDDEN
 from sojourn.networks.heads import Heads
 
-_POOLING = 0.25
+_SHARED_TARGET_WEIGHT = 0.25
 
 
 class Samples(NamedTuple):
     option: Tensor
     action: Tensor
     log_probability: Tensor
-    """Of the action, when it was taken."""
+    """Of the action, under the policy that took it."""
     advantage: Tensor
     target: Tensor
-    """For Q_Ω, in the network's units."""
+    """The return that Q_Ω is fitted to, in the network's units."""
     arriving: Tensor
+    """The option o' that was in force on arrival in the state."""
     staying: Tensor
-    """The worth of keeping the `arriving` option; 0 at an episode's start, where none arrives."""
+    """The advantage of keeping the `arriving` option; 0 at an episode's start, where none arrives."""
     softness: Tensor
-    """The weight of the entropy of its termination; 0 there too."""
+    """The weight of the entropy bonus on that option's termination; also 0 at an episode's start."""
     mask: Tensor | None
 
 
 def likelihood(
-    heads: Heads, log_spread: Tensor | None, option: Tensor, action: Tensor, mask: Tensor | None
+    heads: Heads, log_std: Tensor | None, option: Tensor, action: Tensor, mask: Tensor | None
 ) -> tuple[Tensor, Tensor]:
     """Each action's log-probability under its option, and the mean entropy of those policies."""
     policies = heads.policies
     if policies.shape[1] > 1:
         policies = policies.gather(1, option[:, None, None].expand(-1, 1, policies.shape[2]))
     policies = policies.squeeze(1)
-    if log_spread is not None:
-        log_spread = log_spread[option]
-        constant = log_spread.sum(1) + policies.shape[1] * math.log(2 * math.pi) / 2
-        distance = ((action - policies) / log_spread.exp()).square().sum(1)
+    if log_std is not None:
+        log_std = log_std[option]
+        constant = log_std.sum(1) + policies.shape[1] * math.log(2 * math.pi) / 2
+        distance = ((action - policies) / log_std.exp()).square().sum(1)
         return -distance / 2 - constant, constant.mean() + policies.shape[1] / 2
     logs = (policies if mask is None else policies.masked_fill(~mask, FORBIDDEN)).log_softmax(1)
     return logs.gather(1, action[:, None]).squeeze(1), (logs.exp() * logs).sum() / -len(logs)
 
 
 def option_critic_loss(
-    heads: Heads, log_spread: Tensor | None, samples: Samples, agent: OnPolicySettings
+    heads: Heads, log_std: Tensor | None, samples: Samples, agent: OnPolicySettings
 ) -> Tensor:
     log_probability, entropy = likelihood(
-        heads, log_spread, samples.option, samples.action, samples.mask
+        heads, log_std, samples.option, samples.action, samples.mask
     )
     ratio, advantage = (log_probability - samples.log_probability).exp(), samples.advantage
-    gain = torch.minimum(ratio * advantage, ratio.clamp(1 - agent.clip, 1 + agent.clip) * advantage)
+    surrogate = torch.minimum(
+        ratio * advantage, ratio.clamp(1 - agent.clip, 1 + agent.clip) * advantage
+    )
     value = heads.values.gather(1, samples.option[:, None]).squeeze(1)
     critic = torch.nn.functional.mse_loss(value, samples.target)
-    loss = agent.value_weight / 2 * critic - gain.mean() - agent.entropy * entropy
+    loss = agent.value_weight / 2 * critic - surrogate.mean() - agent.entropy * entropy
     if heads.values.shape[1] == 1:
         return loss
     pooled = (heads.values - samples.target[:, None]).square().mean()
-    loss = loss + agent.value_weight / 2 * _POOLING * pooled
+    loss = loss + agent.value_weight / 2 * _SHARED_TARGET_WEIGHT * pooled
     logit = heads.terminations.gather(1, samples.arriving[:, None]).squeeze(1)
     # The entropy's gradient is -logit times that of β.
-    return (
-        loss + (logit.sigmoid() * samples.staying.addcmul(samples.softness, logit.detach())).mean()
-    )
+    weight = samples.staying.addcmul(samples.softness, logit.detach())
+    return loss + (logit.sigmoid() * weight).mean()

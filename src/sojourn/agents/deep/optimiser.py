@@ -23,14 +23,15 @@ class Optimiser:
             "second": [torch.zeros_like(each) for each in self.parameters],
             "steps": [torch.zeros((), device=device) for _ in self.parameters],
         }
-        self._trouble = torch.zeros((), device=device)
+        # The sum of losses and gradient norms, which stays finite only if they all are.
+        self._finite_check = torch.zeros((), device=device)
 
     def descend(self, loss: Tensor, rate: float) -> None:
         loss.backward()
         with torch.no_grad():
             gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
             norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
-            self._trouble += norm + loss
+            self._finite_check += norm + loss
             first, second, steps = self.moments.values()
             adam(
                 self.parameters,
@@ -54,19 +55,19 @@ class Optimiser:
 
     def check(self) -> None:
         """Raise if any step since the last check was not finite. Only this waits for the device."""
-        if not np.isfinite(self._trouble.item()):
+        if not np.isfinite(self._finite_check.item()):
             raise TrainingError(
                 "The loss or its gradient became NaN or infinite. Check the observations and "
                 "rewards for such values, or lower the learning rate."
             )
-        self._trouble.zero_()
+        self._finite_check.zero_()
 
     def export(self) -> Checkpoint:
         return {
             name: [each.cpu().numpy() for each in tensors] for name, tensors in self.moments.items()
         }
 
-    def restore(self, state: Checkpoint) -> None:
+    def restore(self, saved: Checkpoint) -> None:
         for name, tensors in self.moments.items():
-            for tensor, array in zip(tensors, state[name], strict=True):
+            for tensor, array in zip(tensors, saved[name], strict=True):
                 tensor.copy_(torch.tensor(array).reshape(tensor.shape))

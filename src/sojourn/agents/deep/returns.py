@@ -20,7 +20,7 @@ def of_option(by_option: np.ndarray, option: Ints) -> np.ndarray:
 
 
 def worth_of_staying(values: Floats, epsilon: float, deliberation: float) -> Floats:
-    """Q_Ω(s,o) - V(s) + ξ, for each option."""
+    """The advantage of continuing each option over choosing again: Q_Ω(s,o) - V(s) + ξ."""
     best, mean = values.max(axis=-1, keepdims=True), values.mean(axis=-1, keepdims=True)
     return values - (best + epsilon * (mean - best)) + deliberation
 
@@ -28,7 +28,7 @@ def worth_of_staying(values: Floats, epsilon: float, deliberation: float) -> Flo
 def value_on_arrival(
     values: Floats, ending: Floats, option: Ints, epsilon: float, deliberation: float
 ) -> Floats:
-    """U(s,o)."""
+    """U(s,o), where `ending` is β."""
     return of_option(values - ending * worth_of_staying(values, epsilon, deliberation), option)
 
 
