@@ -1,7 +1,7 @@
 """Candidates for the number of options, trained side by side.
 
-Each trains in legs, and a leg is a pure function of the state that the last one left. Results are
-taken in the order in which the legs were queued, so they do not depend on the workers.
+Each trains in segments, and a segment is a pure function of the checkpoint that the last one left.
+Results are taken in the order in which the segments were queued, so they do not depend on the workers.
 """
 
 from collections.abc import Callable
@@ -28,21 +28,23 @@ Columns = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Entrant:
+    """One candidate: a `count` of options and a seed. `state` is its learner's last checkpoint."""
+
     count: int
     seed: int
     steps: int = 0
     progress: float = 0.0
     state: Checkpoint = field(default_factory=dict)
     recent: Floats = field(default_factory=lambda: np.zeros((0, 2)))
-    """For its latest episodes, the worth and what that is divided by: 1, or the time."""
+    """A row for each recent episode: its return, and its weight, which is 1 or else its duration."""
 
     @property
     def score(self) -> float:
-        worth, weight = self.recent[int(len(self.recent) * (1 - _JUDGED_SHARE)) :].sum(axis=0)
-        return worth / weight if weight else -np.inf
+        returns, weight = self.recent[int(len(self.recent) * (1 - _JUDGED_SHARE)) :].sum(axis=0)
+        return returns / weight if weight else -np.inf
 
 
-def run_leg(
+def train_segment(
     build: Callable[[int, int, Budget], Learner],
     entrant: Entrant,
     budget: Budget,
@@ -60,29 +62,33 @@ def run_leg(
             parts.append(learner.advance(min(steps // _SLICES, last - learner.steps)))
         rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if episodic:
-            worth = rows.get("discounted_return", rows["return"])
-            judged = np.stack([worth, np.ones(len(worth))], axis=1)
+            returns = rows.get("discounted_return", rows["return"])
+            judged = np.stack([returns, np.ones(len(returns))], axis=1)
         else:
             judged = np.stack([rows["return"], rows["time"]], axis=1)
         recent = np.concatenate([entrant.recent, judged])[-_KEPT_EPISODES:]
         state = learner.export()
-        return replace(
+        trained = replace(
             entrant, steps=learner.steps, progress=learner.progress, state=state, recent=recent
-        ), rows
+        )
+        return trained, rows
 
 
 def tagged(rows: Metrics, entrant: Entrant, other_steps: int) -> Metrics:
-    """An entrant's rows, with `step` counted over the whole search."""
+    """An entrant's metrics, tagged with its count and seed, and with `step` counted over the whole search."""
     tags = {"options": entrant.count, "seed": entrant.seed}
     step = np.asarray(rows["step"]) + other_steps
     return {**rows, "step": step} | {name: np.full(len(step), tag) for name, tag in tags.items()}
 
 
 class Field:
+    """All the entrants, and the queue of those that have training left in this round."""
+
     build: Callable[[int, int, Budget], Learner]
 
     def __init__(self, problem: Problem, *, compiled: bool) -> None:
-        self.episodic, self.leg = problem.episodic, 5_000_000 if compiled else 100_000
+        self.episodic = problem.episodic
+        self.segment_steps = 5_000_000 if compiled else 100_000
         self.compiled = compiled
         self.workers: Workers = None
         self._pool: Pool | None = None
@@ -116,26 +122,27 @@ class Field:
         return float(np.mean([entrant.progress for entrant in self.entrants]))
 
     def advance(self, earlier_steps: int) -> Metrics:
-        """The rows of the next leg, or none if it needs longer."""
+        """The metrics of the next segment in the queue, or none if it is still running."""
         for k in self.queue:
             if k not in self.running:
-                leg = self.build, self.entrants[k], self.budget, self.leg, self.episodic
-                self.running[k] = self.pool.submit(run_leg, *leg, self.pool.abandoned)
+                work = self.build, self.entrants[k], self.budget, self.segment_steps, self.episodic
+                self.running[k] = self.pool.submit(train_segment, *work, self.pool.abandoned)
         if not wait([self.running[self.queue[0]]], timeout=0.5).done:
             return {}
         k = self.queue[0]
         others = earlier_steps + self.steps - self.entrants[k].steps
         entrant, rows = self.running.pop(k).result()
-        self.entrants[k], self.queue = entrant, self.queue[1:] + [k] * (entrant.progress < 1)
+        self.entrants[k] = entrant
+        self.queue = [*self.queue[1:], k] if entrant.progress < 1 else self.queue[1:]
         return tagged(rows, entrant, others)
 
     def export(self) -> Checkpoint:
         entrants = {str(k): vars(entrant) for k, entrant in enumerate(self.entrants)}
         return {"entrants": entrants, "budget": asdict(self.budget), "queue": self.queue}
 
-    def restore(self, state: Checkpoint) -> None:
-        self.entrants = [Entrant(**entrant) for entrant in state["entrants"].values()]
-        self.budget, self.queue = Budget(**state["budget"]), state["queue"]
+    def restore(self, saved: Checkpoint) -> None:
+        self.entrants = [Entrant(**entrant) for entrant in saved["entrants"].values()]
+        self.budget, self.queue = Budget(**saved["budget"]), saved["queue"]
 
     def close(self) -> None:
         if self._pool:

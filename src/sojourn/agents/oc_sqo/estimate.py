@@ -22,7 +22,7 @@ _MOST_STEPS = 5_000_000
 def visit_estimate(
     problem: Problem, budget: Budget, rng: np.random.Generator, *, clustered: bool
 ) -> tuple[int, int]:
-    """m, and the steps that it took."""
+    """The estimate m, and the steps of random play that it took."""
     if clustered:
         with closing(ClusteredExplorer(problem, rng)) as explorer:
             explorer.explore(min(budget.steps, MOST_CLUSTERED), budget.episodes)

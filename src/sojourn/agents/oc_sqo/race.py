@@ -1,8 +1,8 @@
-"""Which counts race, for how long, and how their scores are judged.
+"""Which counts of options race, for how long, and how their scores are judged.
 
-The race is successive halving (Karnin, Koren and Somekh, 2013), except that the flat control runs
-in every round. Each count has several seeds, and two counts are told apart by Welch's test at 5%.
-That is written out here, since importing `scipy.stats` would add half a second to every run.
+The race is successive halving (Karnin, Koren and Somekh, 2013), except that the flat control, which has
+one option, runs in every round. Each count has several seeds, and two counts are told apart by Welch's
+test at 5%. That is written out here, since importing `scipy.stats` would add half a second to every run.
 """
 
 import math
@@ -25,28 +25,30 @@ Scores = Mapping[int, Floats]
 
 
 def counts_to_race(subgoals: int, cap: int) -> list[int]:
-    """Around the estimate: one option for each subgoal, and one that is free."""
+    """The flat control, and the counts around the estimate: an option for each subgoal, plus one."""
     counts = (subgoals, subgoals + 1, subgoals + 2) if subgoals else (2, 4, 8)
     return sorted({FLAT, *(min(count, cap) for count in counts)})
 
 
 def rounds(counts: int, seeds: int, budget: Budget) -> list[Budget]:
     """How far an entrant has trained by the end of each round. The winner gets what is left."""
-    fields = [counts] if counts > 1 else []
-    while fields and fields[-1] > 1 + _FINALISTS:
-        fields.append(1 + _kept(fields[-1] - 1))
-    more = [int(_SHARE_OF_STEPS * budget.steps / len(fields) / (field * seeds)) for field in fields]
-    winners_steps = sum(more) + (1 - _SHARE_OF_STEPS) * budget.steps
+    round_sizes = [counts] if counts > 1 else []
+    while round_sizes and round_sizes[-1] > 1 + _FINALISTS:
+        round_sizes.append(1 + _kept(round_sizes[-1] - 1))
+    added_steps = [
+        int(_SHARE_OF_STEPS * budget.steps / len(round_sizes) / (size * seeds))
+        for size in round_sizes
+    ]
+    winners_steps = sum(added_steps) + (1 - _SHARE_OF_STEPS) * budget.steps
     ends = []
-    for k in range(len(fields)):
-        steps, share = sum(more[: k + 1]), _SHARE_OF_EPISODES / 2 ** (len(fields) - 1 - k)
+    for k in range(len(round_sizes)):
+        steps = sum(added_steps[: k + 1])
+        share = _SHARE_OF_EPISODES / 2 ** (len(round_sizes) - 1 - k)
         episodes = UNLIMITED if budget.episodes == UNLIMITED else math.ceil(share * budget.episodes)
-        limited = budget.steps != UNLIMITED
-        ends.append(
-            Budget(steps, episodes, steps / winners_steps)
-            if limited
-            else Budget(UNLIMITED, episodes, share)
-        )
+        if budget.steps == UNLIMITED:
+            ends.append(Budget(UNLIMITED, episodes, share))
+        else:
+            ends.append(Budget(steps, episodes, steps / winners_steps))
     return ends
 
 
@@ -70,7 +72,7 @@ def winner(scores: Scores) -> int:
 
 
 def beats(ahead: Floats, behind: Floats) -> bool:
-    """With one seed, or no spread, the means alone decide."""
+    """Welch's one-sided test. With one seed, or no variance, the means alone decide."""
     n, lead = len(ahead), ahead.mean() > behind.mean()
     if n == 1:
         return bool(lead)
@@ -85,8 +87,8 @@ def interval(scores: Floats) -> list[float] | None:
     """Student's 95% interval for the mean."""
     if len(scores) < 2:
         return None
-    reach = stdtrit(len(scores) - 1, 0.975) * scores.std(ddof=1) / len(scores) ** 0.5
-    return [scores.mean() - reach, scores.mean() + reach]
+    half_width = stdtrit(len(scores) - 1, 0.975) * scores.std(ddof=1) / len(scores) ** 0.5
+    return [scores.mean() - half_width, scores.mean() + half_width]
 
 
 def verdict(scores: Scores, chosen: int) -> str:
