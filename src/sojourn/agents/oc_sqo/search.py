@@ -64,7 +64,8 @@ class OptionSearch(Learner):
         build(1, seed, budget).close()  # refuses now what would fail in a worker
         compiled = agent.form == "tabular" and problem.model is not None
         self.field = Field(problem, compiled=compiled)
-        self.survey: Checkpoint = {}
+        self.explored: Checkpoint = {}
+        """What exploration found, and the `counts` of options to try. Empty until then."""
         self.rounds: list[Budget] = []
         self.round = 0
         self.winner: Learner | None = None
@@ -74,8 +75,8 @@ class OptionSearch(Learner):
 
     @property
     def steps(self) -> int:  # type: ignore[override]
-        further = self.winner.steps - self._champion().steps if self.winner else 0
-        return self.survey.get("steps", 0) + self.field.steps + further
+        further = self.winner.steps - self._best_entrant().steps if self.winner else 0
+        return self.explored.get("steps", 0) + self.field.steps + further
 
     @property
     def progress(self) -> float:
@@ -86,23 +87,23 @@ class OptionSearch(Learner):
 
     def advance(self, steps: int) -> Metrics:
         if self.winner:
-            champion, others = self._champion(), self.steps - self.winner.steps
-            return tagged(self.winner.advance(steps), champion, others)
+            best, others = self._best_entrant(), self.steps - self.winner.steps
+            return tagged(self.winner.advance(steps), best, others)
         if self.field.queue:
-            return self.field.advance(self.survey["steps"])
-        if not self.survey:
-            self._adopt(self._explore())
+            return self.field.advance(self.explored["steps"])
+        if not self.explored:
+            self._plan_rounds(self._explore())
             seeds = np.random.default_rng([self.seed, 3]).integers(2**31, size=self.seeds).tolist()
             self.field.entrants = [
-                Entrant(n, seed) for n in self.survey["counts"] for seed in seeds
+                Entrant(n, seed) for n in self.explored["counts"] for seed in seeds
             ]
-            alive = self.survey["counts"]
+            alive = self.explored["counts"]
         else:
             alive, self.round = race.survivors(self._scores()), self.round + 1
         if self.round < len(self.rounds):
             self.field.run_round(alive, self.rounds[self.round])
         else:
-            self._crown(self._champion().state)
+            self._continue_the_best(self._best_entrant().state)
         return {}
 
     def _explore(self) -> Checkpoint:
@@ -114,29 +115,31 @@ class OptionSearch(Learner):
             estimate, steps = visit_estimate(self.problem, allowance, rng, clustered=deep)
             swept = counts_to_sweep(estimate, self.cap)
             raced = race.counts_to_race(estimate - 1, self.cap)
-            survey: Checkpoint = {"estimate": estimate, "steps": steps, "options": []}
+            explored: Checkpoint = {"estimate": estimate, "steps": steps, "options": []}
         else:
             found = discover(self.problem, rng, most, clustered=deep)
             swept, raced = list(range(1, self.cap + 1)), race.counts_to_race(found.count, self.cap)
-            survey = found.to_dict() | {"estimate": found.count + 1}
-            survey["options"] = list(map(asdict, found.options))
+            explored = found.to_dict() | {"estimate": found.count + 1}
+            explored["options"] = list(map(asdict, found.options))
         counts = {"race": raced, "sweep": swept, None: [self.cap]}[agent.search]
-        return survey | {"counts": counts}
+        return explored | {"counts": counts}
 
-    def _adopt(self, survey: Checkpoint) -> None:
-        self.survey, counts = survey, len(survey["counts"])
-        left = Budget(self._less(survey["steps"]), self.budget.episodes)
+    def _plan_rounds(self, explored: Checkpoint) -> None:
+        self.explored, counts = explored, len(explored["counts"])
+        left = Budget(self._steps_left_after(explored["steps"]), self.budget.episodes)
         if self.agent.search == "sweep":
             each = left.steps // (1 if left.steps == UNLIMITED else counts * self.seeds)
             self.rounds = [Budget(each, left.episodes)]
         else:
             self.rounds = race.rounds(counts, self.seeds, left)
         if self.agent.initial_options == "subgoals":
-            self.build = partial(self.build, starts=[Option(**each) for each in survey["options"]])
+            self.build = partial(
+                self.build, starts=[Option(**each) for each in explored["options"]]
+            )
         self.field.build = partial(self.build, racing=True)
 
-    def _less(self, steps: int) -> int:
-        return self.budget.steps - steps * (self.budget.steps != UNLIMITED)
+    def _steps_left_after(self, steps: int) -> int:
+        return UNLIMITED if self.budget.steps == UNLIMITED else self.budget.steps - steps
 
     def _scores(self, *, dropped: bool = False) -> race.Scores:
         entrants = self.field.entrants
@@ -147,14 +150,14 @@ class OptionSearch(Learner):
             n: np.array([max(e.score, floor) for e in entrants if e.count == n]) for n in counts
         }
 
-    def _champion(self) -> Entrant:
+    def _best_entrant(self) -> Entrant:
         count = (race.best if self.agent.search == "sweep" else race.winner)(self._scores())
         return max((e for e in self.field.entrants if e.count == count), key=lambda e: e.score)
 
-    def _crown(self, state: Checkpoint) -> None:
-        best = self._champion()
-        spent = self.survey["steps"] + self.field.steps - best.steps
-        budget = Budget(self._less(spent), self.budget.episodes)
+    def _continue_the_best(self, state: Checkpoint) -> None:
+        best = self._best_entrant()
+        spent = self.explored["steps"] + self.field.steps - best.steps
+        budget = Budget(self._steps_left_after(spent), self.budget.episodes)
         # A sweep has trained it in full, unless the run has since been extended.
         if self.agent.search == "sweep" and self.field.budget == self.rounds[0]:
             budget = self.rounds[0]
@@ -179,12 +182,14 @@ class OptionSearch(Learner):
 
     def policy(self) -> Policy:
         with self._leader() as leader:
-            policy, survey = leader.policy(), self.survey
-        if not survey:
+            policy, explored = leader.policy(), self.explored
+        if not explored:
             return policy
-        policy.reusable = [Option(**each) for each in survey["options"]]
+        policy.reusable = [Option(**each) for each in explored["options"]]
         if self.agent.estimate != "visits":
-            policy.regions = Regions(survey["subgoals"], survey["regions"], survey.get("points"))
+            policy.regions = Regions(
+                explored["subgoals"], explored["regions"], explored.get("points")
+            )
         return policy
 
     def summary(self) -> dict[str, object]:
@@ -192,13 +197,13 @@ class OptionSearch(Learner):
             with self._leader() as leader:
                 return leader.summary() | {"verdict": "It was stopped before the search had ended."}
         result = self.winner.summary() | {
-            "estimate": self.survey["estimate"],
-            "subgoals": self.survey.get("subgoals"),
-            "exploration_steps": self.survey["steps"],
+            "estimate": self.explored["estimate"],
+            "subgoals": self.explored.get("subgoals"),
+            "exploration_steps": self.explored["steps"],
         }
         if not self.rounds:
             return result
-        champion, finalists = self._champion(), self._scores()
+        best, finalists = self._best_entrant(), self._scores()
         sign = -1 if self.problem.objective == "cost" else 1
         candidates = [
             {
@@ -207,18 +212,18 @@ class OptionSearch(Learner):
                 "interval": race.interval(sign * scores),
                 "finalist": count in finalists,
                 "steps": sum(e.steps for e in self.field.entrants if e.count == count)
-                + (count == champion.count) * (self.winner.steps - champion.steps),
+                + (count == best.count) * (self.winner.steps - best.steps),
             }
             for count, scores in self._scores(dropped=True).items()
         ]
         judged = np.mean([bool(len(e.recent)) for e in self.field.entrants if e.count in finalists])
-        verdict = race.verdict(finalists, champion.count) if judged >= 0.75 else race.TOO_SHORT
+        verdict = race.verdict(finalists, best.count) if judged >= 0.75 else race.TOO_SHORT
         return result | {"candidates": candidates, "verdict": verdict}
 
     def export(self) -> Checkpoint:
         winner = self.winner.export() if self.winner else None
         return {
-            "survey": self.survey,
+            "survey": self.explored,
             "round": self.round,
             "field": self.field.export(),
             "winner": winner,
@@ -227,11 +232,11 @@ class OptionSearch(Learner):
     def restore(self, saved: Checkpoint) -> None:
         if not saved["survey"]:
             return
-        self._adopt(saved["survey"])
+        self._plan_rounds(saved["survey"])
         self.round = saved["round"]
         self.field.restore(saved["field"])
         if saved["winner"]:
-            self._crown(saved["winner"])
+            self._continue_the_best(saved["winner"])
         elif not self.field.budget.is_within(self.rounds[self.round]):
             raise InputError(
                 f"{self.agent.label} was stopped in a search that is planned for its first budget. "
