@@ -78,6 +78,7 @@ def test_a_checkpoint_that_loses_what_was_learnt_is_refused_and_the_run_kept():
         ("return DoubleQLearner(self, problem, seed, budget)", "return None", "sojourn.Learner"),
         ("self.greedy(self.q.sum(axis=0))", "self.q", "sojourn.Policy"),
         ("self.q.sum(axis=0)", "self.q", "shape"),
+        ("super().export() | ", "", "super().export()"),
         ("def learner(", "def make(", "needs a method learner"),
         ("(sojourn.Agent)", "", "is not an agent"),
         ("import numpy as np", "import numpy as np; 1 / 0", "line 2"),
@@ -106,7 +107,9 @@ def test_an_own_policy_is_priced_exactly_and_opened_with_its_agent():
         _ = sojourn.Run.open(run.path).policy
     with pytest.raises(sojourn.InputError, match="Pass it again"):
         sojourn.resume(run.path, steps=4000)
-    longer = sojourn.resume(run.path, steps=4000, agent=LinearQ(rate=9)).policy.weights
+    with pytest.raises(sojourn.InputError, match="keeps its settings"):
+        sojourn.resume(run.path, steps=4000, agent=LinearQ(rate=9))
+    longer = sojourn.resume(run.path, steps=4000, agent=LinearQ()).policy.weights
     assert np.array_equal(longer, train(FOREMAN, LinearQ(), steps=4000, **terms).policy.weights)
 
 
@@ -187,6 +190,15 @@ def test_a_hook_may_be_a_class_method():
             return 1.0
 
     assert train("four-rooms", Always, steps=100).result["option_length"] == 1
+
+
+def test_a_rule_that_mixes_states_is_refused():
+    class Careless(sojourn.OptionCritic):
+        def termination_chance(self, learnt, values):
+            return np.where(values < values.max() - 0.05, 1.0, learnt)
+
+    with pytest.raises(sojourn.InputError, match="axis=-1"):
+        train("four-rooms", Careless)
 
 
 def test_a_chance_must_be_one():

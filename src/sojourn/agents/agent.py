@@ -196,15 +196,15 @@ class Agent(BaseModel):
 
     def check(self, problem: Problem) -> None:
         """Refuse what would train, but not as the user means."""
-        if problem.criterion.name not in self.criteria:
+        if (criterion := problem.criterion.name) not in self.criteria:
+            remedy = "Give a discount, such as --discount-rate 0.01."
+            if "discounted" not in self.criteria:
+                remedy = f"It learns under: {', '.join(self.criteria)}."
+            otherwise = "Or use actor-critic."
+            if self.is_own:
+                otherwise = f"If its learner can, add {criterion!r} to the class's `criteria`."
             raise InputError(
-                f"{self.label} does not learn under the {problem.criterion.name} criterion. Give a "
-                "discount, such as --discount-rate 0.01. "
-                + (
-                    "If its learner can, name that criterion in the class's `criteria`."
-                    if self.is_own
-                    else "Or use actor-critic."
-                )
+                f"{self.label} does not learn under the {criterion} criterion. {remedy} {otherwise}"
             )
         built_in, own = self._built_in(), self._own_methods()
         added = own | type(self).model_fields.keys() - built_in.model_fields.keys()

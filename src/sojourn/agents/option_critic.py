@@ -28,7 +28,7 @@ from sojourn.core.errors import InputError
 from sojourn.model.option import Option
 from sojourn.options.inherited import Inherited
 from sojourn.policies.stored import OwnCode
-from sojourn.policies.termination import Termination
+from sojourn.policies.termination import Termination, check_rule
 from sojourn.problems.problem import Problem
 
 OC_SQO = "oc-sqo"
@@ -196,6 +196,8 @@ class OptionCritic(OnPolicy, Tabular):
         racing: bool = False,
     ) -> Learner:
         """The learner for one number of options. Candidates that are `racing` take a core each."""
+        if self._own_rule:
+            check_rule(self, count)
         if self.form == "tabular":
             return TabularOptionCritic(problem, self, count, seed, budget, starts, self._own_rule)
         from sojourn.agents.deep.option_critic_learner import DeepOptionCritic  # needs PyTorch

@@ -12,6 +12,7 @@ import numpy as np
 
 from sojourn.agents.learner import Learner, Metrics
 from sojourn.core.budget import Budget
+from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.grid_env import GridEnv
 from sojourn.environments.model_env import ModelEnv
@@ -79,6 +80,10 @@ class OneStepAtATime(Learner):
         return self.budget.share_used(self.steps, self.episodes)
 
     def advance(self, steps: int) -> Metrics:
+        if not self.steps and "_counts" not in (self.export() or {}):
+            raise InputError(
+                f"{type(self).__name__}.export must add to super().export(), and return that."
+            )
         rows, last = [], self.steps + steps
         while self.steps < last and self.progress < 1:
             step, reward, duration = self._take_step()

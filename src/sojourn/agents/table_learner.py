@@ -1,6 +1,7 @@
 """The base for a user's own tabular learner, on a model, a map or a finite environment."""
 
 from abc import abstractmethod
+from numbers import Integral
 
 import numpy as np
 
@@ -83,7 +84,7 @@ class TableLearner(OneStepAtATime):
         if state == _BETWEEN_EPISODES:
             state = int(world.begin(self.rng.random()))
         action = self.choose(state)
-        row = self._first_row[state] + action
+        row = self._first_row[state] + action if isinstance(action, Integral) else -1
         if not (self._first_row[state] <= row < self._first_row[state + 1] and world.allowed[row]):
             raise TrainingError(
                 f"choose gave the action {action!r} in state {state}, where the allowed ones are "
@@ -92,7 +93,8 @@ class TableLearner(OneStepAtATime):
         arrived, worth, discount, time, reward, duration, ended, cut = world.move(
             row, self.rng.random()
         )
-        over = bool(ended or cut or self._length + 1 >= world.limit)
+        restarted = isinstance(world, EnvWorld) and world.restarted
+        over = bool(ended or cut or restarted or self._length + 1 >= world.limit)
         self._tried[row], self._state = True, _BETWEEN_EPISODES if over else arrived
         step = Step(state, int(action), worth, 0.0 if ended else discount, arrived, time, over, {})
         return step, reward, duration

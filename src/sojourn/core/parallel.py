@@ -21,6 +21,7 @@ from weakref import WeakSet
 import cloudpickle
 import loky
 import numba
+import numpy as np
 import psutil
 
 from sojourn.core.blas import one_blas_thread
@@ -118,6 +119,11 @@ class Pool:
     """Runs work on the workers. Closing it abandons what is unfinished."""
 
     def __init__(self, workers: Workers, *, threads: bool = False) -> None:
+        if not isinstance(workers, int | np.integer | Executor | None):
+            raise InputError(
+                f"jobs is {workers!r:.80}. Give a number of cores, or an executor, such as a Dask "
+                "client's get_executor(pure=False)."
+            )
         self.borrowed = isinstance(workers, Executor)
         self.executor = (
             workers if isinstance(workers, Executor) else local_pool(workers, threads=threads)

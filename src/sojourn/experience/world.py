@@ -84,6 +84,8 @@ class EnvWorld:
         self.env = task.make_env()
         self.state: int | None = None
         self.seeded = False
+        self.restarted = False
+        """Whether the last move ended an episode that the average runs on across."""
 
     def begin(self, chance: float) -> int:
         if self.state is None:  # otherwise only `limit` was reached, and the process goes on
@@ -100,7 +102,8 @@ class EnvWorld:
             self.task.check_end()
         state = self._arrive(observation, info, ended=terminated)
         self.state = None if terminated or truncated else state
-        if terminated and self.task.criterion.name == "average":  # the average spans episodes
+        self.restarted = bool(terminated) and self.task.criterion.name == "average"
+        if self.restarted:
             state, terminated = self.begin(0), False
         return state, *numbers, bool(terminated), bool(truncated)
 

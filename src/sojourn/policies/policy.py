@@ -69,8 +69,8 @@ class Policy(ABC):
     def to_onnx(self, path: str | PathLike[str], *, action_mask: bool | None = None) -> Path:
         """For a network, write an ONNX file, which runs without Sojourn or PyTorch."""
         raise InputError(
-            "Only the policy of a built-in network can be written as ONNX. A table of actions is in "
-            "the run's policy.csv."
+            "Only the policy of a built-in network can be written as ONNX. If this one is a table "
+            "of actions, it is in the run's policy.csv."
         )
 
     def __getitem__(self, state: Hashable) -> object:

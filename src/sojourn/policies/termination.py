@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from sojourn.core.arrays import Floats
-from sojourn.core.errors import TrainingError
+from sojourn.core.errors import InputError, TrainingError
 
 
 class Termination(Protocol):
@@ -29,6 +29,19 @@ def advantage_by(rule: Termination | None, usual: Floats, values: Floats) -> Flo
     if rule is None:
         return usual
     return _like(usual, rule.termination_advantage(usual, values), "termination_advantage")
+
+
+def check_rule(rule: Termination, options: int) -> None:
+    """A method is given one state at some times and many at others, so it must treat them alike."""
+    values = np.sin(np.arange(3.0 * options) ** 2).reshape(3, options) * [[1], [0.01], [100]]
+    usual, learnt = values - values.max(axis=-1, keepdims=True), np.cos(values) ** 2
+    for name, ask, given in (("chance", chance_by, learnt), ("advantage", advantage_by, usual)):
+        one_by_one = [ask(rule, *state) for state in zip(given, values, strict=True)]
+        if not np.allclose(ask(rule, given, values), one_by_one):
+            raise InputError(
+                f"termination_{name} answers differently for a state when it is given several at "
+                "once. Reduce along the options alone, as in values.max(axis=-1, keepdims=True)."
+            )
 
 
 def _like(given: Floats, answer: Floats, method: str) -> Floats:

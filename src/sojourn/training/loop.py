@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
+import numpy as np
+
 from sojourn.agents.learner import Learner, Metrics
 from sojourn.core.errors import InputError
 from sojourn.core.progress_bar import progress_bar
@@ -131,11 +133,11 @@ class Loop:
         return min(2 * stride, _LONGEST_STRIDE) if taken < _PAUSE_SECONDS else max(stride // 2, 1)
 
     def _log(self, rows: Metrics) -> None:
-        missing = [name for name in _EPISODE_COLUMNS if name not in (rows or _EPISODE_COLUMNS)]
+        missing = [name for name in _EPISODE_COLUMNS if rows and np.ndim(rows.get(name, 0)) != 1]
         if missing and not self.run.manifest.counts_iterations:
             raise InputError(
                 f"The rows from {type(self.learner).__name__}.advance lack {', '.join(missing)}. "
-                f"They need the columns {', '.join(_EPISODE_COLUMNS)}."
+                f"They need {', '.join(_EPISODE_COLUMNS)}, each as a list with an entry for each episode."
             )
         self.metrics.append(rows)
         if self.board:

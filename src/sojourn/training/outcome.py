@@ -1,5 +1,7 @@
 """The files of a finished run. The result comes last, as the sign that the rest are whole."""
 
+from warnings import warn
+
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
@@ -20,6 +22,11 @@ from sojourn.training.loop import Loop
 
 def finish(loop: Loop, optimum: Score) -> None:
     run, learner, manifest = loop.run, loop.learner, loop.run.manifest
+    if learner.steps > manifest.budget.steps:
+        warn(
+            f"{manifest.agent} took {learner.steps:,} steps, of a budget of {manifest.steps:,}.",
+            stacklevel=1,
+        )
     policy = loop.policy()
     StoredPolicy.of(policy).write(run.path / POLICY)
     score = loop.plan.problem.score(policy, manifest.seed, learner.steps)

@@ -32,6 +32,13 @@ class Plan(NamedTuple):
                 f"{type(self.agent).__name__}.learner gave {learner!r:.80}. It must return an "
                 "instance of a subclass of sojourn.Learner."
             )
+        try:
+            float(learner.steps + learner.progress)
+        except (AttributeError, TypeError) as error:
+            raise InputError(
+                f"{type(learner).__name__} needs `steps` and `progress` as numbers: {error}. Has it "
+                "called super().__init__(problem, seed, budget), or made progress a property?"
+            ) from None
         learner.use_workers(self.workers)
         return learner
 

@@ -44,7 +44,7 @@ def check_sources(run: RunFolder, part: str, name: str | None) -> None:
 
 
 def agent_of(run: RunFolder, given: AgentLike | None) -> Agent:
-    """With the run's settings, whatever those of the agent that is `given`."""
+    """With the run's settings."""
     manifest = run.manifest
     if given is None and manifest.own_agent and not manifest.agent_reference:
         raise InputError(
@@ -57,9 +57,22 @@ def agent_of(run: RunFolder, given: AgentLike | None) -> Agent:
         raise InputError(
             f"{run.path} was trained by {whose} {manifest.agent}, not by {given!r:.80}."
         )
+    if isinstance(given, Agent):
+        _refuse_other_settings(given, run)
     if (run.path / INHERITED).exists():
         return agent.with_options(Inherited.restore(read_checkpoint(run.path / INHERITED)))
     return agent
+
+
+def _refuse_other_settings(given: Agent, run: RunFolder) -> None:
+    fields, recorded = type(given).model_fields, run.manifest.settings
+    for name, value in given.settings().items():
+        chosen = dict(given)[name] != fields[name].get_default(call_default_factory=True)
+        if chosen and name != "network" and value != recorded.get(name):
+            raise InputError(
+                f"{run.path} was trained with {name}={recorded.get(name)!r}, and keeps its settings. "
+                f"For {value!r}, start a new run."
+            )
 
 
 def problem_of(run: RunFolder, given: "Source | None", *, lists_states: bool) -> Problem:
