@@ -1,5 +1,6 @@
 """A user's own agent, in the user's own file."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -204,3 +205,21 @@ def test_a_rule_that_mixes_states_is_refused():
 def test_a_chance_must_be_one():
     with pytest.raises(sojourn.TrainingError, match="from 0 to 1"):
         train("four-rooms", FixedChance(chance=2), steps=100)
+
+
+def test_an_agent_in_a_package_imports_the_rest_of_it(command, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("my_lab").mkdir()
+    Path("my_lab/__init__.py").touch()
+    Path("my_lab/rates.py").write_text("RATE, CHANCE = 0.25, 0.5")
+    imports = "from .rates import RATE\nfrom my_lab.rates import CHANCE\n"
+    source = DOUBLE_Q.replace("rate: float = 0.1", "rate: float = RATE")
+    Path("my_lab/q.py").write_text(
+        imports + source.replace("epsilon: float = 0.1", "epsilon: float")
+    )
+    assert "required" in command("list", "my_lab/q.py:DoubleQ").out
+    asked = "--agent", "my_lab/q.py:DoubleQ", "--set", "epsilon=0.5", "--steps", 50, "--out", "run"
+    command("train", "four-rooms", *asked)
+    assert sojourn.Run.open("run").manifest.settings["learning_rate"] == 0.25
+    Path("my_lab/rates.py").write_text("RATE, CHANCE = 0.5, 0.5")
+    assert "rates.py has changed" in command.refusal("resume", "run", "--steps", 60)

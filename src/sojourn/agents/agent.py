@@ -262,4 +262,7 @@ class Agent(BaseModel):
         if first["type"] == "missing":
             return f"{cls.name} needs the setting {setting!r}."
         rules = [each["msg"] for each in error.errors() if each["loc"][:1] == (setting,)]
-        return f"Setting {setting}={first['input']!r} of {cls.name}: {', or '.join(rules)}."
+        said = f"Setting {setting}={first['input']!r} of {cls.name}: {', or '.join(rules)}."
+        if first["type"] in ("list_type", "tuple_type"):
+            said += " In an experiment, a list is swept, so put it in a second pair of brackets."
+        return said

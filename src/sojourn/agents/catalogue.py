@@ -31,21 +31,33 @@ def as_agent(given: AgentLike, settings: Settings | None = None) -> Agent:
             agent = _made(attribute_named(given), settings)
         agent._reference, agent._sources = lasting_reference(given), sources
         return agent
-    if given not in AGENTS:
-        raise InputError(
-            f"There is no agent {given!r}.{did_you_mean(given, AGENTS)} "
-            f"The agents are: {', '.join(AGENTS)}. Name your own as file.py:name."
-        )
+    kind = agent_class(given)
     if given == OC_SQO and (settings := {"options": "auto"} | settings)["options"] != "auto":
         raise InputError(
             "oc-sqo chooses its number of options. Cap it with max_options, or use option-critic."
         )
-    return AGENTS[given](**settings)
+    return kind(**settings)
+
+
+def agent_class(name: str) -> type[Agent]:
+    if file_of(name)[0]:
+        found = attribute_named(name)
+        return type(found) if isinstance(found, Agent) else _checked_class(found)
+    if name not in AGENTS:
+        raise InputError(
+            f"There is no agent {name!r}.{did_you_mean(name, AGENTS)} "
+            f"The agents are: {', '.join(AGENTS)}. Name your own as file.py:name."
+        )
+    return AGENTS[name]
 
 
 def _made(given: object, settings: Settings) -> Agent:
     if isinstance(given, Agent):
         return given.changed(**settings)
+    return _checked_class(given)(**settings)
+
+
+def _checked_class(given: object) -> type[Agent]:
     if not (isinstance(given, type) and issubclass(given, Agent)):
         raise InputError(
             f"{given!r:.80} is not an agent. Give a name, one such as sojourn.Sarsa(), or your own "
@@ -53,4 +65,4 @@ def _made(given: object, settings: Settings) -> Agent:
         )
     if inspect.isabstract(given):
         raise InputError(f"{given.__name__} needs a method learner(self, problem, seed, budget).")
-    return given(**settings)
+    return given

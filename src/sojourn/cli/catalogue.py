@@ -20,14 +20,16 @@ def list_all(
     json: flags.Json = False,
 ) -> None:
     """Show the built-in problems and the agents, or one agent's settings."""
-    from sojourn.agents.catalogue import AGENTS, as_agent
+    from sojourn.agents.catalogue import AGENTS, agent_class
+    from sojourn.agents.option_critic import OC_SQO
 
     if agent:
-        chosen = as_agent(agent)
-        values, fields = chosen.model_dump(mode="json"), type(chosen).model_fields.items()
         settings = {
-            name: {"default": values[name], "meaning": _meaning(field)} for name, field in fields
+            name: {"default": _default(field), "meaning": _meaning(field)}
+            for name, field in agent_class(agent).model_fields.items()
         }
+        if agent == OC_SQO:
+            settings["options"]["default"] = "auto"
         if json:
             print_json({"agent": agent, "settings": settings})
             return
@@ -35,7 +37,7 @@ def list_all(
             [
                 name,
                 "by problem" if each["default"] is None else str(each["default"]),
-                each["meaning"],
+                str(each["meaning"]),
             ]
             for name, each in settings.items()
         ]
@@ -45,12 +47,16 @@ def list_all(
     agents = {
         name: (kind.__doc__ or "").splitlines()[0].rstrip(".") for name, kind in AGENTS.items()
     }
-    agents["oc-sqo"] = "Option-Critic that chooses its own number of options"
+    agents[OC_SQO] = "Option-Critic that chooses its own number of options"
     if json:
         print_json({"problems": problems, "agents": agents})
         return
     print_table(Table("", ["problem", ""], list(problems.items())))
     print_table(Table("", ["agent", ""], list(agents.items())))
+
+
+def _default(field: "FieldInfo") -> object:
+    return "required" if field.is_required() else field.get_default(call_default_factory=True)
 
 
 def _meaning(field: "FieldInfo") -> str:

@@ -59,11 +59,7 @@ def train(
     agent = agent or ("option-critic" if options_from else None)
     if agent is None:
         raise InputError("Choose an agent with --agent. `sojourn list` shows them.")
-    # The agent's class reads a single value from its text. A list or a dict must be read here.
-    given = {
-        name: flags.literal(text) if text.startswith(("[", "(", "{")) else text
-        for name, text in flags.pairs("--set", settings).items()
-    }
+    given = {name: _setting(text) for name, text in flags.pairs("--set", settings).items()}
     if options not in (None, "auto" if agent == "oc-sqo" else None):
         given["max_options" if agent == "oc-sqo" else "options"] = options
     reading = flags.reading(encoding, column, time_unit)
@@ -116,6 +112,13 @@ def resume(
             jobs=workers,
         )
     _deliver(resumed, json)
+
+
+def _setting(text: str) -> object:
+    """The agent's class reads a number or a word from its text, but not a list, a dict or None."""
+    if text.lower() in ("none", "null"):
+        return None
+    return flags.literal(text) if text.startswith(("[", "(", "{")) else text
 
 
 def _deliver(run: "sojourn.Run", json: bool) -> None:

@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import cloudpickle
 
 from sojourn.core.errors import InputError, SojournError, did_you_mean
+from sojourn.usercode.imports import is_own
 
 TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 
@@ -68,10 +70,25 @@ def forget_scripts() -> None:
 
 @cache
 def _run_script(path: Path, version: int) -> dict[str, Any]:
-    spec = importlib.util.spec_from_file_location(f"_sojourn_script_{path.stem}", path)
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents))
+    name = ".".join(
+        [*(folder.name for folder in reversed(packages)), f"_sojourn_script_{path.stem}"]
+    )
+    spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     sys.path.append(str(path.parent))  # so that it can import its neighbours
+    if packages:
+        sys.path.append(str(packages[-1].parent))  # and the rest of its package
+        _refuse_namesake(packages[-1])
     spec.loader.exec_module(module)
     cloudpickle.register_pickle_by_value(module)  # workers cannot import it by name
     return vars(module)
+
+
+def _refuse_namesake(package: Path) -> None:
+    """Python has one package of each name, so a second folder's would silently be the first's."""
+    found = importlib.util.find_spec(package.name) if package.name.isidentifier() else None
+    origin = Path(found.origin).resolve().parent if found and found.origin else package
+    if origin != package and is_own(origin / "__init__.py"):
+        raise InputError(f"{package} has the same name as {origin}, which comes first. Rename one.")
