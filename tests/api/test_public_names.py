@@ -99,3 +99,13 @@ def test_a_named_tuple_names_the_columns_and_the_axes():
     run = sojourn.train(shop(), "sarsa", steps=2000, figures=False)
     table = pd.read_csv(sojourn.resume(run.path, steps=4000).path / "policy.csv")
     assert table["shelf"].astype(str).equals(table["state"].str[0])
+
+
+def test_a_run_is_priced_at_its_own_goal_and_a_solution_by_its_folder():
+    run = sojourn.train("four-rooms", "q-learning", seed=1, figures=False)
+    own = sojourn.evaluate("four-rooms", run)
+    assert own.record.goal == run.manifest.goal != sojourn.pose("four-rooms").goal
+    assert own.score == pytest.approx(sojourn.solve("four-rooms", seed=1).score, rel=0.05)
+    best = sojourn.solve(pd.read_csv(MAINTENANCE))
+    assert best.policy[4] == best.policy["4"]
+    assert sojourn.evaluate(MAINTENANCE, best.save("best")).gain == pytest.approx(best.gain)

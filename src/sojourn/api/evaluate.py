@@ -11,16 +11,19 @@ from sojourn.agents.catalogue import AgentLike
 from sojourn.api.origin import name_of, origin_of
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terminal, Terms
+from sojourn.core.formats import FIT, SOLUTION
 from sojourn.core.reading import Reading
 from sojourn.environments.copies import Borrowed, reads
 from sojourn.environments.task import EpisodeEnded
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import TOLERANCE
+from sojourn.model.grid import Grid
 from sojourn.policies.policy import Policy
 from sojourn.policies.reader import PolicyLike, as_policy
 from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import Arguments, Source, as_subject, listed, load_beside
 from sojourn.results.estimate import Estimate
+from sojourn.results.manifest import Manifest
 from sojourn.training.folder import BEST
 from sojourn.training.run import Run
 
@@ -34,7 +37,7 @@ def evaluate(
     terminal: Terminal = None,
     tolerance: float = TOLERANCE,
     steps: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     agent: AgentLike | None = None,
     arguments: Arguments | None = None,
     encoding: str | None = None,
@@ -46,15 +49,15 @@ def evaluate(
     Args:
         problem: A name that `load` takes, a model, a DataFrame, a map, a Gymnasium environment, or a
             function that makes one.
-        policy: A solution; a run, its folder or its policy; a mapping or function from states to
-            actions; a sequence in the order of a model's states; or a DataFrame or file with `state` and
-            `action` columns. For a state it may give `{action: probability}`.
+        policy: A solution, a run, the folder of either, or a run's policy; a mapping or function from
+            states to actions; a sequence in the order of a model's states; or a DataFrame or file with
+            `state` and `action` columns. For a state it may give `{action: probability}`.
         discount_rate: The α of exp(-α t), or a text such as `8%/year`.
         discount_factor: In place of the rate, the discount for each unit of time.
         terminal: A state where the process ends, or a list of them.
         tolerance: The largest error of an exact answer, relative to it.
         steps: Simulate, starting with so many steps, even where an exact answer is possible.
-        seed: Seeds a simulation, and draws a map's goal.
+        seed: Seeds a simulation, and draws a map's goal. By default a run keeps its own goal.
         agent: Your own agent, if the policy is a run's folder that needs its code.
         arguments: Keywords for `gymnasium.make`, or for the function that makes the problem.
         encoding: For a file that is neither Unicode nor Windows-1252.
@@ -69,17 +72,21 @@ def evaluate(
         Reading(encoding, column, time_unit),
         Terms(discount_rate, discount_factor, terminal),
     )
-    seed, steps = check_seed(seed), steps if steps is None else Budget.of(steps, None).steps
+    steps = steps if steps is None else Budget.of(steps, None).steps
     if isinstance(policy, str | PathLike):
         subject = load_beside(problem, Path(policy), reading, arguments)
     else:
         subject = as_subject(problem, reading, arguments)
-    given, episodic = _out_of_its_run(policy, agent)
+    given, trained = _out_of_its_run(policy, agent)
+    episodic = True if trained and trained.episodic else None
+    same_map = trained and isinstance(subject, Grid) and trained.map == list(subject.lines)
+    goal = trained.goal if trained and same_map and seed is None else None
+    seed = check_seed(seed or 0)
     if isinstance(subject, gym.Env) and reads(given, subject):
         subject = partial(Borrowed, subject)
     if isinstance(given, Policy) and given.needs_listed_states:
         subject = listed(subject)
-    posed = as_problem(subject, seed, terms, reading.time_unit, episodic=episodic)
+    posed = as_problem(subject, seed, terms, reading.time_unit, goal=goal, episodic=episodic)
     acting = as_policy(given, posed.model, reading)
     try:
         worth = posed.evaluate(acting, seed, steps, tolerance)
@@ -104,13 +111,15 @@ def evaluate(
 
 def _out_of_its_run(
     policy: "Run | PolicyLike", agent: AgentLike | None
-) -> tuple[PolicyLike, bool | None]:
-    """The policy, and True if its run has shown the problem to be episodic."""
-    if isinstance(policy, str | PathLike) and (path := Path(policy)).name == BEST:
-        run = Run.open(path.parent, agent)
-        return run.best_policy, run.manifest.episodic or None
-    if isinstance(policy, str | PathLike) and Path(policy).is_dir():
-        policy = Run.open(policy, agent)
+) -> tuple[PolicyLike, Manifest | None]:
+    """The policy, and if it comes from a run, how that was trained."""
     if isinstance(policy, Run):
-        return policy.policy, policy.manifest.episodic or None
-    return policy, None
+        return policy.policy, policy.manifest
+    if not isinstance(policy, str | PathLike):
+        return policy, None
+    if (path := Path(policy)).name == BEST:
+        run = Run.open(path.parent, agent)
+        return run.best_policy, run.manifest
+    if (path / SOLUTION).exists() or (path / FIT).exists():
+        return path / "policy.csv", None
+    return _out_of_its_run(Run.open(path, agent), None) if path.is_dir() else (path, None)

@@ -75,7 +75,10 @@ def evaluate(
     column: flags.Column = None,
     time_unit: flags.TimeUnit = None,
     tolerance: Tolerance = 1e-8,
-    seed: flags.Seed = 0,
+    seed: Annotated[
+        int | None,
+        Option(min=0, help="Seeds a simulation, and draws a map's goal in place of the run's."),
+    ] = None,
     out: flags.Out = None,
     json: flags.Json = False,
 ) -> None:

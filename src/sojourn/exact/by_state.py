@@ -3,17 +3,22 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sojourn.core.labels import label, split_label
 
 
 class ByState(pd.Series):
-    """A Series in which the tuple (4, 3, 0) also finds the state `4,3,0` of a table."""
+    """A table's states are text. In this Series, (4, 3, 0) also finds `4,3,0`, and 7 finds `7`."""
 
     def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, tuple):
-            key = key if key in self.index else label(key)
+        if (
+            isinstance(key, tuple | int | np.integer)
+            and key not in self.index
+            and label(key) in self.index
+        ):
+            key = label(key)
         return super().__getitem__(key)
 
 

@@ -72,7 +72,9 @@ class Estimate(Record):
     def summary(self, most_rows: int = 0) -> Summary:
         answer = f"This policy's {self.in_words(self.origin.time_unit)}."
         method = "Method", f"{self.evaluation_episodes:,} simulated runs"
-        return Summary(self.origin.problem, answer, [method, *self.warnings()])
+        return Summary(
+            self.origin.problem, answer, [("Problem", self.origin.title), method, *self.warnings()]
+        )
 
     def __repr__(self) -> str:
         said = f"{self.measure} {self.score:.6g}"

@@ -20,3 +20,7 @@ class Origin(Record):
     options: int | None = optional()
     """How many options stood in for the model's actions."""
     settings: Json | None = optional()
+
+    @property
+    def title(self) -> str:
+        return self.problem + (", goal {},{}".format(*self.goal) if self.goal else "")

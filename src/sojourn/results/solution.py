@@ -42,7 +42,7 @@ class SolutionRecord(Origin):
     def summary(self, most_rows: int) -> Summary:
         criterion = Criterion(self.criterion, self.discount_rate)
         facts = [
-            ("Problem", f"{self.problem}, {counted(len(self.values), 'state')}"),
+            ("Problem", f"{self.title}, {counted(len(self.values), 'state')}"),
             criterion_fact(criterion, self.objective, self.time_unit),
             ("Error bound", f"{self.error_bound:.1e}"),
         ]
