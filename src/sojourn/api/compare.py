@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
+from warnings import warn
 
 import pandas as pd
 
@@ -13,8 +14,9 @@ from sojourn.comparison.experiment import experiment_of, read_experiment
 from sojourn.comparison.folder import claimed, missing
 from sojourn.comparison.runner import Gathered, run_trials
 from sojourn.comparison.trials import trials_of
-from sojourn.core.errors import Interrupted
+from sojourn.core.errors import Interrupted, TrialsFailed
 from sojourn.core.formats import COMPARISON, write_versioned
+from sojourn.core.labels import counted
 from sojourn.core.parallel import Workers, sweep_scratch_folders
 from sojourn.core.reading import Reading
 from sojourn.core.storage import copy_folder, replacing
@@ -115,4 +117,11 @@ def compare(
         ) from None
     finally:
         sweep_scratch_folders()
+    if failures:
+        first = f"{failures[0].trial}: {failures[0].error}"
+        warn(
+            f"{counted(len(failures), 'trial')} failed. The first was {first}",
+            TrialsFailed,
+            stacklevel=2,
+        )
     return comparison

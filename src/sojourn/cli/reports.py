@@ -1,5 +1,6 @@
 """`compare`, `report` and `export`."""
 
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ from typer import Argument, Exit, Option
 import sojourn
 from sojourn.cli import flags
 from sojourn.cli.printing import deliver, print_json, quiet_stdout
+from sojourn.core.errors import TrialsFailed
 
 
 def compare(
@@ -27,6 +29,7 @@ def compare(
     from sojourn.core.parallel import workers_of
 
     reading = asdict(flags.reading(encoding, column, time_unit))
+    warnings.simplefilter("ignore", TrialsFailed)  # the summary lists them
     with quiet_stdout(), workers_of(jobs, cluster) as workers:
         comparison = sojourn.compare(experiment, **reading, jobs=workers, out=out)
     deliver(

@@ -24,6 +24,10 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C during training. The message says how to go on."""
 
 
+class TrialsFailed(UserWarning):
+    """`compare` went on without them."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no choice is close."""
     by_lowercase = {choice.lower(): choice for choice in choices}

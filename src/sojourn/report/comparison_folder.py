@@ -62,6 +62,8 @@ def _final_scores(problem: ProblemResult, entries: list[Entry]) -> Figure:
         axes.plot(np.array(entry.iqm, float), place, "o", color=colour(place))
     if problem.optimum is not None:
         axes.axvline(problem.optimum, color=INK, linestyle="--", linewidth=1)
+        top = axes.get_xaxis_transform()
+        axes.text(problem.optimum, 1.01, "optimum", transform=top, ha="center", fontsize=8)
     names = [literal(e.name, 40) + " (not steady)" * bool(e.unsteady) for e in entries]
     axes.set_yticks(range(len(entries)), names)
     axes.set_ylim(len(entries) - 0.4, -0.5)
@@ -82,4 +84,4 @@ def _compared_curves(problem: ProblemResult, entries: list[Entry], shown: str) -
         axes.axhline(problem.threshold, color=MUTED, linestyle=":", label=" threshold")
     if problem.logarithmic:
         logarithmic(axes)
-    return finished(figure, axes, None)
+    return finished(figure, axes, None, below=True)

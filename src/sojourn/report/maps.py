@@ -33,7 +33,7 @@ def option_maps(
     figure, panels = _panels(f"{title}\n{note}", lines, count)
     for option, panel in enumerate(panels[:count]):
         ending = policy.termination[:, option]
-        unused = ending == 1  # only where the option is unavailable, or was never tried
+        unused = (ending == 1) & (policy.first_option != option)  # it neither goes on nor starts
         image = draw_map(panel, lines, cells, np.where(unused, -1, ending), "YlOrBr", (0, 1.4))
         moves = np.where(unused, -1, policy.choice[:, option])
         _arrows(panel, cells, moves, policy.first_option == option)

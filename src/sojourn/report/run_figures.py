@@ -85,7 +85,14 @@ def _smoothed(
     if muted:
         axes.plot(means["x"], means["y"], color=MUTED, linewidth=0.8, label=label)
         return
-    axes.plot(means["x"], means["y"], color=colour(0), label=label, zorder=3)
+    axes.plot(
+        means["x"],
+        means["y"],
+        "o" if len(means) == 1 else "-",
+        color=colour(0),
+        label=label,
+        zorder=3,
+    )
     low, high = groups["y"].quantile(0.25), groups["y"].quantile(0.75)
     axes.fill_between(
         means["x"], low, high, color=colour(0), alpha=0.15, linewidth=0, label="middle half"

@@ -157,8 +157,11 @@ class ComparisonResult(BaseModel):
     failures: list[Failure]
 
     def summary(self, most_rows: int = 0) -> Summary:
+        trials = f"{self.finished:,} finished, {len(self.failures):,} failed"
+        if reused := self.finished + len(self.failures) - self.ran:
+            trials += f"; {reused:,} kept from before"
         facts = [
-            ("Trials", f"{self.finished:,} finished, {len(self.failures):,} failed"),
+            ("Trials", trials),
             *(fact for problem in self.problems for fact in problem.warnings()),
             *(("Failed", f"{each.trial}: {each.error}") for each in self.failures[:_MOST_FAILURES]),
         ]
