@@ -70,11 +70,11 @@ def test_every_kind_of_worker_gives_the_same_numbers_also_when_one_is_killed(com
         with Client(cluster) as client:  # so that the workers cannot find the experiment's files
             Path("elsewhere").mkdir()
             client.run(os.chdir, str(Path("elsewhere").resolve()))
-            client.run(exec, "import sys; sys.modules['own_agents'] = None")
         there = "--cluster", cluster.scheduler_address
         assert command.json("compare", experiment, *there, "--out", "dask") == alone
         own = {"problems": ["four-rooms"], "agents": [double_q(), FixedChance], "steps": 2000}
         with Client(cluster) as client:
+            client.run(exec, "import sys; sys.path[:] = [p for p in sys.path if 'tests' not in p]")
             sent = sojourn.compare(own | {"seeds": 1}, jobs=client.get_executor(pure=False)).trials
         for agent, length in zip(own["agents"], sent["episode_length"], strict=True):
             here = sojourn.train("four-rooms", agent, steps=2000, figures=False)
