@@ -246,6 +246,7 @@ def test_a_models_environment_refuses_a_masked_action():
     for action in (env.actions.index("repair"), -3, 3):
         with pytest.raises(sojourn.InputError, match="not allowed"):
             env.step(action)
+    env.action_space.seed(0)
     taken = {env.step(env.action_space.sample())[1] for _ in range(1000)}
     assert taken == {0, -5, -7, -10}
 
