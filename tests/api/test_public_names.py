@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import sojourn
+from sojourn.agents.catalogue import AGENTS
 from sojourn.report.solution_folder import solution_figures
 from truth import CASES
 
@@ -109,3 +110,8 @@ def test_a_run_is_priced_at_its_own_goal_and_a_solution_by_its_folder():
     best = sojourn.solve(pd.read_csv(MAINTENANCE))
     assert best.policy[4] == best.policy["4"]
     assert sojourn.evaluate(MAINTENANCE, best.save("best")).gain == pytest.approx(best.gain)
+
+
+def test_the_list_has_every_agent(command):
+    assert command.json("list")["agents"].keys() == AGENTS.keys()
+    assert command.json("list", "oc-sqo")["settings"]["options"]["default"] == "auto"

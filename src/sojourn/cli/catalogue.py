@@ -12,6 +12,18 @@ from sojourn.results.summary import Table
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo
 
+# Written out here, since loading the agents takes over a second.
+AGENT_SUMMARIES = {
+    "actor": "TD(λ) potentials and an actor network, on a model",
+    "actor-critic": "Networks for potentials and policy, on a simulator or a model too large to list",
+    "q-learning": "Tabular Q-learning",
+    "sarsa": "Tabular SARSA",
+    "dqn": "Deep Q-learning, with double Q and multi-step returns",
+    "ppo": "Proximal policy optimisation",
+    "option-critic": "Option-Critic with a given number of options",
+    "oc-sqo": "Option-Critic that chooses its own number of options",
+}
+
 
 def list_all(
     agent: Annotated[
@@ -20,10 +32,10 @@ def list_all(
     json: flags.Json = False,
 ) -> None:
     """Show the built-in problems and the agents, or one agent's settings."""
-    from sojourn.agents.catalogue import AGENTS, agent_class
-    from sojourn.agents.option_critic import OC_SQO
-
     if agent:
+        from sojourn.agents.catalogue import agent_class
+        from sojourn.agents.option_critic import OC_SQO
+
         settings = {
             name: {"default": _default(field), "meaning": _meaning(field)}
             for name, field in agent_class(agent).model_fields.items()
@@ -44,15 +56,11 @@ def list_all(
         print_table(Table("", ["setting", "default", "meaning"], rows))
         return
     problems = MODELS | {name: f"A map of {name.replace('-', ' ')}" for name in MAPS}
-    agents = {
-        name: (kind.__doc__ or "").splitlines()[0].rstrip(".") for name, kind in AGENTS.items()
-    }
-    agents[OC_SQO] = "Option-Critic that chooses its own number of options"
     if json:
-        print_json({"problems": problems, "agents": agents})
+        print_json({"problems": problems, "agents": AGENT_SUMMARIES})
         return
     print_table(Table("", ["problem", ""], list(problems.items())))
-    print_table(Table("", ["agent", ""], list(agents.items())))
+    print_table(Table("", ["agent", ""], list(AGENT_SUMMARIES.items())))
 
 
 def _default(field: "FieldInfo") -> object:
