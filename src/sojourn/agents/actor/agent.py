@@ -5,8 +5,6 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from sojourn.agents.actor.improvement import ActorSettings
-from sojourn.agents.actor.learner import ActorLearner
 from sojourn.agents.agent import Agent, Count, Positive, Share
 from sojourn.agents.learner import Learner
 from sojourn.core.budget import UNLIMITED, Budget
@@ -93,6 +91,10 @@ class Actor(Agent):
         return self.changed(iterations=min(budget.steps, _MOST_ITERATIONS))
 
     def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
+        # These load SciPy's optimisers, which no other agent needs.
+        from sojourn.agents.actor.improvement import ActorSettings
+        from sojourn.agents.actor.learner import ActorLearner
+
         assert problem.model
         return ActorLearner(
             problem.model, problem.criterion, self.fill(ActorSettings), seed, budget
