@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import gymnasium as gym
 
-from sojourn.agents.catalogue import AgentLike
 from sojourn.api.origin import name_of, origin_of
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terminal, Terms
@@ -27,6 +27,9 @@ from sojourn.results.manifest import Manifest
 from sojourn.training.folder import BEST
 from sojourn.training.run import Run
 
+if TYPE_CHECKING:
+    from sojourn.agents.catalogue import AgentLike
+
 
 def evaluate(
     problem: Source,
@@ -38,7 +41,7 @@ def evaluate(
     tolerance: float = TOLERANCE,
     steps: int | None = None,
     seed: int | None = None,
-    agent: AgentLike | None = None,
+    agent: "AgentLike | None" = None,
     arguments: Arguments | None = None,
     encoding: str | None = None,
     column: dict[str, str] | None = None,
@@ -110,7 +113,7 @@ def evaluate(
 
 
 def _out_of_its_run(
-    policy: "Run | PolicyLike", agent: AgentLike | None
+    policy: "Run | PolicyLike", agent: "AgentLike | None"
 ) -> tuple[PolicyLike, Manifest | None]:
     """The policy, and if it comes from a run, how that was trained."""
     if isinstance(policy, Run):

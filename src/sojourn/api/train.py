@@ -15,12 +15,13 @@ from sojourn.core.reading import Reading
 from sojourn.problems.loading import Arguments, Source, as_subject
 from sojourn.problems.problem import Problem
 from sojourn.report.run_folder import draw_run
+from sojourn.training.agent_again import agent_of
 from sojourn.training.driver import go_on, needs_more, start
 from sojourn.training.evaluations import checked_interval
 from sojourn.training.inheritance import OptionsSource, inheritance
 from sojourn.training.new_run import refuse_unless_free
+from sojourn.training.problem_again import check_sources, problem_of
 from sojourn.training.progress import Callback
-from sojourn.training.reload import agent_of, check_sources, problem_of
 from sojourn.training.request import Named, Request, Sitting
 from sojourn.training.run import Run
 from sojourn.usercode.sources import watching

@@ -3,8 +3,6 @@
 from os import PathLike
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from sojourn.core.formats import SOLUTION, versions, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
 from sojourn.exact.solution import Solution
@@ -47,6 +45,8 @@ def report_estimate(estimate: Estimate, out: str | PathLike[str] | None) -> Path
 
 def solution_page(saved: Json, out: Path) -> Path:
     """An exact answer and a simulated one share the name of their file."""
+    from pydantic import TypeAdapter  # slow to load, and saving needs none of it
+
     record: SolutionRecord | Estimate = TypeAdapter(SolutionRecord | Estimate).validate_python(
         saved
     )

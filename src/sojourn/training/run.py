@@ -4,12 +4,10 @@ from collections.abc import Callable
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
-from sojourn.agents.agent import Agent
-from sojourn.agents.catalogue import AgentLike
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.errors import InputError
 from sojourn.core.storage import copy_folder, locked
@@ -24,7 +22,11 @@ from sojourn.results.manifest import Manifest
 from sojourn.training.episode import trace
 from sojourn.training.evaluations import read_best
 from sojourn.training.folder import BEST, IN_USE, POLICY, RunFolder
-from sojourn.training.reload import agent_of, has_own_copy, problem_of
+from sojourn.training.problem_again import has_own_copy, problem_of
+
+if TYPE_CHECKING:  # the agents are slow to load, and most uses of a run need none
+    from sojourn.agents.agent import Agent
+    from sojourn.agents.catalogue import AgentLike
 
 
 class Run(RunFolder):
@@ -41,7 +43,7 @@ class Run(RunFolder):
         self,
         path: Path,
         manifest: Manifest,
-        agent: Agent | None = None,
+        agent: "Agent | None" = None,
         problem: Problem | None = None,
     ) -> None:
         super().__init__(path, manifest)
@@ -51,7 +53,7 @@ class Run(RunFolder):
     def open(
         cls,
         path: str | PathLike[str],
-        agent: AgentLike | None = None,
+        agent: "AgentLike | None" = None,
         network: Callable[..., object] | str | None = None,
     ) -> Self:
         """Read a run's folder. Nothing that it names is imported or executed.
@@ -63,6 +65,8 @@ class Run(RunFolder):
         """
         run = super().open(path)
         if agent is not None or network is not None:
+            from sojourn.training.agent_again import agent_of
+
             if run.manifest.own_agent and agent is None:
                 raise InputError(NEEDS_THE_AGENT)
             run.agent = agent_of(run, agent)
@@ -176,7 +180,7 @@ class Run(RunFolder):
             )
         return problem_of(self, given, lists_states=False)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Path, Manifest, Agent | None]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[Path, Manifest, "Agent | None"]]:
         """Without the problem, which may be large or hold a lambda."""
         return type(self), (self.path, self.manifest, self.agent)
 

@@ -1,4 +1,4 @@
-"""A run's problem and agent, made again from its folder."""
+"""A run's problem, made again from its folder."""
 
 import sys
 from collections.abc import Hashable
@@ -7,8 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from sojourn.agents.agent import Agent
-from sojourn.agents.catalogue import AgentLike, as_agent
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.core.storage import read_checkpoint
@@ -17,11 +15,10 @@ from sojourn.model.grid import Grid
 from sojourn.model.outline import feature_table, has_own_features
 from sojourn.model.smdp import SMDP
 from sojourn.model.stored import restore_model
-from sojourn.options.inherited import Inherited
 from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import Source, Subject, as_subject, listed
 from sojourn.problems.problem import Problem
-from sojourn.training.folder import INHERITED, MODEL, RunFolder
+from sojourn.training.folder import MODEL, RunFolder
 from sojourn.usercode.sources import changed
 
 
@@ -41,38 +38,6 @@ def check_sources(run: RunFolder, part: str, name: str | None) -> None:
     raise InputError(
         f"{news} Put it back, or start a new run. To go on in spite of that, give --{part} {name}."
     )
-
-
-def agent_of(run: RunFolder, given: AgentLike | None) -> Agent:
-    """With the run's settings."""
-    manifest = run.manifest
-    if given is None and manifest.own_agent and not manifest.agent_reference:
-        raise InputError(
-            f"{run.path} was trained by your own agent, whose code it does not store. Pass it again: "
-            "sojourn.resume(run, agent=...), or --agent file.py:name."
-        )
-    agent = as_agent(given or manifest.agent_reference or manifest.agent, manifest.settings)
-    if (agent.label, agent.is_own) != (manifest.agent, manifest.own_agent):
-        whose = "your own" if manifest.own_agent else "the built-in"
-        raise InputError(
-            f"{run.path} was trained by {whose} {manifest.agent}, not by {given!r:.80}."
-        )
-    if isinstance(given, Agent):
-        _refuse_other_settings(given, run)
-    if (run.path / INHERITED).exists():
-        return agent.with_options(Inherited.restore(read_checkpoint(run.path / INHERITED)))
-    return agent
-
-
-def _refuse_other_settings(given: Agent, run: RunFolder) -> None:
-    fields, recorded = type(given).model_fields, run.manifest.settings
-    for name, value in given.settings().items():
-        chosen = dict(given)[name] != fields[name].get_default(call_default_factory=True)
-        if chosen and name != "network" and value != recorded.get(name):
-            raise InputError(
-                f"{run.path} was trained with {name}={recorded.get(name)!r}, and keeps its settings. "
-                f"For {value!r}, start a new run."
-            )
 
 
 def problem_of(run: RunFolder, given: "Source | None", *, lists_states: bool) -> Problem:
