@@ -13,6 +13,7 @@ from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sojourn
+from own_agents import LinearQ
 
 SAVED = Path(__file__).parents[1] / "saved"
 EXPORT = Path(__file__).parents[2] / "docs" / "work_orders.csv"
@@ -81,10 +82,11 @@ def test_every_saved_kind_opens_and_a_newer_or_damaged_one_is_refused(command, b
 def test_every_saved_checkpoint_gives_the_saved_policy(folder):
     saved, copy = sojourn.Run.open(folder), Path(shutil.copytree(folder, "copy"))
     (copy / "result.json").unlink()
-    resumed = sojourn.resume(copy)
+    resumed = sojourn.resume(copy, agent=LinearQ if saved.manifest.own_agent else None)
     assert (
         resumed.metrics.equals(saved.metrics) and resumed.result["steps"] == saved.result["steps"]
     )
+    assert resumed.evaluations.equals(saved.evaluations)
     before, after = (load_file(run.path / "policy.safetensors") for run in (saved, resumed))
     del before["json"], after["json"]
     assert sorted(a.tobytes() for a in before.values()) == sorted(
