@@ -33,10 +33,11 @@ def option_maps(
     figure, panels = _panels(f"{title}\n{note}", lines, count)
     for option, panel in enumerate(panels[:count]):
         ending = policy.termination[:, option]
-        unused = (ending == 1) & (policy.first_option != option)  # it neither goes on nor starts
+        starts = (policy.first_option == option) & (policy.choice[:, option] >= 0)
+        unused = (ending == 1) & ~starts
         image = draw_map(panel, lines, cells, np.where(unused, -1, ending), "YlOrBr", (0, 1.4))
         moves = np.where(unused, -1, policy.choice[:, option])
-        _arrows(panel, cells, moves, policy.first_option == option)
+        _arrows(panel, cells, moves, starts)
         _mark_ends(panel, lines, goal)
         panel.set_title(f"option {option + 1}: {usage[option]:.0%} of steps", fontsize=10)
     bar = figure.colorbar(
