@@ -11,6 +11,8 @@ from sojourn.policies.policy import Policy
 
 Metrics = Mapping[str, Sequence[float] | np.ndarray]
 """New rows for `metrics.csv`, as columns of equal length."""
+EPISODE_COLUMNS = "step", "episode", "return", "length", "time"
+"""Those that every learner's rows must have."""
 
 
 class Learner(ABC):

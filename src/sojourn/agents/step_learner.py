@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.agents.learner import Learner, Metrics
+from sojourn.agents.learner import EPISODE_COLUMNS, Learner, Metrics
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
@@ -20,8 +20,6 @@ from sojourn.environments.task import STRETCH, checked_step
 from sojourn.policies.policy import Policy
 from sojourn.problems.problem import Problem
 from sojourn.spaces.description import Action, Info, Observation
-
-_COLUMNS = "step", "episode", "return", "length", "time"
 
 
 class Step(NamedTuple):
@@ -95,7 +93,8 @@ class OneStepAtATime(Learner):
                 self.episodes += 1
                 rows.append((self.steps, self.episodes, self._return, self._length, self._time))
                 self._forget_episode()
-        return dict(zip(_COLUMNS, np.reshape(rows, (-1, len(_COLUMNS))).T, strict=True))
+        columns = np.reshape(rows, (-1, len(EPISODE_COLUMNS))).T
+        return dict(zip(EPISODE_COLUMNS, columns, strict=True))
 
     def peek(self) -> Policy:
         """Pauses fall by the clock, so a `policy` that breaks ties at random must not use up numbers."""

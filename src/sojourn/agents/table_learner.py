@@ -7,6 +7,7 @@ import numpy as np
 
 from sojourn.agents.step_learner import OneStepAtATime, Step
 from sojourn.agents.tabular.learner import best_rows
+from sojourn.agents.tabular.tally import BETWEEN_EPISODES
 from sojourn.core.arrays import Floats, Ints, owners
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError, TrainingError
@@ -14,8 +15,6 @@ from sojourn.core.storage import Checkpoint
 from sojourn.experience.world import EnvWorld
 from sojourn.policies.table import TablePolicy
 from sojourn.problems.problem import Problem
-
-_BETWEEN_EPISODES = -1
 
 
 class TableLearner(OneStepAtATime):
@@ -47,7 +46,7 @@ class TableLearner(OneStepAtATime):
             int(np.diff(self._first_row).max()),
         )
         self._tried = np.zeros(self._first_row[-1], bool)
-        self._state = _BETWEEN_EPISODES
+        self._state = BETWEEN_EPISODES
 
     @abstractmethod
     def choose(self, state: int) -> int:
@@ -81,7 +80,7 @@ class TableLearner(OneStepAtATime):
 
     def _take_step(self) -> tuple[Step, float, float]:
         world, state = self._world, self._state
-        if state == _BETWEEN_EPISODES:
+        if state == BETWEEN_EPISODES:
             state = int(world.begin(self.rng.random()))
         action = self.choose(state)
         row = self._first_row[state] + action if isinstance(action, Integral) else -1
@@ -95,7 +94,7 @@ class TableLearner(OneStepAtATime):
         )
         restarted = isinstance(world, EnvWorld) and world.restarted
         over = bool(ended or cut or restarted or self._length + 1 >= world.limit)
-        self._tried[row], self._state = True, _BETWEEN_EPISODES if over else arrived
+        self._tried[row], self._state = True, BETWEEN_EPISODES if over else arrived
         step = Step(state, int(action), worth, 0.0 if ended else discount, arrived, time, over, {})
         return step, reward, duration
 
@@ -115,7 +114,7 @@ class TableLearner(OneStepAtATime):
             saved["_allowed"],
         )
         if isinstance(self._world, EnvWorld):  # its own state was not saved
-            self._state = _BETWEEN_EPISODES
+            self._state = BETWEEN_EPISODES
             self._forget_episode()
 
     def close(self) -> None:

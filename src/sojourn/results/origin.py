@@ -23,4 +23,8 @@ class Origin(Record):
 
     @property
     def title(self) -> str:
-        return self.problem + (", goal {},{}".format(*self.goal) if self.goal else "")
+        return with_goal(self.problem, self.goal)
+
+
+def with_goal(problem: str, goal: tuple[int, int] | None) -> str:
+    return problem + (", goal {},{}".format(*goal) if goal else "")

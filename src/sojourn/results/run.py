@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from sojourn.core.criterion import CriterionName, Objective
 from sojourn.results.estimate import Estimate
 from sojourn.results.manifest import Manifest
+from sojourn.results.origin import with_goal
 from sojourn.results.record import Json, JsonAction, criterion_fact, worth
 from sojourn.results.summary import Fact, Summary, Table, span, state_heading, text
 
@@ -92,12 +93,11 @@ class RunResult(BaseModel):
         return self.measure or f"{self.criterion} {self.objective}"
 
     def summary(self, manifest: Manifest, most_rows: int) -> Summary:
-        goal = ", goal {},{}".format(*manifest.goal) if manifest.goal else ""
         effort = f"{self.steps:,} steps in {self.seconds:.1f} s"
         if self.stopped_early:
             effort += ", stopped by the callback"
         facts = [
-            ("Problem", manifest.problem + goal),
+            ("Problem", with_goal(manifest.problem, manifest.goal)),
             criterion_fact(manifest.criterion, self.objective, self.time_unit),
             ("Agent", f"{manifest.agent}, {effort}"),
             *self._facts(manifest),

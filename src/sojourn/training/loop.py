@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.agents.learner import Learner, Metrics
+from sojourn.agents.learner import EPISODE_COLUMNS, Learner, Metrics
 from sojourn.core.errors import InputError
 from sojourn.core.progress_bar import progress_bar
 from sojourn.core.randomness import undisturbed
@@ -29,7 +29,6 @@ CHECKPOINT_SECONDS = 2.0
 _SAVING_SHARE = 0.02
 _PAUSE_SECONDS = 0.25
 _FIRST_STRIDE, _LONGEST_STRIDE = 64, 2**24
-_EPISODE_COLUMNS = "step", "episode", "return", "length", "time"
 
 
 class Place(NamedTuple):
@@ -133,11 +132,11 @@ class Loop:
         return min(2 * stride, _LONGEST_STRIDE) if taken < _PAUSE_SECONDS else max(stride // 2, 1)
 
     def _log(self, rows: Metrics) -> None:
-        missing = [name for name in _EPISODE_COLUMNS if rows and np.ndim(rows.get(name, 0)) != 1]
+        missing = [name for name in EPISODE_COLUMNS if rows and np.ndim(rows.get(name, 0)) != 1]
         if missing and not self.run.manifest.counts_iterations:
             raise InputError(
                 f"The rows from {type(self.learner).__name__}.advance lack {', '.join(missing)}. "
-                f"They need {', '.join(_EPISODE_COLUMNS)}, each as a list with an entry for each episode."
+                f"They need {', '.join(EPISODE_COLUMNS)}, each as a list with an entry for each episode."
             )
         self.metrics.append(rows)
         if self.board:
