@@ -41,10 +41,8 @@ class TableLearner(OneStepAtATime):
             )
         self._index, self._world = problem.table_index(), problem.world()
         self._first_row = self._world.first_row
-        self.n_states, self.n_actions = (
-            len(self._first_row) - 1,
-            int(np.diff(self._first_row).max()),
-        )
+        self.n_states = len(self._first_row) - 1
+        self.n_actions = int(np.diff(self._first_row).max())
         self._tried = np.zeros(self._first_row[-1], bool)
         self._state = BETWEEN_EPISODES
 
@@ -108,11 +106,9 @@ class TableLearner(OneStepAtATime):
     def restore(self, saved: Checkpoint) -> None:
         """Call `super().restore(saved)`, and take your own arrays back."""
         super().restore(saved)
-        self._state, self._tried[:], self._world.allowed[:] = (
-            saved["_state"],
-            saved["_tried"],
-            saved["_allowed"],
-        )
+        self._state = saved["_state"]
+        self._tried[:] = saved["_tried"]
+        self._world.allowed[:] = saved["_allowed"]
         if isinstance(self._world, EnvWorld):  # its own state was not saved
             self._state = BETWEEN_EPISODES
             self._forget_episode()

@@ -71,10 +71,8 @@ def evaluate(
         An exact Solution on a listed model or a map. Otherwise an Estimate, as also for a policy that has
         options or samples its actions. A simulation lengthens its runs until the estimate is steady.
     """
-    reading, terms = (
-        Reading(encoding, column, time_unit),
-        Terms(discount_rate, discount_factor, terminal),
-    )
+    reading = Reading(encoding, column, time_unit)
+    terms = Terms(discount_rate, discount_factor, terminal)
     steps = steps if steps is None else Budget.of(steps, None).steps
     if isinstance(policy, str | PathLike):
         subject = load_beside(problem, Path(policy), reading, arguments)

@@ -56,10 +56,8 @@ def solve(
     Raises:
         SolveError: If the error cannot be bounded within the tolerance.
     """
-    reading, terms = (
-        Reading(encoding, column, time_unit),
-        Terms(discount_rate, discount_factor, terminal),
-    )
+    reading = Reading(encoding, column, time_unit)
+    terms = Terms(discount_rate, discount_factor, terminal)
     subject = listed(as_subject(model, reading, arguments))
     origin = origin_of(
         model, terms, reading, subject.time_unit if isinstance(subject, SMDP) else None

@@ -87,10 +87,8 @@ def train(
         require("tensorboard", "TensorBoard")
     if options_from is not None:
         chosen = chosen.with_options(inheritance(options_from))
-    reading, terms = (
-        Reading(encoding, column, time_unit),
-        Terms(discount_rate, discount_factor, terminal),
-    )
+    reading = Reading(encoding, column, time_unit)
+    terms = Terms(discount_rate, discount_factor, terminal)
     with one_blas_thread():
         with watching(problem) as sources:
             subject = as_subject(problem, reading, arguments)

@@ -63,10 +63,8 @@ def _in_training(run: RunFolder) -> Curve | None:
     if not len(metrics):
         return None
     shows, values = training_values(metrics, manifest)
-    axis, end = (
-        ("step" if manifest.steps else "episode"),
-        manifest.steps or manifest.budget.episodes,
-    )
+    axis = "step" if manifest.steps else "episode"
+    end = manifest.steps or manifest.budget.episodes
     part = (metrics[axis] - 1) * _POINTS // end
     means, steps = values.groupby(part).mean(), metrics["step"].groupby(part).max()
     heights = means.reindex(range(_POINTS)).ffill()

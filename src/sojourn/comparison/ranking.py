@@ -32,10 +32,8 @@ class Contest(NamedTuple):
 
 
 def judge(contest: Contest) -> ProblemResult:
-    name, done = (
-        contest.name,
-        [each for seeds in contest.entries.values() for each in seeds.values()],
-    )
+    name = contest.name
+    done = [each for seeds in contest.entries.values() for each in seeds.values()]
     if len({each.manifest.episodic for each in done}) > 1:
         raise InputError(
             f"On {name}, an episode ended in some trials, while the others took the environment to "

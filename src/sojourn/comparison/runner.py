@@ -75,10 +75,8 @@ class Gathered:
 
 
 def _row(trial: Trial, outcome: Outcome) -> list[object]:
-    result, threshold = (
-        outcome.result.model_dump(include=set(_KEYS), exclude_unset=True),
-        trial.conditions.threshold,
-    )
+    result = outcome.result.model_dump(include=set(_KEYS), exclude_unset=True)
+    threshold = trial.conditions.threshold
     area = outcome.curve and outcome.curve.mean_height
     steps = None if threshold is None else steps_to(outcome, threshold)
     return [

@@ -34,11 +34,8 @@ def run_figures(run: RunFolder, result: RunResult) -> Figures:
     if stored.regions:
         yield "subgoals", region_figure(manifest.problem, stored.regions, manifest.map)
     if manifest.map and manifest.goal:
-        options, usage, place = (
-            stored.option_table,
-            result.option_usage,
-            (manifest.map, manifest.goal),
-        )
+        options, usage = stored.option_table, result.option_usage
+        place = manifest.map, manifest.goal
         if options and 0 < len(usage) <= _MOST_OPTION_MAPS:
             yield "options", maps.option_maps(title, *place, options, usage)
         elif result.policy:
