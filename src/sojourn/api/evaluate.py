@@ -80,7 +80,7 @@ def evaluate(
         subject = as_subject(problem, reading, arguments)
     given, trained = _out_of_its_run(policy, agent)
     episodic = True if trained and trained.episodic else None
-    same_map = trained and isinstance(subject, Grid) and trained.map == list(subject.lines)
+    same_map = trained and isinstance(subject, Grid) and trained.lines == subject.lines
     goal = trained.goal if trained and same_map and seed is None else None
     seed = check_seed(seed or 0)
     if isinstance(subject, gym.Env) and reads(given, subject):

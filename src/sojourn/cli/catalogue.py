@@ -6,7 +6,7 @@ from typer import Argument
 
 from sojourn.cli import flags
 from sojourn.cli.printing import print_json, print_table
-from sojourn.examples.catalogue import MAPS, MODELS
+from sojourn.examples.catalogue import FORMS, MAPS, MODELS
 from sojourn.results.summary import Table
 
 if TYPE_CHECKING:
@@ -55,7 +55,10 @@ def list_all(
         ]
         print_table(Table("", ["setting", "default", "meaning"], rows))
         return
-    problems = MODELS | {name: f"A map of {name.replace('-', ' ')}" for name in MAPS}
+    problems = dict(MODELS)
+    for name in MAPS:
+        problems[name] = f"A map of {name.replace('-', ' ')}"
+        problems |= {f"{name}-{form}": f"The same, {what}" for form, what in FORMS.items()}
     if json:
         print_json({"problems": problems, "agents": AGENT_SUMMARIES})
         return

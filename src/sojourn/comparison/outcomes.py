@@ -28,9 +28,11 @@ class Curve(NamedTuple):
     """What is known after each of those `steps`. It is infinitely bad where a policy never ends."""
     mean_height: float
 
-    def steps_to(self, threshold: float, *, lower_is_better: bool) -> float:
+    def steps_to(self, threshold: float, since: int, *, lower_is_better: bool) -> float:
+        """Counted from the step `since`, as when the goal moved then."""
         reached = self.values <= threshold if lower_is_better else self.values >= threshold
-        return float(self.steps[reached.argmax()]) if reached.any() else np.inf
+        reached &= self.steps > since
+        return float(self.steps[reached.argmax()]) - since if reached.any() else np.inf
 
 
 class Outcome(NamedTuple):
@@ -66,8 +68,9 @@ def _in_training(run: RunFolder) -> Curve | None:
     axis = "step" if manifest.steps else "episode"
     end = manifest.steps or manifest.budget.episodes
     part = (metrics[axis] - 1) * _POINTS // end
-    means, steps = values.groupby(part).mean(), metrics["step"].groupby(part).max()
-    heights = means.reindex(range(_POINTS)).ffill()
+    heights = values.groupby(part).mean().reindex(range(_POINTS)).ffill()
+    stretch = [part, metrics["step"] > manifest.changes_after]
+    means, steps = values.groupby(stretch).mean(), metrics["step"].groupby(stretch).max()
     # The steps before the first episode's end belong to that episode.
     mean_height = manifest.rank(*[heights.bfill().mean()] * 2)
     places = (np.arange(_POINTS) + 0.5) * end / _POINTS

@@ -137,7 +137,10 @@ def _entry(name: str, seeds: list[Outcome], contest: Contest) -> Entry:
 def steps_to(outcome: Outcome, threshold: float) -> float:
     if outcome.curve is None:
         return np.inf
-    return outcome.curve.steps_to(threshold, lower_is_better=outcome.manifest.lower_is_better)
+    manifest = outcome.manifest
+    return outcome.curve.steps_to(
+        threshold, manifest.changes_after, lower_is_better=manifest.lower_is_better
+    )
 
 
 def _bands(curves: list[Curve], *, positive: bool) -> list[list[float]]:

@@ -19,6 +19,7 @@ from sojourn.core.errors import InputError, SojournError, TrainingError
 from sojourn.core.parallel import scratch_folder
 from sojourn.core.storage import fingerprint
 from sojourn.environments.copies import Copies
+from sojourn.model.rooms import Rooms
 from sojourn.model.stored import export_model
 from sojourn.problems.loading import Arguments, Subject, as_subject
 from sojourn.problems.problem import Problem
@@ -152,6 +153,8 @@ def _checked(
 def _problem_content(source: object, problem: Problem, home: Path) -> str:
     if isinstance(source, str):
         return _file_content(source, home) or source
+    if problem.rooms:
+        return fingerprint(asdict(source if isinstance(source, Rooms) else problem.rooms))
     if problem.grid:
         return fingerprint(
             {"map": problem.grid.lines, "goal": isinstance(source, Problem) and problem.goal}

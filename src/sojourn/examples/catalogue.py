@@ -6,6 +6,8 @@ MAPS = {
     name: Path(__file__).parent / "maps" / f"{name.replace('-', '_')}.txt"
     for name in ("four-rooms", "nine-rooms", "sixteen-rooms")
 }
+FORMS = {"continuous": "with continuous positions", "pixels": "seen as a picture"}
+"""Each map also has these, named as `nine-rooms-pixels`."""
 
 MODELS = {
     "actor-example": "The SMDP of Tang et al. (2007): 31 states and a continuous action",

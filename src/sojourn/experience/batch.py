@@ -14,6 +14,7 @@ from sojourn.core.arrays import Bools, Floats
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.atari import Atari
 from sojourn.environments.copies import Copies
+from sojourn.environments.floor_env import FloorEnv
 from sojourn.environments.grid_env import GridEnv
 from sojourn.environments.model_env import ModelEnv
 from sojourn.environments.task import Task, checked_step
@@ -93,7 +94,7 @@ class EnvBatch(Batch):
         )
 
     def export(self) -> list[Checkpoint] | None:
-        ours = isinstance(self.envs[0], GridEnv | ModelEnv)
+        ours = isinstance(self.envs[0], GridEnv | FloorEnv | ModelEnv)
         return [env.export() for env in self.envs] if ours else None
 
     def restore(self, states: list[Checkpoint]) -> None:

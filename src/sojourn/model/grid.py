@@ -108,7 +108,7 @@ class Grid:
         """
         if not (goals := self.cells("G")):
             raise InputError(f"{self.source} has no goal. Mark at least one floor cell with G.")
-        reachable = set(self._connected())
+        reachable = set(self.floor())
         for row, column in goals:
             if (row, column) not in reachable:
                 raise InputError(
@@ -117,7 +117,7 @@ class Grid:
                 )
         return goals[np.random.default_rng(seed).integers(len(goals))]
 
-    def _connected(self) -> list[Cell]:
+    def floor(self) -> list[Cell]:
         """The floor that the starts can reach; without starts, the floor that the first goal can."""
         area, _ = ndimage.label(np.array([[mark != "#" for mark in line] for line in self.lines]))
         first, *others = self.cells("S") or self.cells("G")[:1] or self.cells(".")[:1]
@@ -131,7 +131,7 @@ class Grid:
         Args:
             goal: The cell that pays 1 and ends the episode, or None for no goal.
         """
-        cells = self._connected()
+        cells = self.floor()
         if len(cells) < 2 or (goal is not None and goal not in cells):
             raise InputError(f"{self.source}: the start cannot reach {goal or 'any other cell'}.")
         index = np.full((len(self.lines) + 2, len(self.lines[0]) + 2), -1, np.int32)

@@ -8,12 +8,14 @@ from sojourn.environments.atari import Atari
 from sojourn.environments.copies import Copies
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Cell, Grid
+from sojourn.model.rooms import Rooms
 from sojourn.model.smdp import SMDP
 from sojourn.problems.environment import AtariGame, Environment
 from sojourn.problems.loading import Subject
 from sojourn.problems.maps import Map
 from sojourn.problems.models import ListedModel, UnlistedModel
 from sojourn.problems.problem import Problem
+from sojourn.problems.rooms import rooms_problem
 
 
 def as_problem(
@@ -39,6 +41,8 @@ def as_problem(
     match subject:
         case Dynamics():
             return UnlistedModel(subject, terms)
+        case Rooms():
+            return rooms_problem(subject, subject.goals(seed, goal), terms)
         case Grid():
             return Map(subject, goal or subject.draw_goal(seed), terms)
         case Atari():

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.reading import AS_IT_IS, Reading
-from sojourn.examples.catalogue import MAPS, MODELS
+from sojourn.examples.catalogue import FORMS, MAPS, MODELS
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 from sojourn.model.table import read_table
@@ -74,13 +74,11 @@ def _named(name: str, reading: Reading, arguments: Arguments) -> Subject:
         module = name.replace("-", "_")
         make = vars(importlib.import_module(f"sojourn.examples.{module}"))[module]
         return _made(make, reading, arguments, name)
+    stem, _, form = name.rpartition("-")
+    if stem in MAPS and form in FORMS:
+        return _map(stem, reading, {"form": form, **arguments})
     if name in MAPS or suffix == ".txt":
-        from sojourn.model.grid import Grid
-
-        _refuse(arguments, name)
-        if name in MAPS:
-            return replace(Grid.read(MAPS[name]), source=name)
-        return Grid.read(name, reading.encoding)
+        return _map(name, reading, arguments)
     if suffix in TABLES:
         _refuse(arguments, name)
         return _table(name, reading)
@@ -92,7 +90,16 @@ def _named(name: str, reading: Reading, arguments: Arguments) -> Subject:
         raise InputError(f"{name}: save a table as .csv or .xlsx, and a map as .txt.")
     from sojourn.environments.registry import env_maker
 
-    return env_maker(name, arguments, hint=did_you_mean(name, [*MODELS, *MAPS]))
+    forms = [f"{stem}-{form}" for stem in MAPS for form in FORMS]
+    return env_maker(name, arguments, hint=did_you_mean(name, [*MODELS, *MAPS, *forms]))
+
+
+def _map(name: str, reading: Reading, arguments: Arguments) -> "Grid":
+    from sojourn.model.grid import Grid
+    from sojourn.model.rooms import Rooms
+
+    grid = replace(Grid.read(MAPS.get(name, name), reading.encoding), source=name)
+    return Rooms.of(grid, arguments) if arguments else grid
 
 
 def _made(given: object, reading: Reading, arguments: Arguments, name: str) -> Subject:
@@ -133,7 +140,9 @@ def _check_arguments(make: "Callable[..., object]", arguments: Arguments, name: 
 
 def _refuse(arguments: Arguments, name: str) -> None:
     if arguments:
-        raise InputError(f"{name} takes no arguments. They are for a Gymnasium id or a function.")
+        raise InputError(
+            f"{name} takes no arguments. They are for a map, a Gymnasium id or a function."
+        )
 
 
 def _table(table: Tabular, reading: Reading) -> SMDP:

@@ -23,6 +23,7 @@ from sojourn.experience.lookahead import Lookahead
 from sojourn.experience.world import EnvWorld, World
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Cell, Grid
+from sojourn.model.rooms import Rooms
 from sojourn.model.smdp import SMDP
 from sojourn.policies.index import SpaceIndex, TableIndex
 from sojourn.policies.policy import Policy
@@ -54,6 +55,8 @@ class Problem(Task):
     """The listed model behind a model or a map."""
     grid: Grid | None = None
     goal: Cell | None = None
+    rooms: Rooms | None = None
+    """A map that was given arguments, with its goals drawn."""
     discounts_returns = False
     """Whether `evaluate` discounts an episode's rewards, or gives their plain sum."""
     clips_rewards = False
@@ -117,6 +120,16 @@ class Problem(Task):
         else:
             first.close()
             second.close()
+
+    # A problem that changes as an agent is trained on it.
+
+    @property
+    def changes_after(self) -> int | None:
+        """The steps of training after which it changes."""
+        return self.rooms.goal_moves_after if self.rooms else None
+
+    def reach(self, steps: int) -> None:
+        """Become the problem in force after so many steps. Until this is called, it is the final one."""
 
     # What training reports.
 

@@ -1,6 +1,7 @@
 """`run.json`: all that a run was asked for, with nothing left to defaults."""
 
 import math
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -10,6 +11,16 @@ from sojourn.core.reading import AS_IT_IS, Reading
 from sojourn.results.record import Json
 
 
+class RoomsRecord(BaseModel):
+    """A map that was given arguments, with its goals as they were drawn."""
+
+    lines: tuple[str, ...]
+    form: Literal["cells", "continuous", "pixels"]
+    goal: tuple[int, int]
+    new_goal: tuple[int, int] | None
+    goal_moves_after: int | None
+
+
 class Manifest(BaseModel):
     problem: str
     reference: str | None
@@ -17,6 +28,8 @@ class Manifest(BaseModel):
     arguments: Json | None = None
     map: list[str] | None
     goal: tuple[int, int] | None
+    """On a map, the last one."""
+    rooms: RoomsRecord | None = None
     terminal: list[str]
     criterion: Criterion
     episodic: bool
@@ -45,6 +58,16 @@ class Manifest(BaseModel):
     @property
     def budget(self) -> Budget:
         return Budget.of(self.steps, self.episodes)
+
+    @property
+    def lines(self) -> tuple[str, ...] | None:
+        """Of the map, in any of its forms."""
+        return self.rooms.lines if self.rooms else (self.map and tuple(self.map)) or None
+
+    @property
+    def changes_after(self) -> int:
+        """The steps after which the goal moves, or 0."""
+        return (self.rooms and self.rooms.goal_moves_after) or 0
 
     @property
     def terms(self) -> Terms:

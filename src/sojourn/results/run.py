@@ -33,6 +33,12 @@ class Evaluation(BaseModel):
     episode_length: float | None = None
 
 
+def _goal_move(manifest: Manifest) -> Iterator[Fact]:
+    if manifest.rooms and manifest.changes_after:
+        row, column = manifest.rooms.goal
+        yield "First goal", f"{row},{column}, for {manifest.changes_after:,} steps"
+
+
 class RunResult(BaseModel):
     """A learner's `summary` adds further keys."""
 
@@ -98,6 +104,7 @@ class RunResult(BaseModel):
             effort += ", stopped by the callback"
         facts = [
             ("Problem", with_goal(manifest.problem, manifest.goal)),
+            *_goal_move(manifest),
             criterion_fact(manifest.criterion, self.objective, self.time_unit),
             ("Agent", f"{manifest.agent}, {effort}"),
             *self._facts(manifest),

@@ -116,7 +116,8 @@ def _drive(loop: Loop, optimum: Score) -> None:
     again = f"To go on from the last checkpoint: sojourn resume {loop.run.path}"
     try:
         loop.learn()
-        finish(loop, optimum)
+        problem = loop.plan.problem
+        finish(loop, problem.best_score() if problem.changes_after else optimum)
     except KeyboardInterrupt:
         raise Interrupted(f"Stopped at step {loop.learner.steps:,}. {again}") from None
     except (TrainingError, OSError) as error:

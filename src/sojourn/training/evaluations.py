@@ -41,7 +41,8 @@ class Evaluations:
         evaluation = evaluation_of(self.problem.score(policy, self.seed, self.every), step)
         self.file.append(as_row(evaluation))
         self.last_step = step
-        if self.best is None or self._cost(evaluation) <= self._cost(self.best):
+        outdated = self.best is None or self.best.step <= self.manifest.changes_after < step
+        if outdated or (self.best and self._cost(evaluation) <= self._cost(self.best)):
             saved = StoredPolicy.of(policy).export() | {"evaluation": evaluation.model_dump()}
             write_checkpoint(self.best_file, saved)
             self.best = evaluation

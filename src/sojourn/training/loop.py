@@ -49,6 +49,7 @@ class Loop:
         if (run.path / CHECKPOINT).exists():
             self._restore(read_checkpoint(run.path / CHECKPOINT))
         self.seconds = self.place.seconds
+        plan.problem.reach(max(learner.steps - 1, 0))
 
     def _restore(self, saved: Checkpoint) -> None:
         self.learner.restore(saved.pop("learner"))
@@ -111,12 +112,16 @@ class Loop:
 
     def _stretch(self, stride: int) -> int:
         """Learn for about `stride` steps. Returns the stride that would pause a few times a second."""
-        learner, evaluations = self.learner, self.evaluations
-        steps = (
-            min(stride, max(evaluations.next_step - learner.steps, 1)) if evaluations else stride
-        )
+        learner, evaluations, problem = self.learner, self.evaluations, self.plan.problem
+        problem.reach(learner.steps)
+        steps = stride
+        if evaluations:
+            steps = min(steps, max(evaluations.next_step - learner.steps, 1))
+        if learner.steps < (change := problem.changes_after or 0):
+            steps = min(steps, change - learner.steps)
         began = time.monotonic()
         rows = learner.advance(steps)
+        problem.reach(learner.steps - 1)  # it is scored on the goal of its last step
         self._log(rows)
         taken = time.monotonic() - began
         self.seconds += taken

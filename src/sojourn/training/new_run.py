@@ -21,7 +21,7 @@ from sojourn.core.storage import (
     sweep,
     write_checkpoint,
 )
-from sojourn.results.manifest import Manifest
+from sojourn.results.manifest import Manifest, RoomsRecord
 from sojourn.training import folder as files
 from sojourn.training.plan import Plan
 from sojourn.training.request import Request
@@ -39,12 +39,14 @@ _BEFORE_A_CHECKPOINT = (
 
 def manifest_of(request: Request, plan: Plan) -> Manifest:
     problem, agent, named = plan.problem, plan.agent, request.named
+    rooms = RoomsRecord.model_validate(vars(problem.rooms)) if problem.rooms else None
     return Manifest(
         problem=named.name or problem.kind,
         reference=named.reference,
         arguments=dict(named.arguments) if named.arguments else None,
         map=list(problem.grid.lines) if problem.grid else None,
-        goal=problem.goal,
+        goal=(rooms and rooms.new_goal) or problem.goal,
+        rooms=rooms,
         terminal=list(map(label, problem.terminal_states)),
         criterion=problem.criterion,
         episodic=problem.episodic,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sojourn.agents.agent import Agent
 from sojourn.agents.learner import Learner
-from sojourn.core.budget import Budget
+from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import Workers
 from sojourn.core.storage import Checkpoint
@@ -56,6 +56,10 @@ def plan(problem: Problem, agent: Agent, budget: Budget, workers: Workers = None
     agent.check(problem)
     if budget.is_open:
         budget = agent.default_budget(problem)
+    if (change := problem.changes_after) and not (
+        change < budget.steps < budget.episodes == UNLIMITED
+    ):
+        raise InputError(f"The goal moves after {change:,} steps. Give a budget of more steps.")
     agent = agent.resolved(problem, budget)
     with watching(agent.network_reference) as network_sources:
         loaded = agent.loaded()

@@ -13,6 +13,7 @@ from sojourn.core.storage import read_checkpoint
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Grid
 from sojourn.model.outline import feature_table, has_own_features
+from sojourn.model.rooms import Rooms
 from sojourn.model.smdp import SMDP
 from sojourn.model.stored import restore_model
 from sojourn.problems.kinds import as_problem
@@ -24,7 +25,7 @@ from sojourn.usercode.sources import changed
 
 def has_own_copy(run: RunFolder) -> bool:
     """Of its problem."""
-    return bool(run.manifest.map) or (run.path / MODEL).exists()
+    return bool(run.manifest.lines) or (run.path / MODEL).exists()
 
 
 def check_sources(run: RunFolder, part: str, name: str | None) -> None:
@@ -46,7 +47,9 @@ def problem_of(run: RunFolder, given: "Source | None", *, lists_states: bool) ->
     subject: Subject
     if isinstance(given, Problem):
         return given
-    if manifest.map:
+    if manifest.rooms:
+        subject = Rooms(source=manifest.problem, **dict(manifest.rooms))
+    elif manifest.map:
         subject = Grid(tuple(manifest.map), manifest.problem)
     elif (run.path / MODEL).exists():
         subject = _stored_model(run, given)

@@ -61,6 +61,10 @@ class OptionSearch(Learner):
             raise InputError(
                 f"{agent.label} needs at least {least} steps, to share among its parts."
             )
+        if problem.changes_after:
+            raise InputError(
+                "A goal cannot move under candidates that are trained apart. Use the default oc-sqo."
+            )
         build(1, seed, budget).close()  # refuses now what would fail in a worker
         compiled = agent.form == "tabular" and problem.model is not None
         self.field = Field(problem, compiled=compiled)
