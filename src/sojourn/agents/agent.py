@@ -33,6 +33,13 @@ Settings = dict[str, Any]
 Filled = TypeVar("Filled")
 
 _DEFAULT_STEPS = 100_000
+_SWITCHED_OFF = {
+    "bonus": 0.0,
+    "fourier": False,
+    "adapts": False,
+    "replay": False,
+}
+"""Settings that runs of earlier releases lack, each with the value that they were in effect trained with."""
 
 
 class Agent(BaseModel):
@@ -61,6 +68,7 @@ class Agent(BaseModel):
     _reference: str | None = PrivateAttr(None)
     _sources: Sources = PrivateAttr(default_factory=Sources)
     _inherited: Inherited | None = PrivateAttr(None)
+    _resumed: bool = PrivateAttr(False)
 
     def __init__(self, **settings: Any) -> None:
         try:
@@ -105,7 +113,7 @@ class Agent(BaseModel):
 
     def with_options(self, inherited: Inherited) -> Self:
         """A copy that starts from another run's options."""
-        raise InputError(f"{self.label} cannot take options. Use option-critic or q-learning.")
+        raise InputError(f"{self.label} cannot take options. Use oc-sqo.")
 
     # Settings.
 
@@ -125,7 +133,13 @@ class Agent(BaseModel):
         """A copy with these settings in place of its own."""
         copy = type(self)(**dict(self) | settings)
         copy._reference, copy._sources = self._reference, self._sources
-        copy._inherited = self._inherited
+        copy._inherited, copy._resumed = self._inherited, self._resumed
+        return copy
+
+    def resumed(self) -> Self:
+        """A copy for a stored run, to which settings that were added since do not apply."""
+        copy = self.changed()
+        copy._resumed = True
         return copy
 
     def with_defaults(self, form: str, defaults: Mapping[str, object]) -> Self:
@@ -134,6 +148,8 @@ class Agent(BaseModel):
         for key, field in self._built_in().model_fields.items():
             if values[key] is not None and key not in defaults and field.default is None:
                 raise InputError(f"The setting {key!r} has no effect on {self.label} {form}.")
+        if self._resumed:
+            defaults = {key: _SWITCHED_OFF.get(key, value) for key, value in defaults.items()}
         return self.changed(
             **{key: value for key, value in defaults.items() if values[key] is None}
         )

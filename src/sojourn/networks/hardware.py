@@ -1,5 +1,6 @@
 """Where the networks run, and in what arithmetic."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,8 @@ import psutil
 import torch
 
 from sojourn.core.errors import InputError
+
+_SEEDING = threading.Lock()
 
 
 class NotEnoughMemory(InputError, MemoryError):
@@ -52,3 +55,11 @@ def computing(threads: int) -> Iterator[None]:
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(before)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For making a network: its weights come from `seed`, and the user's random numbers are left alone."""
+    with _SEEDING, computing(1), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(seed))
+        yield

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sojourn.core.arrays import Floats
 from sojourn.core.errors import InputError
 from sojourn.networks.trunks import OwnNetwork, Trunk, initialise
 from sojourn.spaces.encoding import Decoder, Encoder
@@ -32,9 +33,10 @@ class QNetwork(nn.Module):
         hidden: int,
         own: OwnNetwork | None = None,
         activation: type[nn.Module] = nn.ReLU,
+        spans: Floats | None = None,
     ) -> None:
         super().__init__()
-        self.trunk = Trunk(encoder, hidden, own, activation=activation)
+        self.trunk = Trunk(encoder, hidden, own, activation=activation, spans=spans)
         self.head = nn.Linear(self.trunk.width, decoder.size)
         initialise(self.head, 0.1)
 
@@ -113,9 +115,10 @@ class OptionNetwork(nn.Module):
         hidden: int,
         own: OwnNetwork | None = None,
         options: int = 1,
+        spans: Floats | None = None,
     ) -> None:
         super().__init__()
-        self.trunk = Trunk(encoder, hidden, own)
+        self.trunk = Trunk(encoder, hidden, own, spans=spans)
         self.options = options
         self.width = 2 + decoder.size
         self.head = nn.Linear(self.trunk.width, (options + (options > 1)) * self.width)

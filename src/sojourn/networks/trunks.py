@@ -7,11 +7,13 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from sojourn.core.arrays import Floats
 from sojourn.core.errors import InputError
 from sojourn.spaces.encoding import Encoder
 
 _CLIP = 10.0
 """Standardised features are clipped at this many standard deviations."""
+_WAVES, _MOST_CYCLES = 32, 4.0
 
 OwnNetwork = Callable[..., object]
 """The user's torch module, or a function that makes one."""
@@ -29,6 +31,7 @@ class Trunk(nn.Module):
     variance: Tensor
     seen: Tensor
     peak: Tensor
+    frequencies: Tensor | None
 
     def __init__(
         self,
@@ -37,7 +40,9 @@ class Trunk(nn.Module):
         own: OwnNetwork | None = None,
         *,
         activation: type[nn.Module] = nn.Tanh,
+        spans: Floats | None = None,
     ) -> None:
+        """With `spans`, the widths of a box's axes, it also sees random waves across that box."""
         super().__init__()
         self.encoder, self.kind, self.autocast = encoder, encoder.kind, False
         shape = encoder.image_shape
@@ -53,12 +58,17 @@ class Trunk(nn.Module):
         self.register_buffer(
             "peak", torch.tensor(255.0) if self.large_bytes else torch.ones(channels)
         )
+        self.register_buffer("frequencies", None)
         self.own = None if own is None else _module(own)
         blank = torch.zeros(2, encoder.width, dtype=getattr(torch, encoder.dtype.name))
         if self.own is not None:
             self.width = self._own_width(blank)
             return
         self.width, inputs = hidden, encoder.features
+        if spans is not None:
+            cycles = torch.randn(inputs, _WAVES) * _MOST_CYCLES ** torch.linspace(0, 1, _WAVES)
+            self.frequencies = (2 * torch.pi * cycles / torch.tensor(spans)[:, None]).float()
+            inputs += 2 * _WAVES
         if self.kind == "vector":
             self.dense = nn.Sequential(
                 nn.Linear(inputs, hidden), activation(), nn.Linear(hidden, hidden), activation()
@@ -127,6 +137,11 @@ class Trunk(nn.Module):
     def _forward(self, rows: Tensor) -> Tensor:
         if self.own is not None:
             return self.own(self._own_input(rows))
+        if self.frequencies is not None:
+            phases = rows @ self.frequencies
+            return self.dense(
+                torch.cat([self._standardised(rows), phases.sin(), phases.cos()], dim=1)
+            )
         if self.kind == "vector":
             return self.dense(self._standardised(rows))
         features = self.convolutions(self._image(rows)).permute(0, 2, 3, 1).flatten(1)

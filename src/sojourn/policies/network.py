@@ -49,6 +49,12 @@ class NetworkPolicy(Policy):
         load_weights(self.network.eval(), saved["weights"])
         self._rng = np.random.default_rng(0)
 
+    @property
+    def _spans(self) -> Floats | None:
+        """Any will do, since the waves themselves are among the stored weights."""
+        has_waves = "trunk.frequencies" in self._saved["weights"]
+        return np.ones(self.encoder.features) if has_waves else None
+
     @abstractmethod
     def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module: ...
 
@@ -142,7 +148,7 @@ class QPolicy(NetworkPolicy):
         self.deterministic = not self.epsilon
 
     def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module:
-        return QNetwork(self.encoder, self.decoder, saved["hidden"], own)
+        return QNetwork(self.encoder, self.decoder, saved["hidden"], own, spans=self._spans)
 
     def _choose(self, outputs: np.ndarray, mask: Bools | None) -> np.ndarray:
         if self.epsilon and self._rng.random() < self.epsilon:
@@ -194,7 +200,9 @@ class OptionNetworkPolicy(NetworkPolicy):
         self.deterministic = self.greedy and not self.has_options
 
     def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module:
-        return OptionNetwork(self.encoder, self.decoder, saved["hidden"], own, saved["options"])
+        return OptionNetwork(
+            self.encoder, self.decoder, saved["hidden"], own, saved["options"], self._spans
+        )
 
     def reset(self, seed: int | None = None) -> None:
         super().reset(seed)

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
+from gymnasium.spaces import Box
 from pydantic import Field, field_serializer
 
-from sojourn.agents.agent import Agent, Positive, Rate
+from sojourn.agents.agent import Agent, NonNegative, Positive, Rate
+from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.criterion import CRITERIA
 from sojourn.core.errors import InputError
@@ -23,6 +25,7 @@ Defaults = dict[str, object]
 
 _STEPS: dict[Kind, int] = {"vector": 100_000, "grid": 3_000_000, "image": 10_000_000}
 _MOST_THREADS = 16
+_MOST_FOURIER_AXES, _WIDEST_SPAN = 3, 1e15
 
 
 class Deep(Agent):
@@ -40,6 +43,10 @@ class Deep(Agent):
     """Whether to learn from the sign of each reward. Reported scores are always raw."""
     hidden: Annotated[int, Field(ge=1, le=8192)] | None = None
     """The width of the network's dense layers."""
+    fourier: bool | None = None
+    """Whether the network also sees waves across a bounded box of up to three numbers."""
+    bonus: NonNegative | None = None
+    """Added to a reward, divided by the square root of the visits to the place that it led to."""
     network: Any = None
     """An own torch module from observations to features, a function that makes one, or file.py:name."""
     device: Literal["auto", "cpu", "cuda"] | None = None
@@ -65,6 +72,11 @@ class Deep(Agent):
         require("deep", f"{self.label} with a network")
         if (self.envs or 1) > budget.steps:
             raise InputError(f"{budget.steps} steps are too few for {self.envs} envs.")
+        if self.fourier and (self.network is not None or spans_of(problem) is None):
+            raise InputError(
+                "fourier=true needs the built-in network, and observations that are a bounded Box of "
+                f"up to {_MOST_FOURIER_AXES} numbers."
+            )
         common = {
             "device": "auto",
             "precision": "auto",
@@ -100,6 +112,15 @@ class Deep(Agent):
 
 def kind_of(problem: Problem) -> Kind:
     return Encoder(describe(problem.spaces[0])).kind
+
+
+def spans_of(problem: Problem) -> Floats | None:
+    """The width of each axis, if the observations are a box that Fourier features can cover."""
+    space = problem.spaces[0]
+    if not (isinstance(space, Box) and space.low.size <= _MOST_FOURIER_AXES):
+        return None
+    spans = space.high.ravel().astype(float) - space.low.ravel()
+    return spans if ((spans > 0) & (spans < _WIDEST_SPAN)).all() else None
 
 
 def at_most_envs(defaults: Defaults, room: int) -> Defaults:

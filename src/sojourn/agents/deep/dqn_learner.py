@@ -4,7 +4,8 @@
 
 Departures that make it a stronger baseline: a* is the online network's best action (van Hasselt et
 al., 2016), returns span n steps, several copies of the environment step together, and the optimiser
-is Adam with a falling rate. The paper's Huber loss would mute the rare large errors at an episode's
+is Adam with a falling rate. `bonus` goes by the counts of `landmarks` as they stand when a step is replayed.
+The paper's Huber loss would mute the rare large errors at an episode's
 end, and let the values drift. Only a true end drops the last term; a time limit does not.
 """
 
@@ -23,6 +24,7 @@ from sojourn.core.storage import Checkpoint
 from sojourn.networks.acting import FORBIDDEN, choose_actions
 from sojourn.networks.heads import QNetwork, load_weights, weights_of
 from sojourn.policies.network import QPolicy
+from sojourn.policies.policy import Policy
 from sojourn.problems.problem import Problem
 
 _BYTES_AT_ONCE = 4_000_000
@@ -32,11 +34,20 @@ _FINAL_EPSILON_ON_IMAGES = 0.01
 class DQNLearner(DeepLearner):
     agent: DQNSettings
 
-    def __init__(self, problem: Problem, agent: DQNSettings, seed: int, budget: Budget) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        agent: DQNSettings,
+        seed: int,
+        budget: Budget,
+        inherited: Checkpoint | None = None,
+    ) -> None:
         super().__init__(problem, agent, seed, budget, QNetwork)
         if self.batch.decoder.continuous:
             raise InputError(f"dqn needs finitely many actions, not {problem.spaces[1]}. Use ppo.")
-        self.replay = Replay(self.batch, agent.buffer_size, budget.steps)
+        if inherited:
+            self.inherit(inherited)
+        self.replay = Replay(self.batch, agent.buffer_size, budget.steps, counted=bool(agent.bonus))
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         self.copied_at: int | None = None
 
@@ -59,7 +70,7 @@ class DQNLearner(DeepLearner):
                 values = self.outputs(self.tensor(batch.observations))
                 action = np.where(exploit, choose_actions(values, None, batch.masks, None), action)
             step, reward, discount = self.take(action)
-            self.replay.add(action, reward, discount, step)
+            self.replay.add(action, reward, discount, step, self.visit)
             if self.progress == 1:
                 break
         if self.steps < agent.warmup:
@@ -82,7 +93,7 @@ class DQNLearner(DeepLearner):
         )
         for done in range(0, agent.gradient_steps, at_once):
             count = agent.batch_size * min(at_once, agent.gradient_steps - done)
-            drawn = self.replay.sample(count, agent.lookahead, self.rng)
+            drawn = self.replay.sample(count, agent.lookahead, self.rng, self.bonuses())
             columns = (
                 self.tensor(drawn.observation),
                 self.tensor(drawn.action[:, None]),
@@ -107,7 +118,7 @@ class DQNLearner(DeepLearner):
         best = values.gather(1, preferences.argmax(1, keepdim=True))
         return self.tensor(drawn.reward[:, None]) + self.tensor(drawn.discount[:, None]) * best
 
-    def policy(self) -> QPolicy:
+    def policy(self) -> Policy:
         # A little noise keeps a game from stalling, as Breakout does until the ball is served.
         epsilon = _FINAL_EPSILON_ON_IMAGES if self.network.trunk.kind == "image" else 0.0
         saved = self.stored_policy("q-network", self.network, epsilon=epsilon)

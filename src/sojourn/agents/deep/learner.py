@@ -1,29 +1,32 @@
 """What the deep learners share: environments, episodes, the schedule and the stored state."""
 
-import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sojourn.agents.deep.agent import spans_of
 from sojourn.agents.deep.optimiser import Optimiser
 from sojourn.agents.deep.settings import DeepSettings
 from sojourn.agents.learner import Learner, Metrics
 from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
+from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.task import STRETCH
 from sojourn.experience.batch import Step
-from sojourn.networks.hardware import computing, device_named, has_bfloat16
+from sojourn.experience.landmarks import Landmarks, Visit, arrivals
+from sojourn.networks.hardware import computing, device_named, has_bfloat16, seeded
 from sojourn.networks.heads import load_weights, weights_of
 from sojourn.problems.problem import Problem
+from sojourn.spaces.description import Space
 
 COLUMNS = ("step", "episode", "return", "length", "time", "options_started")
-_SEEDING = threading.Lock()
 
 
 class DeepLearner(Learner):
@@ -39,8 +42,12 @@ class DeepLearner(Learner):
         self.problem, self.agent, self.budget = problem, agent, budget
         self.device, self.rng = device_named(agent.device), np.random.default_rng([seed, 1])
         self.batch = problem.batch(agent.envs, agent.threads)
-        with _SEEDING, computing(1), torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(seed))
+        self.landmarks = Landmarks(self.batch.encoder) if agent.bonus else None
+        self.visit: Visit | None = None
+        """What the last step added to the `landmarks`."""
+        if agent.fourier:
+            build = partial(build, spans=spans_of(problem))
+        with seeded(seed):
             self.network = build(
                 self.batch.encoder, self.batch.decoder, agent.hidden, agent.network
             )
@@ -115,12 +122,30 @@ class DeepLearner(Learner):
 
     def take(self, actions: np.ndarray) -> tuple[Step, Floats, Floats]:
         """Step every copy and count it. Returns the step, the reward to learn from, and the discount."""
-        step = self.batch.step(actions)
+        rows, step = self.batch.observations, self.batch.step(actions)
+        if self.landmarks is not None:
+            self.visit = self.landmarks.visit(rows, arrivals(self.batch.observations, step))
         self.count_step(step.plain_reward, step.duration, step.last)
         reward = np.sign(step.reward) if self.agent.clip_rewards else step.reward
         if self.problem.criterion.name == "average":  # the average spans episodes
             return step, reward, step.discount
         return step, reward, step.discount * ~step.terminated
+
+    def bonuses(self) -> Floats | None:
+        """The bonus for arriving at each landmark, as the counts now stand."""
+        if self.landmarks is None or not (self.agent.bonus and len(self.landmarks)):
+            return None
+        return self.agent.bonus / np.sqrt(np.maximum(self.landmarks.visits, 1))
+
+    def inherit(self, stored: Checkpoint) -> None:
+        """Start from another run's network. Its values are then learnt again, on the new rewards."""
+        self.check_spaces(stored["observation_space"], stored["action_space"])
+        load_weights(self.network, stored["weights"])
+
+    def check_spaces(self, observations: Checkpoint, actions: Checkpoint) -> None:
+        seen, taken = Space.restore(observations), Space.restore(actions)
+        if not (self.batch.encoder.space.matches(seen) and self.batch.decoder.space.matches(taken)):
+            raise InputError("The options were trained on other observation or action spaces.")
 
     def count_step(self, reward: Floats, duration: Floats, ended: Iterable[int]) -> None:
         self.steps += self.batch.count
@@ -168,12 +193,15 @@ class DeepLearner(Learner):
             "rng": self.rng.bit_generator.state,
             "envs": self.batch.export() if self.envs_started else None,
             "running": self.running,
+            "landmarks": None if self.landmarks is None else self.landmarks.export(),
         }
 
     def restore(self, saved: Checkpoint) -> None:
         load_weights(self.network, saved["weights"])
         self.optimiser.restore(saved["optimiser"])
         (self.steps, self.episodes), self.rng.bit_generator.state = saved["counts"], saved["rng"]
+        if self.landmarks is not None:
+            self.landmarks.restore(saved["landmarks"])
         if saved["envs"]:
             self.batch.restore(saved["envs"])
             self.running, self.envs_started = saved["running"].copy(), True

@@ -21,16 +21,16 @@ from sojourn.agents.deep.settings import (
     OnPolicySettings,
     OptionSettings,
 )
+from sojourn.core.arrays import Bools
 from sojourn.core.budget import Budget
-from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
 from sojourn.networks.hardware import require_memory
-from sojourn.networks.heads import Heads, OptionNetwork, load_weights
+from sojourn.networks.heads import Heads, OptionNetwork
 from sojourn.policies.network import OptionNetworkPolicy
+from sojourn.policies.policy import Policy
 from sojourn.policies.termination import advantage_by, chance_by
 from sojourn.problems.problem import Problem
-from sojourn.spaces.description import Space
 
 _RECENT_STEPS = 100_000
 _DELIBERATION_SHARE = 0.05
@@ -71,7 +71,7 @@ class DeepOptionCritic(DeepLearner):
         self.count, self.epsilon = self.options.options, self.options.option_epsilon
         super().__init__(problem, agent, seed, budget, partial(OptionNetwork, options=self.count))
         if inherited:
-            self._inherit(inherited)
+            self.inherit(inherited)
         encoder = self.batch.encoder
         shape = min(agent.rollout, self.steps_left), agent.envs, encoder.width
         require_memory(
@@ -84,13 +84,6 @@ class DeepOptionCritic(DeepLearner):
         self.begin()
         # Fading counts of each option's steps, then of starts.
         self.recent = np.zeros(self.count + 1)
-
-    def _inherit(self, stored: Checkpoint) -> None:
-        """Start from another run's network. Its values are then learnt again, on the new rewards."""
-        seen, taken = (Space.restore(stored[key]) for key in ("observation_space", "action_space"))
-        if not (self.batch.encoder.space.matches(seen) and self.batch.decoder.space.matches(taken)):
-            raise InputError("The options were trained on other observation or action spaces.")
-        load_weights(self.network, stored["weights"])
 
     @property
     def deliberation(self) -> float:
@@ -146,7 +139,10 @@ class DeepOptionCritic(DeepLearner):
             spread = None if spreads is None else spreads[option]
             action = choose_actions(heads.policies[copies, option], spread, mask, self.rng)
             self.running[3] += fresh
+            action = self.steer(action)
             step, reward, discount = self.take(action)
+            if self.visit and (bonuses := self.bonuses()) is not None:
+                reward = reward + bonuses[self.visit.landmark]
             self.option = np.where(step.over, NO_OPTION, option)
             cut |= {(t, k): row for k, (row, _) in step.last.items() if not step.terminated[k]}
             steps.append(
@@ -176,7 +172,12 @@ class DeepOptionCritic(DeepLearner):
             [*arrays, None if batch.masks is None else np.array(masks), next_outputs]
         )
 
-    def samples(self, rollout: Rollout) -> Samples:
+    def steer(self, actions: np.ndarray) -> np.ndarray:
+        """The actions to take, given those that the network drew."""
+        return actions
+
+    def samples(self, rollout: Rollout, ignored: Bools | None = None) -> Samples:
+        """Steps that are `ignored` were another policy's, and teach nothing."""
         network, choosing = self.network, (self.epsilon, self.deliberation)
         here, ahead = network.split(rollout.outputs), network.split(rollout.next_outputs)
         values = network.in_rewards(here.values)
@@ -188,8 +189,9 @@ class DeepOptionCritic(DeepLearner):
         if not self.problem.episodic:
             self.earned = _GAIN_MEMORY * self.earned + [errors.sum(), rollout.time.sum()]
             errors -= self.gain * rollout.time
+        learnt = np.ones(errors.shape, bool) if ignored is None else ~ignored
         advantage = returns.advantages(
-            errors, rollout.discount, rollout.over, self.agent.trace_decay
+            errors * learnt, rollout.discount, rollout.over | ~learnt, self.agent.trace_decay
         )
         target = taken + advantage
         arrived = rollout.arriving != NO_OPTION
@@ -200,8 +202,9 @@ class DeepOptionCritic(DeepLearner):
 
         network.follow(target)
         scale = network.unit
-        if self.options.update == "clipped" and advantage.size > 1:
-            advantage, scale = advantage - advantage.mean(), advantage.std() + 1e-8
+        if self.options.update == "clipped" and learnt.sum() > 1:
+            own = advantage if ignored is None else advantage[learnt]
+            advantage, scale = (advantage - own.mean()) * learnt, own.std() + 1e-8
 
         def flat(array: np.ndarray) -> Tensor:
             kind = np.float32 if array.dtype.kind == "f" else array.dtype
@@ -230,7 +233,7 @@ class DeepOptionCritic(DeepLearner):
         """g, as the ratio of fading sums. Under a discount it only centres the values."""
         return self.earned[0] / (self.earned[1] or 1)
 
-    def policy(self) -> OptionNetworkPolicy:
+    def policy(self) -> Policy:
         saved = self.stored_policy(
             "option-network",
             self.network,

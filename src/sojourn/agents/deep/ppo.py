@@ -95,6 +95,7 @@ class PPO(OnPolicy):
 def on_policy_defaults(problem: Problem, most_envs: int) -> Defaults:
     kind = kind_of(problem)
     defaults = {"max_gradient": 0.5, "clip": 0.2, "value_weight": 0.5} | _BY_KIND[kind]
+    defaults |= {"fourier": False, "bonus": 0.0}
     if kind == "vector" and not problem.episodic:
         defaults |= _WITHOUT_END
     elif kind == "vector" and isinstance(problem.spaces[1], spaces.Box):

@@ -12,6 +12,7 @@ import numpy as np
 from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.storage import Checkpoint
 from sojourn.experience.batch import Batch, Step
+from sojourn.experience.landmarks import Visit
 from sojourn.networks.hardware import require_memory, total_memory
 
 
@@ -26,7 +27,10 @@ class Transitions(NamedTuple):
 
 
 class Replay:
-    def __init__(self, batch: Batch, capacity: int, most_steps: int) -> None:
+    def __init__(
+        self, batch: Batch, capacity: int, most_steps: int, *, counted: bool = False
+    ) -> None:
+        """If `counted`, it keeps the landmark that each step led to, so that a bonus is never stale."""
         encoder, self.batch = batch.encoder, batch
         self.stack, self.width = batch.frames, encoder.width // batch.frames
         slot = self.width * encoder.dtype.itemsize + batch.decoder.size + 13
@@ -48,6 +52,8 @@ class Replay:
             "discount": np.zeros(shape, np.float32),
             "starts": np.zeros(shape, bool),
         }
+        if counted:
+            self.columns["landmark"] = np.zeros(shape, np.int16)
         self.written = np.zeros(batch.count, np.int64)
         self.copies = np.arange(batch.count)
 
@@ -67,7 +73,9 @@ class Replay:
         for place in range(self.stack):
             self._push(copies, frames[:, place], masks)
 
-    def add(self, action: Ints, reward: Floats, discount: Floats, step: Step) -> None:
+    def add(
+        self, action: Ints, reward: Floats, discount: Floats, step: Step, visit: Visit | None = None
+    ) -> None:
         """Record the step that the batch has just taken."""
         slots = (self.written - 1) % self.length, self.copies
         for name, values in (
@@ -77,6 +85,10 @@ class Replay:
             ("starts", True),
         ):
             self.columns[name][slots] = values
+        if visit:
+            if visit.renumbered is not None:
+                self.columns["landmark"][:] = visit.renumbered[self.columns["landmark"]]
+            self.columns["landmark"][slots] = visit.landmark
         newest, masks = self.batch.observations[:, -self.width :], self.batch.masks
         if step.last:
             newest, masks = newest.copy(), None if masks is None else masks.copy()
@@ -88,7 +100,9 @@ class Replay:
         if step.last:
             self.begin(np.flatnonzero(step.over))
 
-    def sample(self, count: int, lookahead: int, rng: np.random.Generator) -> Transitions:
+    def sample(
+        self, count: int, lookahead: int, rng: np.random.Generator, bonuses: Floats | None = None
+    ) -> Transitions:
         """Uniformly, with returns of up to `lookahead` steps that stop at an episode's end."""
         starts, filled = self.columns["starts"], min(int(self.written.max()), self.length)
         places = np.zeros(0, np.int64)
@@ -99,7 +113,10 @@ class Replay:
         reward, discount, ahead = np.zeros(count, np.float32), np.ones(count, np.float32), slots
         for _ in range(lookahead):
             going = starts[ahead, copies]
-            reward += discount * self.columns["reward"][ahead, copies] * going
+            earned = self.columns["reward"][ahead, copies]
+            if bonuses is not None:
+                earned = earned + bonuses[self.columns["landmark"][ahead, copies]]
+            reward += discount * earned * going
             discount *= np.where(going, self.columns["discount"][ahead, copies], 1)
             ahead = (ahead + going) % self.length
         return Transitions(

@@ -15,6 +15,8 @@ class DeepSettings:
     max_gradient: float
     clip_rewards: bool
     hidden: int
+    fourier: bool | None
+    bonus: float | None
     network: Callable[..., object] | None
     device: str
     precision: str
