@@ -80,7 +80,7 @@ class CompiledLearner(Learner):
 
     def restore(self, saved: Checkpoint) -> None:
         for name, table in self.tables._asdict().items():
-            table[...] = saved["tables"][name]
+            table[...] = saved["tables"].get(name, table)  # an earlier release may not have had it
         self.world.allowed[...] = saved["allowed"]
         for name, value in saved["tally"].items():
             self.tally[name] = value

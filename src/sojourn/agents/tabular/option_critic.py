@@ -27,10 +27,11 @@ from sojourn.agents.tabular.tally import (
     BETWEEN_EPISODES,
     close_episode,
     count_step,
+    has_changed,
     open_episode,
     track_gain,
 )
-from sojourn.core.arrays import Bools, Floats
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.budget import Budget
 from sojourn.core.jit import inline, lean_kernel
 from sojourn.experience import rules
@@ -44,6 +45,7 @@ from sojourn.problems.problem import Problem
 
 _SURE = 5.0
 """The logit of what a seeded option starts out doing."""
+_KEPT_LOGIT = 0.1
 
 
 class Tables(NamedTuple):
@@ -55,6 +57,7 @@ class Tables(NamedTuple):
     vartheta: Floats
     available: Bools
     usage: Floats  # steps taken under each option
+    ends: Ints  # by state
 
 
 class Settings(NamedTuple):
@@ -70,6 +73,7 @@ class Settings(NamedTuple):
     temperature: float
     continuing: bool
     intra_option: bool
+    adapts: bool
 
 
 @inline
@@ -109,6 +113,17 @@ def _teach(
     )
     visits[row] += 1
     return _mean(pi, q, first, last)
+
+
+@lean_kernel
+def _start_over(tables: Tables) -> None:
+    tables.q[:] = 0.0
+    tables.q_omega[:] = 0.0
+    tables.visits[:] = 0.0
+    for option in range(len(tables.theta)):
+        for row in range(tables.theta.shape[1]):
+            tables.theta[option, row] *= _KEPT_LOGIT
+    tables.pi[:] = 0.0  # to be worked out again at each state's next visit
 
 
 @lean_kernel
@@ -157,6 +172,9 @@ def learn(
         arrived, reward, discount, time, plain, duration, ended, cut = move(
             world, row, rng.random()
         )
+
+        if settings.adapts and has_changed(tally, tables.ends, state, arrived, ended):
+            _start_over(tables)
 
         there = arrived * count
         ahead = ending = best = 0.0
@@ -270,7 +288,9 @@ class TabularOptionCritic(CompiledLearner):
         q, visits, theta, pi = np.zeros((4, count, n_rows))
         q_omega, vartheta = np.zeros((2, n_states, count))
         available, usage = np.ones((n_states, count), bool), np.zeros(count)
-        self.tables = Tables(q, visits, theta, pi, q_omega, vartheta, available, usage)
+        self.tables = Tables(
+            q, visits, theta, pi, q_omega, vartheta, available, usage, np.zeros(n_states, np.int64)
+        )
         self.settings = agent.fill(
             Settings, continuing=not problem.episodic, intra_option=bool(starts)
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sojourn.core.arrays import Floats
+from sojourn.core.arrays import Floats, Ints
 from sojourn.core.jit import inline
 
 COLUMNS = ("step", "episode", "return", "discounted_return", "length", "time", "options_started")
@@ -20,6 +20,12 @@ _COUNTS = (
     "all_started",  # options started in all episodes
     "trail",  # steps that the current option has stored for replay
     "straying",  # whether the current choice was an exploratory one
+    "changes",  # times that the task was seen to change
+    "changed_at",  # the episodes that had been played by the last of those
+    "role",  # who plays OC-SQO's episode
+    "began",  # the state in which it began
+    "noted",  # steps that it has stored in this round
+    "judged",  # episodes likewise
 )
 _SUMS = (
     "plain",  # this episode's undiscounted return
@@ -33,6 +39,8 @@ TALLY = np.dtype([(name, np.int64) for name in _COUNTS] + [(name, float) for nam
 """The fields' names are keys in checkpoints."""
 
 _GAIN_STEP = 0.02
+_FEWEST_ENDS, _LEAST_SHARE_OF_ENDS = 5, 0.1
+_NOT_AN_END = -1
 
 
 @inline
@@ -82,3 +90,25 @@ def track_gain(tally: np.ndarray, change: float, time: float) -> None:
     now["mean_time"] += (time - now["mean_time"]) / min(now["steps"] + 1, 10_000)
     if now["mean_time"] > 0:
         now["gain"] += _GAIN_STEP * change / now["mean_time"]
+
+
+@inline
+def has_changed(tally: np.ndarray, ends: Ints, state: int, arrived: int, ended: bool) -> bool:
+    """Whether a state that had always ended the episode, and had ended a tenth of them, now has not.
+
+    `ends` counts those ends by state. Each change doubles the number that the next one needs, so a state
+    that merely tends to end the episode can raise only a few false alarms.
+    """
+    now, count = tally[0], ends[arrived]
+    ends[state] = _NOT_AN_END
+    if ended:
+        ends[arrived] += ends[arrived] != _NOT_AN_END
+        return False
+    ends[arrived] = _NOT_AN_END
+    episodes = now["episodes"] - now["changed_at"]
+    if count < _FEWEST_ENDS << now["changes"] or count < _LEAST_SHARE_OF_ENDS * episodes:
+        return False
+    ends[:] = 0
+    now["changes"] += 1
+    now["changed_at"] = now["episodes"]
+    return True
