@@ -8,8 +8,8 @@ A random walk would need far longer to get through a row of doorways.
 import numpy as np
 from scipy import sparse
 
-from sojourn.core.arrays import Floats, Ints, owners
-from sojourn.core.jit import kernel
+from sojourn.core.arrays import Bools, Floats, Ints, owners
+from sojourn.core.jit import inline, kernel
 from sojourn.experience.rules import best_value, epsilon_greedy
 from sojourn.experience.world import World, begin, move, run_in
 from sojourn.problems.problem import Problem
@@ -46,6 +46,12 @@ class Explorer:
         self.world.close()
 
 
+@inline
+def count_visit(values: Floats, allowed: Bools, row: int, first: int, last: int) -> None:
+    """`row` has led to the state whose rows are `first:last`."""
+    values[row] += _STEP_SIZE * (best_value(values, allowed, first, last) - 1 - values[row])
+
+
 @kernel
 def _explore(
     world: World, values: Floats, position: Ints, taken: Ints, rng: np.random.Generator
@@ -65,8 +71,7 @@ def _explore(
         taken[0, step], taken[1, step], length = row, state, length + 1
         if terminated:  # bootstrap from the next start, so that ending avoids no cost
             state, length = begin(world, rng.random()), 0
-        ahead = best_value(values, allowed, first_row[state], first_row[state + 1])
-        values[row] += _STEP_SIZE * (ahead - 1 - values[row])
+        count_visit(values, allowed, row, first_row[state], first_row[state + 1])
         if not terminated and (truncated or length >= world.limit):
             state, length = begin(world, rng.random()), 0
     position[0], position[1] = state, length

@@ -7,24 +7,26 @@ gets there soonest. To leave those regions, or to end the episode, counts as nev
 import numpy as np
 from scipy import sparse
 
-from sojourn.core.arrays import Ints, members
+from sojourn.core.arrays import Ints, members, owners
 from sojourn.core.criterion import Terms
 from sojourn.exact.solver import solve_model
 from sojourn.model.option import Option
 from sojourn.model.smdp import SMDP
-from sojourn.options.exploration import Explorer
+from sojourn.policies.index import TableIndex
 
 
-def reaching(explorer: Explorer, names: list[str], subgoal: int, area: Ints) -> Option:
+def reaching(
+    index: TableIndex, taken: sparse.csr_array, names: list[str], subgoal: int, area: Ints
+) -> Option:
     """The option from the states in `area` to `subgoal`. `names` has every state's label."""
-    _, rows = members(explorer.world.first_row, area[area != subgoal])
-    rows = rows[np.diff(explorer.counts.indptr)[rows] > 0]
+    _, rows = members(index.first_row, area[area != subgoal])
+    rows = rows[np.diff(taken.indptr)[rows] > 0]
     name = f"to {names[subgoal]}"
     if not len(rows):
         return Option(name, {})
-    inside, owner = np.unique(explorer.row_state[rows], return_inverse=True)
-    counts, end = explorer.counts[rows].tocoo(), len(inside)
-    local_index = np.full(explorer.counts.shape[1], end)
+    inside, owner = np.unique(owners(index.first_row)[rows], return_inverse=True)
+    counts, end = taken[rows].tocoo(), len(inside)
+    local_index = np.full(taken.shape[1], end)
     local_index[inside] = np.arange(end)
     chance = counts.data / counts.sum(axis=1)[counts.row]
     moves = sparse.csr_array((chance, (counts.row, local_index[counts.col])), (len(rows), end + 1))
@@ -33,4 +35,4 @@ def reaching(explorer: Explorer, names: list[str], subgoal: int, area: Ints) -> 
     best = solve_model(model, Terms(0.1 / np.sqrt(end), terminal=end), tolerance=1e-6)
     useful = (best.values > best.error_bound).to_numpy()
     policy = zip(inside[useful[:end]], best.policy[useful], strict=True)
-    return Option(name, {names[state]: explorer.index.action_label(row) for state, row in policy})
+    return Option(name, {names[state]: index.action_label(row) for state, row in policy})
