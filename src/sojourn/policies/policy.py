@@ -17,6 +17,7 @@ from sojourn.model.following import following
 from sojourn.model.option import Option
 from sojourn.model.smdp import SMDP
 from sojourn.policies.determinism import decisions_of
+from sojourn.policies.library import Library
 from sojourn.results.subgoals import Regions
 from sojourn.spaces.description import Action, Info, Observation
 
@@ -43,6 +44,8 @@ class Policy(ABC):
     """Set by training, if the policy was trained in a model's environment."""
     reusable: Sequence[Option] = ()
     """The options that a later run takes from this one, if not its trained ones."""
+    library: Library | None = None
+    """Likewise for vectors and images."""
     regions: Regions | None = None
     """What exploration found before training."""
     find_model: Callable[[], SMDP | Dynamics | None] | None = None
