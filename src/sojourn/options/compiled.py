@@ -44,13 +44,17 @@ def compile_options(
     if len(set(map(label, names))) < len(names):
         raise InputError("Each option needs a name that no other option, and no action, has.")
     tables, rate = option_tables(options, ModelIndex(model)), criterion.rate
-    kept = np.flatnonzero(primitives | (tables.row == NO_ACTION).all(axis=1)[model.row_state])
+    kept = np.flatnonzero(primitives | (tables.may_start.sum(axis=1) == 0)[model.row_state])
     parts = [(model.row_state[kept], model.row_action[kept], *_one_step(model, kept, rate))]
     for k, option in enumerate(options):
         if len(states := np.flatnonzero(tables.row[:, k] != NO_ACTION)):
             steps = _one_step(model, tables.row[states, k], rate)
-            whole = _until_it_ends(steps, states, tables.termination[:, k], option.name, model)
-            parts.append((states, np.full(len(states), len(model.actions) + k), *whole))
+            chances, weights, sums = _until_it_ends(
+                steps, states, tables.termination[:, k], option.name, model
+            )
+            starts = np.flatnonzero(tables.may_start[states, k])
+            action = np.full(len(starts), len(model.actions) + k)
+            parts.append((states[starts], action, chances[starts], weights[starts], sums[starts]))
 
     state, action, probability, weight, amounts = zip(*parts, strict=True)
     order = np.argsort(np.concatenate(state), kind="stable")

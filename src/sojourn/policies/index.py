@@ -5,6 +5,7 @@ itself, and names them by labels. A Gymnasium environment's are numbered through
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +58,10 @@ class TableIndex(ABC):
 
     @abstractmethod
     def state_labels(self) -> list[str]: ...
+
+    @abstractmethod
+    def own_states(self) -> Iterable[object]:
+        """As the user's functions take them: a model's states, or an environment's observations."""
 
     @abstractmethod
     def action_label(self, row: int) -> str: ...
@@ -114,6 +119,9 @@ class ModelIndex(TableIndex):
     def state_labels(self) -> list[str]:
         return list(map(label, self.model.states))
 
+    def own_states(self) -> Iterable[object]:
+        return self.model.states
+
     def action_label(self, row: int) -> str:
         return label(self.model.action_of(row))
 
@@ -149,6 +157,9 @@ class SpaceIndex(TableIndex, Names):
 
     def state_labels(self) -> list[str]:
         return list(map(self.state_label, range(self.states.count)))
+
+    def own_states(self) -> Iterable[object]:
+        return map(self.states.member, range(self.states.count))
 
     def action_label(self, row: int) -> str:
         return label(self.actions.digits(row % self.actions.count))

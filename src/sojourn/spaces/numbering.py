@@ -1,6 +1,7 @@
 """The members of a finite space as a range of integers."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,10 @@ class Numbering:
             return number + self.starts[0]
         return tuple((np.unravel_index(number, self.sizes) + np.array(self.starts)).tolist())
 
+    def member(self, number: int) -> Observation:
+        """The member with this number, as the environment gives it."""
+        return _assembled(self.space, iter(np.ravel(self.digits(number)).tolist()))
+
     def action(self, number: int) -> Action:
         if self.space.points is not None:
             return self.space.points[number]
@@ -45,6 +50,14 @@ class Numbering:
         if self.plain:
             return digits
         return np.array(digits, self.space.dtype).reshape(self.space.shape or ())
+
+
+def _assembled(space: Space, digits: Iterator[int]) -> Observation:
+    if space.kind == "parts":
+        parts = {key: _assembled(part, digits) for key, part in space.parts}
+        return tuple(parts.values()) if list(parts) == list(range(len(parts))) else parts
+    own = [next(digits) for _ in space.sizes]
+    return own[0] if space.shape is None else np.array(own, space.dtype).reshape(space.shape)
 
 
 def finite_actions(space: spaces.Space[Any]) -> Numbering:

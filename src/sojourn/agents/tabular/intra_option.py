@@ -62,6 +62,7 @@ class Tables(NamedTuple):
     option: Ints  # by slot
     row: Ints  # by slot: the action that the option takes
     termination: Floats  # by slot
+    may_start: Bools  # by slot
     trail: Floats  # the current option's steps: state, row, next state, reward, φ, h, terminated
     usage: Floats  # by option: the steps taken under it
 
@@ -87,7 +88,7 @@ def _slot_of(t: Tables, state: int, option: int) -> int:
 def _best_slot(t: Tables, allowed: Bools, state: int) -> tuple[int, float]:
     best, value = -1, -np.inf
     for slot in range(t.first_slot[state], t.first_slot[state + 1]):
-        if t.q_option[slot] > value and allowed[t.row[slot]]:
+        if t.q_option[slot] > value and allowed[t.row[slot]] and t.may_start[slot]:
             best, value = slot, t.q_option[slot]
     return best, value
 
@@ -152,7 +153,11 @@ def learn(
             if slot >= 0 and (explore or value == best_action_value == 0):
                 low, high = t.first_slot[state], t.first_slot[state + 1]
                 slot = low + int(rng.random() * (high - low))
-                if rng.random() < settings.option_share and allowed[t.row[slot]]:
+                if (
+                    rng.random() < settings.option_share
+                    and allowed[t.row[slot]]
+                    and t.may_start[slot]
+                ):
                     now["held"] = t.option[slot]
             elif slot >= 0 and _optimistic(value, visits[t.row[slot]]) >= best_action_value:
                 now["held"] = t.option[slot]
@@ -216,6 +221,7 @@ class IntraOptionLearner(CompiledLearner):
             np.nonzero(available)[1].copy(),
             given.row[available],
             given.termination[available],
+            given.may_start[available],
             np.zeros((_LONGEST_TRAIL, 7)),
             np.zeros(len(options)),
         )
