@@ -2,15 +2,13 @@
 
 The race is successive halving (Karnin, Koren and Somekh, 2013), except that the flat control, which has
 one option, runs in every round. Each count has several seeds, and two counts are told apart by Welch's
-test at 5%. That is written out here, since importing `scipy.stats` would add half a second to every run.
+test at 5%.
 """
 
 import math
 from collections.abc import Mapping
 
-import numpy as np
-from scipy.special import stdtr, stdtrit
-
+from sojourn.agents.oc_sqo.welch import beats
 from sojourn.core.arrays import Floats
 from sojourn.core.budget import UNLIMITED, Budget
 
@@ -69,26 +67,6 @@ def winner(scores: Scores) -> int:
     """The smallest count that cannot be told apart from the best."""
     top = scores[best(scores)]
     return min(count for count in scores if not beats(top, scores[count]))
-
-
-def beats(ahead: Floats, behind: Floats) -> bool:
-    """Welch's one-sided test. With one seed, or no variance, the means alone decide."""
-    n, lead = len(ahead), ahead.mean() > behind.mean()
-    if n == 1:
-        return bool(lead)
-    variances = np.array([ahead.var(ddof=1), behind.var(ddof=1)]) / n
-    if not (variances**2).any():
-        return bool(lead)
-    freedom = (n - 1) * variances.sum() ** 2 / (variances**2).sum()
-    return bool(stdtr(freedom, (ahead.mean() - behind.mean()) / variances.sum() ** 0.5) > 0.95)
-
-
-def interval(scores: Floats) -> list[float] | None:
-    """Student's 95% interval for the mean."""
-    if len(scores) < 2:
-        return None
-    half_width = stdtrit(len(scores) - 1, 0.975) * scores.std(ddof=1) / len(scores) ** 0.5
-    return [scores.mean() - half_width, scores.mean() + half_width]
 
 
 def verdict(scores: Scores, chosen: int) -> str:

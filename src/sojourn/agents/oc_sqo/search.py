@@ -18,6 +18,7 @@ from sojourn.agents.learner import Learner, Metrics
 from sojourn.agents.oc_sqo import race
 from sojourn.agents.oc_sqo.entrants import Entrant, Field, tagged
 from sojourn.agents.oc_sqo.estimate import counts_to_sweep, visit_estimate
+from sojourn.agents.oc_sqo.welch import interval
 from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.core.errors import InputError
 from sojourn.core.parallel import Workers
@@ -213,7 +214,7 @@ class OptionSearch(Learner):
             {
                 "options": count,
                 "score": sign * scores.mean(),
-                "interval": race.interval(sign * scores),
+                "interval": interval(sign * scores),
                 "finalist": count in finalists,
                 "steps": sum(e.steps for e in self.field.entrants if e.count == count)
                 + (count == best.count) * (self.winner.steps - best.steps),
