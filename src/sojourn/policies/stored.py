@@ -1,6 +1,6 @@
 """A policy's file. Reading one runs no code of the user's, and needs no PyTorch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -9,15 +9,24 @@ from sojourn.core.errors import InputError
 from sojourn.core.extras import require
 from sojourn.core.storage import Checkpoint, read_checkpoint, write_checkpoint
 from sojourn.environments.model_env import Layout
+from sojourn.environments.with_options import Choices
 from sojourn.model.option import Option
+from sojourn.policies.library import Library
+from sojourn.policies.over_options import OVER_OPTIONS, OverOptions
 from sojourn.policies.policy import OWN, Policy
 from sojourn.policies.table import OptionPolicy, TablePolicy
 from sojourn.policies.termination import Termination
 from sojourn.results.subgoals import Regions
+from sojourn.spaces.description import Space
 
 NEEDS_THE_AGENT = (
     "This policy needs your agent's code, which a run does not store. Pass it again: "
     "sojourn.Run.open(path, agent=...), or --agent file.py:name."
+)
+NEEDS_THE_OPTIONS = (
+    "This run follows options that are your own functions, which it does not store. Pass them again, as "
+    "options_from= to sojourn.Run.open or sojourn.resume. If they were given as file.py:name, "
+    "--agent intra-option loads that file."
 )
 
 
@@ -27,6 +36,7 @@ class OwnCode(NamedTuple):
     network: Callable[..., object] | None = None
     termination: Termination | None = None
     restore: Callable[[Checkpoint], Policy] | None = None
+    options: Sequence[Option] = ()
 
 
 NO_CODE = OwnCode()
@@ -39,10 +49,13 @@ class StoredPolicy:
     layout: Layout | None
     reusable: list[Option]
     regions: Regions | None
+    library: Library | None
 
     @classmethod
     def of(cls, policy: Policy) -> Self:
-        return cls(policy.stored(), policy.layout, list(policy.reusable), policy.regions)
+        return cls(
+            policy.stored(), policy.layout, list(policy.reusable), policy.regions, policy.library
+        )
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -52,11 +65,13 @@ class StoredPolicy:
     def restore(cls, saved: Checkpoint) -> Self:
         content = _filled_in(saved)
         layout, reusable, found = (content.pop(key) for key in ("layout", "reusable", "found"))
+        library = content.pop("library")
         return cls(
             content,
             Layout(**layout) if layout else None,
             [Option(**each) for each in reusable],
             Regions(**found) if found else None,
+            Library(**library) if library else None,
         )
 
     def export(self) -> Checkpoint:
@@ -64,6 +79,7 @@ class StoredPolicy:
             "layout": self.layout and self.layout._asdict(),
             "reusable": list(map(asdict, self.reusable)),
             "found": self.regions and asdict(self.regions),
+            "library": self.library and self.library.export(),
         }
 
     def write(self, path: Path) -> None:
@@ -79,7 +95,9 @@ class StoredPolicy:
 
     def load(self, own: OwnCode = NO_CODE) -> Policy:
         policy = self._acting(own)
-        policy.attach(layout=self.layout, reusable=self.reusable, regions=self.regions)
+        policy.attach(
+            layout=self.layout, reusable=self.reusable, regions=self.regions, library=self.library
+        )
         return policy
 
     def _acting(self, own: OwnCode) -> Policy:
@@ -92,8 +110,16 @@ class StoredPolicy:
         if self.kind == "options":
             return OptionPolicy.restore(self.content)
         require("deep", "This policy")
+        from sojourn.policies.guided import GUIDED, GuidedPolicy
         from sojourn.policies.network import ActorPolicy, OptionNetworkPolicy, QPolicy
 
+        if self.kind == GUIDED and self.library:
+            return GuidedPolicy(self.content, self.library, own.network)
+        if self.kind == OVER_OPTIONS:
+            if [option.name for option in own.options] != self.content["option_names"]:
+                raise InputError(NEEDS_THE_OPTIONS)
+            actions = Space.restore(self.content["plain_actions"])
+            return OverOptions(QPolicy(self.content, own.network), Choices(own.options, actions))
         if self.kind == "q-network":
             return QPolicy(self.content, own.network)
         if self.kind == "actor-network":
@@ -104,11 +130,12 @@ class StoredPolicy:
 
 
 def _filled_in(saved: Checkpoint) -> Checkpoint:
-    """With the keys that releases before 0.4.0 did not always write. Only their models had `states`."""
+    """With the keys that earlier releases did not always write. Only their models had `states`."""
     return {
         "names": "labels" if "states" in saved else "spaces",
         "own_termination": False,
         "layout": None,
         "reusable": [],
         "found": None,
+        "library": None,
     } | saved

@@ -1,0 +1,193 @@
+"""The options of a deep run: one to each landmark, their learning, and the copies that follow them.
+
+An explorer heads for the landmark k with the highest V_k(s) / √visits, and there repeats random moves.
+The options candidate heads for the highest V_k(s) payoff_k, and there leaves the flat agent to act.
+"""
+
+from dataclasses import astuple
+
+import numpy as np
+
+from sojourn.agents.deep.reaching import ReachLearner
+from sojourn.agents.oc_sqo.contest import Role
+from sojourn.agents.oc_sqo.payoffs import Payoffs
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.storage import Checkpoint
+from sojourn.experience.batch import Batch, Step
+from sojourn.experience.landmarks import MOST_LANDMARKS, Landmarks, Visit
+from sojourn.policies.library import Library
+from sojourn.policies.pilot import ARRIVAL, NO_TARGET, Pilot
+from sojourn.spaces.places import distances
+
+_LEARN_EVERY, _SETTLED_EVERY = 128, 2048
+_BURSTS_TO_SETTLE = 200
+"""Learning slows down once so many bursts have passed without a new landmark."""
+_KAPPA = 0.5
+_CHANGE_OF_MIND = 0.3
+_VISITS_FOR_A_TRY = 8
+"""Heading for a landmark counts as visits, so that one that cannot be reached loses its draw."""
+
+
+class Guide:
+    def __init__(
+        self, batch: Batch, landmarks: Landmarks, moves: np.ndarray, discount: float, seed: int
+    ) -> None:
+        self.batch, self.landmarks, self.moves, self.seed = batch, landmarks, moves, seed
+        self.rng = np.random.default_rng([seed, 2])
+        self.payoffs = Payoffs(batch.count, discount)
+        self.pilots = [Pilot() for _ in range(batch.count)]
+        self.last_moves = np.zeros(batch.count, np.int64)
+        self.tries = np.zeros(MOST_LANDMARKS)
+        self.starts = np.zeros(MOST_LANDMARKS)
+        """A fading count of the times that the options candidate chose each."""
+        self.first_target = NO_TARGET
+        self.unlearnt_steps = self.quiet_bursts = self.bursts = 0
+        self._learner: ReachLearner | None = None
+
+    @property
+    def learner(self) -> ReachLearner:
+        """Only once the landmarks have been gauged."""
+        if self._learner is None:
+            self._learner = ReachLearner(self.landmarks.points.shape[1], len(self.moves), self.seed)
+        return self._learner
+
+    @property
+    def has_settled(self) -> bool:
+        return self.quiet_bursts >= _BURSTS_TO_SETTLE
+
+    @property
+    def subgoal_payoffs(self) -> Floats:
+        return np.maximum(self.payoffs.means(len(self.landmarks)), 0)
+
+    def steer(self, actions: np.ndarray, roles: Ints) -> tuple[np.ndarray, Ints]:
+        """The actions to take in place of the flat agent's, and the landmark that each copy heads for."""
+        targets, places = np.full(len(roles), NO_TARGET), self.landmarks.places
+        if places is None or not roles.any():
+            return actions, targets
+        actions, points = actions.copy(), places(self.batch.observations)
+        reach = self.learner.network.reach(points, len(self.landmarks))
+        apart = self.landmarks.apart(points)
+        for copy in np.flatnonzero(roles != Role.FLAT).tolist():
+            pilot, exploring = self.pilots[copy], roles[copy] == Role.EXPLORER
+            mask = None if self.batch.masks is None else self.batch.masks[copy]
+            choose = self._least_visited if exploring else self._best_paying
+            heading = pilot.target
+            move = pilot.move(reach[copy], apart[copy], choose, mask, self.rng)
+            if move is not None:
+                targets[copy] = pilot.target
+            elif exploring:
+                move = self._wander(self.last_moves[copy], mask)
+            elif heading != NO_TARGET and apart[copy, heading] > ARRIVAL:  # it was given up
+                self.payoffs.try_out(np.array([heading]))
+            if move is not None:
+                actions[copy], self.last_moves[copy] = self.moves[move], move
+        return actions, targets
+
+    def _least_visited(self, reach: Floats) -> int:
+        visits = 1 + self.landmarks.visits + self.tries[: len(reach)]
+        target = int(
+            np.argmax(reach**_KAPPA / np.sqrt(visits) * self.rng.uniform(0.8, 1, len(reach)))
+        )
+        if self.first_target != NO_TARGET:
+            target, self.first_target = self.first_target, NO_TARGET
+        self.tries[target] += _VISITS_FOR_A_TRY
+        return target
+
+    def _best_paying(self, reach: Floats) -> int:
+        target = int(np.argmax(reach * self.subgoal_payoffs))
+        self.starts *= 0.99
+        self.starts[target] += 1
+        return target
+
+    def _wander(self, last: int, mask: Bools | None) -> int:
+        allowed = np.ones(len(self.moves), bool) if mask is None else mask
+        if allowed[last] and self.rng.random() >= _CHANGE_OF_MIND:
+            return last
+        return int(self.rng.choice(np.flatnonzero(allowed)))
+
+    def observe(self, visit: Visit | None, actions: np.ndarray, step: Step, excess: Floats) -> None:
+        for copy in step.last:
+            self.pilots[copy] = Pilot()
+        if visit is None:
+            return
+        if visit.sources is not None:
+            self.quiet_bursts = 0
+            if visit.renumbered is not None:
+                self._renumber(visit.sources, visit.renumbered)
+        moves = actions if actions.ndim == 1 else distances(actions, self.moves).argmin(axis=1)
+        self.learner.add(visit, moves, step.terminated)
+        at = self.landmarks.apart(visit.before) <= ARRIVAL
+        # A reward far from every landmark must still make a subgoal of one.
+        at[excess > 0, visit.landmark[excess > 0]] |= (
+            self.payoffs.traces.max(axis=1)[excess > 0] < 0.1
+        )
+        self.payoffs.credit(at, excess, step.over)
+        self.unlearnt_steps += len(moves)
+
+    def _renumber(self, sources: Ints, renumbered: Ints) -> None:
+        self.payoffs.keep(sources)
+        for counts in (self.tries, self.starts):
+            counts[:] = np.bincount(renumbered, counts[: len(renumbered)], len(counts))
+        self.pilots, self.first_target = [Pilot() for _ in self.pilots], NO_TARGET
+
+    def learn(self) -> None:
+        """If enough steps have come since it last did."""
+        if self.unlearnt_steps >= (_SETTLED_EVERY if self.has_settled else _LEARN_EVERY):
+            self.learner.learn(self.landmarks, self.rng)
+            self.unlearnt_steps = 0
+            self.quiet_bursts += 1
+            self.bursts += 1
+
+    def forget_rewards(self) -> None:
+        self.payoffs.sums[:] = self.starts[:] = self.tries[:] = self.landmarks.visits[:] = 0
+
+    def kept(self, most: int) -> list[int]:
+        """The subgoals that earn their place: the best paying, and any that takes a tenth of the starts."""
+        payoffs = self.subgoal_payoffs
+        starts = self.starts[: len(payoffs)]
+        used = (payoffs > 0) & ((starts > 0.1 * starts.sum()) | (payoffs == payoffs.max(initial=0)))
+        return [k for k in np.argsort(-payoffs).tolist() if used[k]][:most]
+
+    def library(self, kept: list[int]) -> Library | None:
+        """None if the options were never trained."""
+        if not self.bursts:
+            return None
+        count, learner = len(self.landmarks), self.learner
+        reach = learner.network.reach(self.landmarks.points, count)
+        return Library(
+            landmarks=self.landmarks.export(),
+            action_space=self.batch.decoder.space.export(),
+            weights=learner.network.weights(count),
+            steps=learner.steps.export(),
+            kept=kept,
+            payoffs=self.subgoal_payoffs[kept],
+            best_moves=reach.argmax(axis=1).astype(np.int8),
+            reach=reach.max(axis=1),
+        )
+
+    def inherit(self, library: Library) -> None:
+        """The search for a reward begins where the other run found its own."""
+        self.landmarks.restore(library.landmarks)
+        self.learner.inherit(library.weights, library.steps)
+        self.forget_rewards()
+        self.first_target = library.kept[0] if library.kept else NO_TARGET
+        self.bursts = self.quiet_bursts = _BURSTS_TO_SETTLE
+
+    def export(self) -> Checkpoint:
+        return {
+            "rng": self.rng.bit_generator.state,
+            "payoffs": self.payoffs.export(),
+            "pilots": [astuple(pilot) for pilot in self.pilots],
+            "arrays": [self.last_moves, self.tries, self.starts],
+            "counts": [self.first_target, self.unlearnt_steps, self.quiet_bursts, self.bursts],
+            "learner": self._learner and self._learner.export(),
+        }
+
+    def restore(self, saved: Checkpoint) -> None:
+        self.rng.bit_generator.state = saved["rng"]
+        self.payoffs.restore(saved["payoffs"])
+        self.pilots = [Pilot(*each) for each in saved["pilots"]]
+        self.last_moves, self.tries, self.starts = (each.copy() for each in saved["arrays"])
+        self.first_target, self.unlearnt_steps, self.quiet_bursts, self.bursts = saved["counts"]
+        if saved["learner"]:
+            self.learner.restore(saved["learner"])

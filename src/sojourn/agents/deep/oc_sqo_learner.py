@@ -1,0 +1,249 @@
+"""OC-SQO with networks, on one stream of experience. The flat agent is PPO.
+
+    while no step has paid other than the usual     every copy explores, by options to seldom seen landmarks
+    from then on                                    the candidates of `contest` take turns
+
+The options of `guide` learn off-policy from every step. PPO learns from its own steps as it always does.
+While options clearly lead, it also learns their returns and imitates their moves, so it may overtake them.
+Where the first episodes already tell actions apart and no subgoal appears, as in balancing, the run is
+exactly that of PPO.
+
+Departures from Liu et al. (2021): they train one Option-Critic for each count, from nothing.
+"""
+
+import numpy as np
+import torch
+
+from sojourn.agents.deep.guide import Guide
+from sojourn.agents.deep.losses import Samples
+from sojourn.agents.deep.option_critic_learner import DeepOptionCritic, Rollout
+from sojourn.agents.deep.settings import OnPolicySettings
+from sojourn.agents.oc_sqo.contest import WITHOUT_EPISODES, Contest, Role, flat_summary
+from sojourn.agents.oc_sqo.exploration import Exploration
+from sojourn.core.arrays import Bools, Floats, Ints
+from sojourn.core.budget import Budget
+from sojourn.core.errors import InputError
+from sojourn.core.storage import Checkpoint
+from sojourn.experience.batch import Step
+from sojourn.experience.landmarks import GAUGING_STEPS, Landmarks
+from sojourn.policies.guided import GuidedPolicy
+from sojourn.policies.library import Library
+from sojourn.policies.pilot import NO_TARGET, moves_of
+from sojourn.policies.policy import Policy
+from sojourn.problems.problem import Problem
+from sojourn.spaces.encoding import Decoder, describe_actions
+
+_IMITATION = 1.0
+"""The advantage that an option's move is given, in standard deviations."""
+_USAGE_MEMORY = 10_000
+
+
+class DeepOCSQO(DeepOptionCritic):
+    landmarks: Landmarks
+
+    def __init__(
+        self,
+        problem: Problem,
+        agent: OnPolicySettings,
+        seed: int,
+        budget: Budget,
+        moves: np.ndarray,
+        most_options: int,
+        library: Library | None = None,
+    ) -> None:
+        self.contest, self.exploration = (
+            Contest(),
+            Exploration(max(2 * agent.envs * agent.rollout, GAUGING_STEPS)),
+        )
+        self.most_options = most_options
+        self.contest.opinion = False  # unless a search was needed, only a clear lead keeps options
+        super().__init__(problem, agent, seed, budget)
+        self.landmarks = Landmarks(self.batch.encoder)
+        discount = float(np.exp(-problem.criterion.rate))
+        self.guide = Guide(self.batch, self.landmarks, moves, discount, seed)
+        if library:
+            spaces = library.landmarks["places"]["space"], library.action_space
+            self.check_spaces(*spaces)
+            self.guide.inherit(library)
+            self.exploration.start_at_once()
+        self.flights = np.zeros(2)
+        """Fading counts of the options candidate's steps under an option, and of all its steps."""
+        self.rollout_roles: list[Ints] = []
+        self.rollout_targets: list[Ints] = []
+
+    def begin(self) -> None:
+        super().begin()
+        self.roles = np.full(self.batch.count, Role.FLAT.value)
+        self.whole = np.ones(self.batch.count, bool)
+        """Whether each copy's episode has had one role throughout, and so counts for it."""
+        self.episode = np.tile([[0.0], [0.0], [0.0], [1.0]], self.batch.count)
+        """By copy: the length, the return, the discounted return, and the discount so far."""
+
+    def cycle(self) -> None:
+        if not self.exploration.is_searching(self.steps):
+            self.rollout_roles, self.rollout_targets = [], []
+            super().cycle()
+            return
+        self.whole &= self.roles == Role.EXPLORER
+        self.roles[:] = Role.EXPLORER
+        self.rollout_roles, self.rollout_targets = [], []
+        rows = self.batch.observations
+        self.take(self.steer(self.batch.random_actions(self.rng)))
+        if self.steps // self.batch.count % 16 == 0:
+            self.network.trunk.observe(self.tensor(rows))
+
+    def steer(self, actions: np.ndarray) -> np.ndarray:
+        actions, targets = self.guide.steer(actions, self.roles)
+        self.rollout_roles.append(self.roles.copy())
+        self.rollout_targets.append(targets)
+        guided = self.roles == Role.OPTIONS
+        self.flights *= 1 - guided.sum() / _USAGE_MEMORY
+        self.flights += np.sum(guided & (targets != NO_TARGET)), guided.sum()
+        return actions
+
+    def take(self, actions: np.ndarray) -> tuple[Step, Floats, Floats]:
+        step, reward, discount = super().take(actions)
+        guide, contest, exploration = self.guide, self.contest, self.exploration
+        excess = guide.payoffs.excess(reward, step.terminated)
+        guide.observe(self.visit, actions, step, excess)
+        contest.steps += np.bincount(self.roles, minlength=len(Role))
+        self._tally(step)
+        if self.visit and self.visit.sources is not None and not self.landmarks.merged:
+            exploration.note_new_place(self.steps)
+        if exploration.note_rewards(self.steps, excess):  # the search is over
+            contest.opinion = True if excess.max() > 0 else None  # until episodes tell
+            self._recast(np.flatnonzero(~step.over))
+        if exploration.has_dried_up(self.steps) and contest.standing().options_lead:
+            exploration.start_at_once()
+            guide.forget_rewards()
+            contest.restart()
+        if step.last:
+            self.roles[step.over], self.whole[step.over] = self._draw_roles(len(step.last)), True
+        if self._options_are_wanted():
+            guide.learn()
+        return step, reward, discount
+
+    def _options_are_wanted(self) -> bool:
+        """Those that a search began are finished for later runs, even if this one has dropped them."""
+        if self.exploration.is_searching(self.steps) or self.exploration.has_searched:
+            return True
+        return not self.contest.options_rest and self._has_subgoals
+
+    @property
+    def _has_subgoals(self) -> bool:
+        return self.most_options > 1 and bool(self.guide.subgoal_payoffs.any())
+
+    def _draw_roles(self, count: int) -> Ints:
+        exploring = self.exploration.share(
+            self.steps, options_help=self.contest.standing().options_help
+        )
+        shares = self.contest.shares(has_options=self._has_subgoals, exploring=exploring)
+        return self.guide.rng.choice(len(Role), count, p=self.contest.chances(shares))
+
+    def _recast(self, copies: Ints) -> None:
+        self.roles[copies], self.whole[copies] = self._draw_roles(len(copies)), False
+
+    def _tally(self, step: Step) -> None:
+        length, plain, discounted, discount = self.episode
+        length += 1
+        plain += step.plain_reward
+        discounted += discount * step.reward
+        discount *= step.discount
+        for copy in step.last:
+            if self.whole[copy]:
+                row = np.array([[self.steps, *self.episode[:3, copy]]])
+                self.contest.record(Role(self.roles[copy]), row)
+                paid = self.roles[copy] == Role.FLAT and self.exploration.last_reward == self.steps
+                if self.exploration.has_searched and (paid or self.contest.options_were_tried):
+                    self.contest.opinion = None
+            self.episode[:, copy] = 0.0, 0.0, 0.0, 1.0
+
+    def samples(self, rollout: Rollout, ignored: Bools | None = None) -> Samples:
+        roles, targets = np.array(self.rollout_roles), np.array(self.rollout_targets)
+        if not roles.any():
+            return super().samples(rollout)
+        flying = (roles == Role.OPTIONS) & (targets != NO_TARGET)
+        imitated = flying & self.contest.standing().options_help
+        ignored = (roles == Role.EXPLORER) | (flying & ~imitated)
+        samples = super().samples(rollout, ignored)
+        advantage = torch.where(self.tensor(imitated.ravel()), _IMITATION, samples.advantage)
+        return samples._replace(advantage=advantage)
+
+    def _kept(self) -> list[int]:
+        return self.guide.kept(self.most_options - 1)
+
+    def policy(self) -> Policy:
+        flat, library = super().policy(), self.guide.library(self._kept())
+        if library and library.kept and self.contest.standing().options_lead:
+            return GuidedPolicy(flat.stored(), library, self.agent.network)
+        flat.library = library
+        return flat
+
+    def summary(self) -> dict[str, object]:
+        library = self.guide.library(self._kept())
+        kept = library.kept if library else []
+        untried = "no place paid more than the usual reward"
+        if self.most_options == 1:
+            untried = "max_options allows no other"
+        sign = -1 if self.problem.objective == "cost" else 1
+        result = super().summary() | self.contest.summary(
+            1 + len(kept), self.contest.steps, sign, untried
+        )
+        usage, subgoals = [1.0], library.names(kept) if library else []
+        names = ["flat"]
+        if result["options"] != 1:
+            flying = self.flights[0] / max(self.flights[1], 1)
+            starts = self.guide.starts[kept] + 1e-9
+            usage = [1 - flying, *(flying * starts / starts.sum()).tolist()]
+            names += [f"to {subgoal}" for subgoal in subgoals]
+        return result | {
+            "option_usage": usage,
+            "option_names": names,
+            "subgoals": subgoals,
+            "landmarks": len(self.landmarks),
+        }
+
+    def export(self) -> Checkpoint:
+        return super().export() | {
+            "guide": self.guide.export(),
+            "contest": self.contest.export(),
+            "exploration": vars(self.exploration),
+            "turns": [self.roles, self.whole, self.episode, self.flights],
+        }
+
+    def restore(self, saved: Checkpoint) -> None:
+        super().restore(saved)
+        self.guide.restore(saved["guide"])
+        self.contest.restore(saved["contest"])
+        self.exploration = Exploration(**saved["exploration"])
+        self.roles, self.whole, self.episode, self.flights = (
+            each.copy() for each in saved["turns"]
+        )
+
+
+class _FlatAlone(DeepOptionCritic):
+    untried = ""
+
+    def summary(self) -> dict[str, object]:
+        return super().summary() | flat_summary(self.untried)
+
+
+def deep_oc_sqo(
+    problem: Problem,
+    agent: OnPolicySettings,
+    seed: int,
+    budget: Budget,
+    most_options: int,
+    library: Library | None,
+) -> DeepOptionCritic:
+    moves = moves_of(Decoder(describe_actions(problem.spaces[1])))
+    if moves is not None and problem.episodic:
+        return DeepOCSQO(problem, agent, seed, budget, moves, most_options, library)
+    untried = "there are too many actions for options to be learnt"
+    if not problem.episodic:
+        untried = WITHOUT_EPISODES
+    if library:
+        raise InputError(f"The options cannot be used here: {untried}.")
+    learner = _FlatAlone(problem, agent, seed, budget)
+    learner.untried = untried
+    return learner

@@ -1,0 +1,57 @@
+"""When a deep OC-SQO explores.
+
+If all steps of the first two rollouts pay alike, the flat agent has nothing to learn from, and every copy
+searches until one step does not. Then, while options clearly help, a third of the steps go on exploring
+until half as many again have passed since the last new landmark. So the options come to cover the places
+where a later goal may be. It searches again when
+rewards that came regularly have stopped for twenty times their usual gap, as when the goal has moved.
+"""
+
+from dataclasses import dataclass
+
+from sojourn.core.arrays import Floats
+
+_LATER_SHARE = 1 / 3
+_DROUGHT, _FEWEST_REWARDS, _SHORTEST_DROUGHT = 20, 10, 2000
+
+
+@dataclass
+class Exploration:
+    searches_from: int | None
+    """None once a step has paid other than the usual."""
+    has_searched: bool = False
+    until: int = 0
+    last_reward: int = 0
+    rewards: int = 0
+    usual_gap: float = 0.0
+
+    def start_at_once(self) -> None:
+        self.searches_from, self.rewards = 0, 0
+
+    def is_searching(self, steps: int) -> bool:
+        return self.searches_from is not None and steps >= self.searches_from
+
+    def share(self, steps: int, *, options_help: bool) -> float:
+        if self.is_searching(steps):
+            return 1.0
+        return _LATER_SHARE if options_help and self.has_searched and steps < self.until else 0.0
+
+    def note_new_place(self, steps: int) -> None:
+        self.until = 3 * steps // 2
+
+    def note_rewards(self, steps: int, excess: Floats) -> bool:
+        """Returns whether these end a search."""
+        if excess.max() > 0:
+            if self.rewards:
+                weight = 1 / min(self.rewards, 2 * _FEWEST_REWARDS)
+                self.usual_gap += weight * (steps - self.last_reward - self.usual_gap)
+            self.last_reward, self.rewards = steps, self.rewards + 1
+        if not excess.any():
+            return False
+        was_searching, self.searches_from = self.is_searching(steps), None
+        self.has_searched |= was_searching
+        return was_searching
+
+    def has_dried_up(self, steps: int) -> bool:
+        drought = max(_DROUGHT * self.usual_gap, _SHORTEST_DROUGHT)
+        return self.rewards >= _FEWEST_REWARDS and steps - self.last_reward > drought
