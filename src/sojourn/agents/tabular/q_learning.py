@@ -6,6 +6,9 @@ a' is the best action for Q-learning, and the one taken next for SARSA. Q(s',·)
 but not at a time limit. Where the process never ends, SARSA's exploration fades over its budget,
 since it would otherwise learn the best way to go on exploring.
 
+With `replay`, Q-learning goes through each episode again, backwards, so that a reward reaches its start at
+once (Lin, 1992).
+
 `benchmarks/tune_tabular.py` chose the defaults for maps.
 """
 
@@ -15,7 +18,6 @@ import numpy as np
 
 from sojourn.agents.learner import Learner
 from sojourn.agents.tabular.agent import Tabular, value_defaults
-from sojourn.agents.tabular.intra_option import IntraOptionLearner, reuse_defaults
 from sojourn.agents.tabular.learner import CompiledLearner
 from sojourn.agents.tabular.tally import (
     BETWEEN_EPISODES,
@@ -24,32 +26,32 @@ from sojourn.agents.tabular.tally import (
     open_episode,
     track_gain,
 )
-from sojourn.core.arrays import Floats
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.budget import Budget
 from sojourn.core.jit import lean_kernel
 from sojourn.experience.rules import best_value, epsilon_greedy, step_size, td_error
 from sojourn.experience.world import World, begin, move
-from sojourn.options.inherited import Inherited
 from sojourn.policies.table import TablePolicy
 from sojourn.problems.problem import Problem
+
+_LONGEST_REPLAY = 50_000
+
+
+def q_defaults(problem: Problem) -> dict[str, float]:
+    return value_defaults(problem, {"learning_rate": 0.1, "half_life": 10.0, "epsilon": 0.1})
 
 
 class QLearning(Tabular):
     """Tabular Q-learning."""
 
-    def resolved(self, problem: Problem, budget: Budget) -> Self:
-        if self.inherited:
-            return self.with_defaults("with options from another run", reuse_defaults(problem))
-        on_maps = {"learning_rate": 0.1, "half_life": 10.0, "epsilon": 0.1}
-        return self.with_defaults("in its tabular form", value_defaults(problem, on_maps))
+    replay: bool | None = None
+    """Whether each episode is learnt from again when it ends, from its last step to its first."""
 
-    def with_options(self, inherited: Inherited) -> Self:
-        return self._inheriting(inherited)
+    def resolved(self, problem: Problem, budget: Budget) -> Self:
+        return self.with_defaults("in its tabular form", {**q_defaults(problem), "replay": False})
 
     def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
-        if self.inherited:
-            return IntraOptionLearner(problem, self, seed, budget, self.inherited.as_tables())
-        return FlatLearner(problem, self, seed, budget)
+        return FlatLearner(problem, self, seed, budget, replay=bool(self.replay))
 
 
 class Sarsa(Tabular):
@@ -66,6 +68,7 @@ class Sarsa(Tabular):
 class Tables(NamedTuple):
     q: Floats
     visits: Floats
+    trail: Floats  # for replay, the episode's steps: row, next state, reward, φ and h
 
 
 class Settings(NamedTuple):
@@ -75,6 +78,18 @@ class Settings(NamedTuple):
     fading: float
     on_policy: bool
     continuing: bool
+
+
+@lean_kernel
+def _replay(
+    tables: Tables, settings: Settings, allowed: Bools, first_row: Ints, steps: int, gain: float
+) -> None:
+    q, visits, trail = tables
+    for place in range(steps - 1, -1, -1):
+        row, state = int(trail[place, 0]), int(trail[place, 1])
+        ahead = best_value(q, allowed, first_row[state], first_row[state + 1])
+        error = td_error(trail[place, 2], gain, trail[place, 4], trail[place, 3], ahead, q[row])
+        q[row] += step_size(settings.learning_rate, settings.half_life, visits[row]) * error
 
 
 @lean_kernel
@@ -88,7 +103,7 @@ def learn(
     last_episode: int,
     rng: np.random.Generator,
 ) -> None:
-    (q, visits), allowed, first_row, now = tables, world.allowed, world.first_row, tally[0]
+    (q, visits, trail), allowed, first_row, now = tables, world.allowed, world.first_row, tally[0]
     while now["steps"] < last_step and now["episodes"] < last_episode:
         epsilon = settings.epsilon * max(1 - settings.fading * now["steps"], 0.05)
         if now["state"] == BETWEEN_EPISODES:
@@ -114,7 +129,16 @@ def learn(
             track_gain(tally, change, time)
 
         length = count_step(tally, state, reward, discount, plain, duration)
-        if ended or cut or length >= world.limit:
+        over = ended or cut or length >= world.limit
+        if len(trail):
+            if over or now["trail"] == len(trail):
+                _replay(tables, settings, allowed, first_row, now["trail"], now["gain"])
+                now["trail"] = 0
+            if not over:
+                step = trail[now["trail"]]
+                step[0], step[1], step[2], step[3], step[4] = row, state, reward, discount, time
+                now["trail"] += 1
+        if over:
             close_episode(tally, log)
         elif not settings.on_policy:
             now["held"] = epsilon_greedy(q, allowed, first, last, explore, chance)
@@ -131,9 +155,11 @@ class FlatLearner(CompiledLearner):
         budget: Budget,
         *,
         on_policy: bool = False,
+        replay: bool = False,
     ) -> None:
         super().__init__(problem, seed, budget)
-        self.tables = Tables(*np.zeros((2, len(self.world.allowed))))
+        q, visits = np.zeros((2, len(self.world.allowed)))
+        self.tables = Tables(q, visits, np.zeros((_LONGEST_REPLAY * replay, 5)))
         continuing = not problem.episodic
         fading = 1 / budget.steps if on_policy and continuing else 0.0
         self.settings = agent.fill(
@@ -141,4 +167,4 @@ class FlatLearner(CompiledLearner):
         )
 
     def policy(self) -> TablePolicy:
-        return TablePolicy.taking(self.index, self.best_rows(*self.tables))
+        return TablePolicy.taking(self.index, self.best_rows(self.tables.q, self.tables.visits))
