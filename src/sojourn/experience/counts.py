@@ -112,6 +112,17 @@ class Counts:
         more.add(steps)
         return more
 
+    def reopen(self, state: int, reward: float) -> None:
+        """Steps that ended an episode in this state count as having gone on, and paid this reward."""
+        keys, sums = self._keys.copy(), self._sums.copy()
+        ended_there = (keys % 2 == 1) & (keys // 2 % self.n_states == state)
+        keys[ended_there] -= 1
+        sums[[1, 4], :] = np.where(
+            ended_there, np.outer([reward, reward**2], sums[0]), sums[[1, 4]]
+        )
+        self._keys, outcome = np.unique(keys, return_inverse=True)
+        self._sums = np.array([np.bincount(outcome, terms) for terms in sums])
+
     def outcomes(self) -> Outcomes:
         row, state = np.divmod(self._keys // 2, self.n_states)
         seen = self._sums[0]
