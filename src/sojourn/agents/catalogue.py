@@ -7,14 +7,17 @@ from sojourn.agents.agent import Agent, Settings
 from sojourn.agents.deep.actor_critic import ActorCritic
 from sojourn.agents.deep.dqn import DQN
 from sojourn.agents.deep.ppo import PPO
+from sojourn.agents.intra_option import IntraOption
 from sojourn.agents.option_critic import OC_SQO, OptionCritic
 from sojourn.agents.tabular.q_learning import QLearning, Sarsa
 from sojourn.core.errors import InputError, did_you_mean
+from sojourn.options.inherited import Inherited
 from sojourn.usercode.scripts import attribute_named, file_of, lasting_reference
 from sojourn.usercode.sources import watching
 
 AGENTS: dict[str, type[Agent]] = {
-    kind.name: kind for kind in (Actor, ActorCritic, QLearning, Sarsa, DQN, PPO, OptionCritic)
+    kind.name: kind
+    for kind in (Actor, ActorCritic, QLearning, Sarsa, DQN, PPO, OptionCritic, IntraOption)
 } | {OC_SQO: OptionCritic}
 
 AgentLike = Agent | type[Agent] | str
@@ -37,6 +40,19 @@ def as_agent(given: AgentLike, settings: Settings | None = None) -> Agent:
             "oc-sqo chooses its number of options. Cap it with max_options, or use option-critic."
         )
     return kind(**settings)
+
+
+def given_options(agent: Agent, inherited: Inherited) -> Agent:
+    """The agent that really runs with them, which for tables and functions is intra-option Q-learning."""
+    if inherited.options and isinstance(agent, QLearning | OptionCritic | DQN):
+        if not agent.is_own:
+            return IntraOption.in_place_of(agent, inherited)
+        if "with_options" not in agent._own_methods():
+            raise InputError(
+                f"With options from another run, {type(agent).__name__} would be replaced by a "
+                "built-in learner. If that is what you mean, define its with_options."
+            )
+    return agent.with_options(inherited)
 
 
 def agent_class(name: str) -> type[Agent]:

@@ -1,10 +1,10 @@
 """Option-Critic and OC-SQO: their settings, and which learner serves them.
 
-    on finite spaces                  `tabular.option_critic`
-    on any others, or if asked        `deep.option_critic_learner`
-    with another run's option tables  `tabular.intra_option`
+                                      on finite spaces           on any others, or if asked
+    Option-Critic                     `tabular.option_critic`    `deep.option_critic_learner`
+    OC-SQO                            `tabular.oc_sqo`           `deep.oc_sqo_learner`
 
-`oc_sqo.search` trains several of the first two, to choose the number of options.
+With `search` as a race or a sweep, `oc_sqo.search` instead trains several Option-Critics and keeps one.
 """
 
 from collections.abc import Sequence
@@ -20,8 +20,9 @@ from sojourn.agents.deep.settings import OnPolicySettings, OptionSettings
 from sojourn.agents.learner import Learner
 from sojourn.agents.oc_sqo.search import OptionSearch, SearchSettings
 from sojourn.agents.tabular.agent import Tabular
-from sojourn.agents.tabular.intra_option import IntraOptionLearner, reuse_defaults
+from sojourn.agents.tabular.oc_sqo import tabular_oc_sqo
 from sojourn.agents.tabular.option_critic import TabularOptionCritic, option_defaults
+from sojourn.agents.tabular.q_learning import q_defaults
 from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
@@ -32,6 +33,12 @@ from sojourn.policies.termination import Termination, check_rule
 from sojourn.problems.problem import Problem
 
 OC_SQO = "oc-sqo"
+_OF_OPTION_CRITIC = (
+    "update", "deliberation_cost", "option_epsilon", "baseline", "scale_free", "policy_rate",
+    "termination_rate", "temperature",
+    "adapts", "initial_options", "estimate", "exploration_episodes", "candidate_seeds",
+)  # fmt: skip
+"""Settings that only trained Option-Critics have, so that OC-SQO with any of them runs a race."""
 OptionCount = Annotated[int, Field(ge=1, le=256)]
 
 
@@ -64,19 +71,21 @@ class OptionCritic(OnPolicy, Tabular):
     """The step size of the options' terminations."""
     temperature: Positive | None = None
     """Of the options' softmax policies."""
+    adapts: bool | None = None
+    """Whether the tabular values are learnt afresh when a state that always ended the episode does not."""
 
     initial_options: Literal["subgoals", "blank"] | None = None
     """Whether tabular options start by leading to the subgoals that exploration finds."""
     estimate: Literal["subgoals", "visits"] | None = None
-    """What OC-SQO's first guess counts: bottlenecks, or the paper's most visited states."""
-    search: Literal["race", "sweep"] | None = None
-    """Whether OC-SQO halves a few counts around its guess, or trains them all in full as the paper does."""
+    """What the first guess of a race or sweep counts: bottlenecks, or the paper's most visited states."""
+    search: Literal["grow", "race", "sweep"] | None = None
+    """Whether OC-SQO adds and drops options in one run, races a few counts, or trains them all."""
     max_options: OptionCount | None = None
     """c, the largest count that OC-SQO tries."""
     exploration_episodes: Count | None = None
     """d, the random episodes behind the estimate from visits."""
     candidate_seeds: Annotated[int, Field(ge=1, le=100)] | None = None
-    """How many times OC-SQO trains each count."""
+    """How many times a race or sweep trains each count."""
 
     @classmethod
     def as_published(cls) -> Self:
@@ -114,42 +123,69 @@ class OptionCritic(OnPolicy, Tabular):
         return super().own_code()._replace(termination=self._own_rule)
 
     def with_options(self, inherited: Inherited) -> Self:
-        if self.options not in (
-            inherited.count,
-            "auto",
-            type(self).model_fields["options"].default,
-        ):
+        agent, unset = (
+            self._inheriting(inherited),
+            ("auto", type(self).model_fields["options"].default),
+        )
+        count = inherited.network.get("options") if inherited.network else len(inherited.options)
+        if count is None:
             raise InputError(
-                f"The other run brings {inherited.count} options. Leave their number out."
+                "That run is of dqn, which has no options. Only dqn can start from it."
             )
-        agent = self._inheriting(inherited)
-        if network := inherited.network:
-            return agent.changed(form="deep", options=inherited.count, hidden=network["hidden"])
-        return agent
+        if self.options not in (count, *unset):
+            raise InputError("The other run brings its own options. Leave their number out.")
+        if inherited.library:
+            return agent.changed(form="deep", options="auto", search="grow")
+        return (
+            agent.changed(form="deep", options=count, **inherited.shape)
+            if inherited.network
+            else agent
+        )
 
     def _is_deep(self, problem: Problem) -> bool:
-        if self.inherited:
-            return self.inherited.network is not None
         return self.form == "deep" if self.form else not problem.is_finite
 
+    @property
+    def _grows(self) -> bool:
+        if self.options != "auto" or self.search:
+            return self.options == "auto" and self.search == "grow"
+        return not self._own_rule and all(dict(self)[name] is None for name in _OF_OPTION_CRITIC)
+
     def default_budget(self, problem: Problem) -> Budget:
-        searching = self.options == "auto" and not self.inherited
+        searching = self.options == "auto" and not self._grows
         if self._is_deep(problem):
             return Budget(OnPolicy.default_budget(self, problem).steps * (3 if searching else 1))
         usual = Tabular.default_budget(self, problem)
         return Budget(4 * usual.steps) if searching and problem.kind != "map" else usual
 
     def resolved(self, problem: Problem, budget: Budget) -> Self:
+        if self._grows:
+            return self._resolved_to_grow(problem, budget)
         if self._is_deep(problem):
             defaults = self._deep_defaults(problem, budget) | self._search_defaults("deep")
             return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
-        agent = self.changed(device=None) if self.device in ("auto", "cpu") else self
-        if self.inherited:
-            return agent.with_defaults("with options from another run", reuse_defaults(problem))
         if self.deliberation_cost == "auto":
             raise InputError("The tabular form needs a number as its deliberation_cost.")
         defaults = {**option_defaults(problem), **self._search_defaults("tabular")}
-        return agent.with_defaults("in its tabular form", defaults)
+        return self._without_a_device().with_defaults("in its tabular form", defaults)
+
+    def _without_a_device(self) -> Self:
+        return self.changed(device=None) if self.device in ("auto", "cpu") else self
+
+    def _resolved_to_grow(self, problem: Problem, budget: Budget) -> Self:
+        if self._own_rule:
+            raise InputError(
+                "With search=grow, options end at their subgoals, by no rule of your own."
+            )
+        growing: Defaults = {"search": "grow", "max_options": 64}
+        if not self._is_deep(problem):
+            defaults = {**growing, **q_defaults(problem), "form": "tabular"}
+            return self._without_a_device().with_defaults("in its tabular form", defaults)
+        defaults = on_policy_defaults(problem, budget.steps) | growing | {"form": "deep"}
+        if self.inherited and self.envs is None:
+            # Each further copy would have to travel out before it could help in the search.
+            defaults |= {"envs": 1, "rollout": min(defaults["envs"] * defaults["rollout"], 1024)}  # type: ignore[operator]
+        return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
 
     def _deep_defaults(self, problem: Problem, budget: Budget) -> Defaults:
         room = budget.steps // 100 if self.options == "auto" else budget.steps
@@ -174,16 +210,29 @@ class OptionCritic(OnPolicy, Tabular):
                 defaults["exploration_episodes"] = 20
         if form == "tabular" and not by_visits:
             defaults["initial_options"] = "subgoals" if searching else "blank"
+        if form == "tabular":
+            defaults["adapts"] = not searching
         return defaults
 
     def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
-        if self.inherited and self.form is None:
-            return IntraOptionLearner(problem, self, seed, budget, self.inherited.as_tables())
+        if self._grows:
+            return self._growing(problem, seed, budget)
         if self.search or self.initial_options == "subgoals":
             cap = self.max_options or self.options
             settings = self.fill(SearchSettings, label=self.label, cap=cap)
             return OptionSearch(problem, settings, partial(self._with_count, problem), seed, budget)
         return self._with_count(problem, int(self.options), seed, budget)
+
+    def _growing(self, problem: Problem, seed: int, budget: Budget) -> Learner:
+        if self.form == "tabular":
+            return tabular_oc_sqo(problem, self, seed, budget, self.max_options or 1)
+        from sojourn.agents.deep.oc_sqo_learner import deep_oc_sqo  # needs PyTorch
+
+        settings, library = (
+            self.fill(OnPolicySettings),
+            self.inherited.library if self.inherited else None,
+        )
+        return deep_oc_sqo(problem, settings, seed, budget, self.max_options or 1, library)
 
     def _with_count(
         self,

@@ -5,13 +5,14 @@ from os import PathLike
 from pathlib import Path
 
 from sojourn.agents.agent import Agent
-from sojourn.agents.catalogue import AgentLike, as_agent
+from sojourn.agents.catalogue import AgentLike, as_agent, given_options
 from sojourn.core.blas import one_blas_thread
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terminal, Terms
 from sojourn.core.extras import require
 from sojourn.core.parallel import Workers
 from sojourn.core.reading import Reading
+from sojourn.options.tables import Options
 from sojourn.problems.loading import Arguments, Source, as_subject
 from sojourn.problems.problem import Problem
 from sojourn.report.run_folder import draw_run
@@ -69,7 +70,7 @@ def train(
         encoding: For a file that is neither Unicode nor Windows-1252.
         column: Maps Sojourn's names for columns to the table's headings.
         time_unit: The model's unit of time, such as `day`.
-        options_from: A run, subgoals, the folder of either, or a list of options to start with.
+        options_from: A run, subgoals, the folder of either, or a list of options or its `file.py:name`.
         eval_every: Score the policy after each so many steps, and keep the best.
         callback: Called with a `Progress` at each pause: after every evaluation, and a few times a second.
         device: `auto`, `cpu` or `cuda`, for a network.
@@ -86,7 +87,7 @@ def train(
     if tensorboard:
         require("tensorboard", "TensorBoard")
     if options_from is not None:
-        chosen = chosen.with_options(inheritance(options_from))
+        chosen = given_options(chosen, inheritance(options_from))
     reading = Reading(encoding, column, time_unit)
     terms = Terms(discount_rate, discount_factor, terminal)
     with one_blas_thread():
@@ -108,6 +109,7 @@ def resume(
     problem: "Source | None" = None,
     agent: AgentLike | None = None,
     network: Callable[..., object] | str | None = None,
+    options_from: Options | None = None,
     device: str | None = None,
     jobs: Workers = None,
     progress: bool = True,
@@ -125,6 +127,7 @@ def resume(
         problem: The run's problem.
         agent: Your own agent. Its settings are taken from the run.
         network: Your own network.
+        options_from: Your own options, if they are functions and the agent a network.
         device: `auto`, `cpu` or `cuda`, for a network.
         jobs: A number of cores, or an executor, for OC-SQO's candidates.
         progress: Whether to show a progress bar on a terminal.
@@ -135,19 +138,21 @@ def resume(
     if not needs_more(run, budget):
         return run if agent is None else Run.open(run.path, agent)
     with one_blas_thread():
-        chosen = _agent_again(run, agent, network).on_device(device)
+        chosen = _agent_again(run, agent, network, options_from).on_device(device)
         posed = _problem_again(run, problem, chosen)
         go_on(run, chosen, posed, budget, Sitting(jobs, progress, callback, draw_run))
     return run
 
 
-def _agent_again(run: Run, given: AgentLike | None, network: object) -> Agent:
+def _agent_again(
+    run: Run, given: AgentLike | None, network: object, options: Options | None
+) -> Agent:
     if given is None and run.agent:
         agent = run.agent
     else:
         if given is None:
             check_sources(run, "agent", run.manifest.agent_reference)
-        agent = agent_of(run, given)
+        agent = agent_of(run, given, options)
     if network is not None:
         return agent.changed(network=network)
     if agent.network_reference:

@@ -22,6 +22,7 @@ AGENT_SUMMARIES = {
     "ppo": "Proximal policy optimisation",
     "option-critic": "Option-Critic with a given number of options",
     "oc-sqo": "Option-Critic that chooses its own number of options",
+    "intra-option": "Q-learning over options that are given with --options-from",
 }
 
 

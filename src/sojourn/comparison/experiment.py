@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from sojourn.agents.agent import Agent, Settings
-from sojourn.agents.catalogue import as_agent
+from sojourn.agents.catalogue import as_agent, given_options
 from sojourn.core.budget import Budget
 from sojourn.core.criterion import Terms
 from sojourn.core.errors import InputError, did_you_mean
@@ -231,6 +231,7 @@ def _expanded(entry: _Entry, where: str, home: Path) -> Iterator[tuple[str, Agen
         agent = as_agent(
             _from(home, entry.agent) if isinstance(entry.agent, str) else entry.agent, settings
         )
+        agent = given_options(agent, inherited) if inherited else agent
         if not entry.name:
             shown = _distinctive(entry.agent) | shown
             if inherited:
@@ -238,7 +239,7 @@ def _expanded(entry: _Entry, where: str, home: Path) -> Iterator[tuple[str, Agen
         name = " ".join(
             [entry.name or agent.label, *(f"{key}={value}" for key, value in shown.items())]
         )
-        yield name, agent.with_options(inherited) if inherited else agent
+        yield name, agent
 
 
 def _distinctive(agent: object) -> Settings:

@@ -60,7 +60,9 @@ def outcome_of(path: Path) -> Outcome:
 def _in_training(run: RunFolder) -> Curve | None:
     """The mean of the episodes that end in each fiftieth of the budget."""
     manifest, metrics = run.manifest, run.metrics
-    if run.record.candidates:  # of several, the chosen count's
+    if (
+        run.record.candidates and "options" in metrics
+    ):  # of several that trained apart, the chosen count's
         metrics = metrics[metrics["options"] == run.record.options]
     if not len(metrics):
         return None

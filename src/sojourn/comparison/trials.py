@@ -172,6 +172,8 @@ def _agent_content(agent: Agent, home: Path) -> tuple[str | None, str | None, st
         if agent.own_code().network
         else _file_content(agent.network_reference or "", home)
     )
+    if agent.inherited and agent.inherited.is_code:
+        return code, network, _UNKNOWABLE
     return code, network, fingerprint(agent.inherited.export()) if agent.inherited else None
 
 

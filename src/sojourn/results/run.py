@@ -78,6 +78,9 @@ class RunResult(BaseModel):
     options: int | None = None
     option_usage: list[float] = []
     option_length: float | None = None
+    option_names: list[str] = []
+    landmarks: int | None = None
+    candidates_judged_by: str | None = None
     candidates: list[Candidate] = []
     subgoals: list[str] | None = None
     exploration_steps: int | None = None
@@ -148,8 +151,15 @@ class RunResult(BaseModel):
             yield "Error bound", f"{self.error_bound:.3g} on αV, from the last iteration's errors"
         if self.subgoals is not None:
             found = "; ".join(self.subgoals) or "none"
-            yield "Subgoals", f"{found}, found in {self.exploration_steps or 0:,} steps"
-        if len(self.option_usage) > 1:
+            among = f" among {self.landmarks} landmarks" if self.landmarks else ""
+            yield (
+                "Subgoals",
+                f"{found}{among}, after {self.exploration_steps or 0:,} steps of exploring",
+            )
+        if len(self.option_names) > 1:
+            shares = zip(self.option_names, self.option_usage, strict=True)
+            yield "Options", "; ".join(f"{name} ({share:.0%} of steps)" for name, share in shares)
+        elif len(self.option_usage) > 1:
             usage = ", ".join(f"{share:.0%}" for share in self.option_usage)
             length = f"{self.option_length:.1f} steps each" if self.option_length else "reused"
             yield "Options", f"{self.options} ({length}; used {usage})"
@@ -169,8 +179,15 @@ class RunResult(BaseModel):
                 fate(each),
             ]
             for each in self.candidates
+            if len(self.candidates) > 1
         ]
-        headings = ["options", "score in training", "95% interval", "steps", ""]
+        headings = [
+            "options",
+            f"{self.candidates_judged_by or 'score'} in training",
+            "95% interval",
+            "steps",
+            "",
+        ]
         return Table("The candidates", headings, rows, 0)
 
     def _policy(self, manifest: Manifest, most_rows: int) -> Table:

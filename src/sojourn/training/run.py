@@ -27,6 +27,7 @@ from sojourn.training.problem_again import has_own_copy, problem_of
 if TYPE_CHECKING:  # the agents are slow to load, and most uses of a run need none
     from sojourn.agents.agent import Agent
     from sojourn.agents.catalogue import AgentLike
+    from sojourn.options.tables import Options
 
 
 class Run(RunFolder):
@@ -55,6 +56,7 @@ class Run(RunFolder):
         path: str | PathLike[str],
         agent: "AgentLike | None" = None,
         network: Callable[..., object] | str | None = None,
+        options_from: "Options | None" = None,
     ) -> Self:
         """Read a run's folder. Nothing that it names is imported or executed.
 
@@ -62,14 +64,15 @@ class Run(RunFolder):
             path: The folder.
             agent: Your own agent, if the run's policy needs its code.
             network: Likewise your own network: the module, a function that makes it, or `file.py:name`.
+            options_from: Likewise your own options, if they are functions and the agent a network.
         """
         run = super().open(path)
-        if agent is not None or network is not None:
+        if not (agent is None and network is None and options_from is None):
             from sojourn.training.agent_again import agent_of
 
             if run.manifest.own_agent and agent is None:
                 raise InputError(NEEDS_THE_AGENT)
-            run.agent = agent_of(run, agent)
+            run.agent = agent_of(run, agent, options_from)
             run.agent = (
                 run.agent if network is None else run.agent.changed(network=network).loaded()
             )

@@ -1,14 +1,17 @@
 """DQN: its settings and defaults. `dqn_learner` has the algorithm."""
 
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
 
 from sojourn.agents.agent import Count, Rate, Share
-from sojourn.agents.deep.agent import Deep, Defaults, at_most_envs, kind_of
+from sojourn.agents.deep.agent import Deep, Defaults, at_most_envs, kind_of, spans_of
 from sojourn.agents.deep.settings import DQNSettings
 from sojourn.agents.learner import Learner
 from sojourn.core.budget import Budget
+from sojourn.core.criterion import CriterionName
+from sojourn.core.errors import InputError
+from sojourn.options.inherited import Inherited
 from sojourn.problems.problem import Problem
 from sojourn.spaces.encoding import Kind
 
@@ -59,7 +62,7 @@ _BY_KIND: dict[Kind, Defaults] = {
 class DQN(Deep):
     """Deep Q-learning, with double Q and multi-step returns."""
 
-    criteria = ("discounted", "total")
+    criteria: ClassVar[tuple[CriterionName, ...]] = ("discounted", "total")
 
     buffer_size: Count | None = None
     """Frames kept for replay."""
@@ -85,11 +88,24 @@ class DQN(Deep):
         defaults = at_most_envs(_BY_KIND[kind], budget.steps) | {
             "max_gradient": 10.0,
             "double": True,
+            "bonus": 0.0,
+            "fourier": self.network is None and spans_of(problem) is not None,
             "warmup": min(_WARMUP[kind], budget.steps // 5),
         }
         return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
 
+    def with_options(self, inherited: Inherited) -> Self:
+        if not (inherited.network and inherited.network["kind"] == "q-network"):
+            raise InputError("dqn can start only from a run of dqn. For these options, use oc-sqo.")
+        return self._inheriting(inherited).changed(**inherited.shape)
+
     def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
         from sojourn.agents.deep.dqn_learner import DQNLearner  # needs PyTorch
 
-        return DQNLearner(problem, self.fill(DQNSettings), seed, budget)
+        return DQNLearner(
+            problem,
+            self.fill(DQNSettings),
+            seed,
+            budget,
+            self.inherited.network if self.inherited else None,
+        )
