@@ -1,6 +1,8 @@
 """`subgoals` and `option_model`."""
 
 from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
@@ -12,10 +14,12 @@ from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terminal, Terms
 from sojourn.core.reading import Reading
 from sojourn.core.storage import refuse_if_used
+from sojourn.environments.floor_env import FloorEnv
 from sojourn.environments.task import EpisodeEnded
 from sojourn.exact.solver import checked_model
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Grid
+from sojourn.model.rooms import Goal, Rooms
 from sojourn.model.smdp import SMDP
 from sojourn.options.compiled import compile_options
 from sojourn.options.subgoals import Subgoals, discover
@@ -24,6 +28,8 @@ from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import Arguments, Source, as_subject, listed
 from sojourn.problems.maps import Map
 from sojourn.problems.problem import Problem
+
+_NOWHERE = -1, -1
 
 
 def subgoals(
@@ -58,21 +64,36 @@ def subgoals(
     seed, most_steps = check_seed(seed), Budget.of(steps, None).steps
     rng = np.random.default_rng([seed, 2])
     posed: Problem
-    if isinstance(subject, Grid) and terminal is None:
+    if isinstance(subject, Rooms) and subject.form != "cells":
+        make_env = partial(FloorEnv, subject, Goal(_NOWHERE), pixels=subject.form == "pixels")
+        posed = as_problem(make_env, seed, Terms(terminal=terminal), episodic=True)
+    elif isinstance(subject, Grid) and terminal is None:
         posed = Map(subject, None, Terms(discount_rate=0.0))
     else:
         posed = as_problem(subject, seed, Terms(terminal=terminal))
     with one_blas_thread():
         try:
-            found = discover(posed, rng, most_steps, clustered=not posed.is_finite)
+            found = _found(posed, rng, seed, most_steps)
         except EpisodeEnded:
             posed = as_problem(subject, seed, episodic=True)
-            found = discover(posed, rng, most_steps, clustered=not posed.is_finite)
+            found = _found(posed, rng, seed, most_steps)
     lines = list(posed.grid.lines) if posed.grid else None
     found = replace(found, problem=name_of(problem, "problem"), map=lines, seed=seed)
     if out:
         found.save(out)
     return found
+
+
+def _found(problem: Problem, rng: np.random.Generator, seed: int, most_steps: int) -> Subgoals:
+    if problem.is_finite or not find_spec("torch"):
+        return discover(problem, rng, most_steps, clustered=not problem.is_finite)
+    from sojourn.agents.deep.survey import survey
+
+    found = discover(problem, rng, max(most_steps // 2, 1), clustered=True)
+    library, steps = survey(problem, seed, most_steps - found.steps)
+    return replace(
+        found, steps=found.steps + steps, library=library, landmarks=len(library or ()) or None
+    )
 
 
 def option_model(

@@ -17,7 +17,6 @@ _PAGES = {
     formats.SOLUTION: solution_page,
     formats.FIT: fit_page,
     formats.REPLACEMENT: replacement_page,
-    formats.SUBGOALS: subgoals_page,
 }
 
 
@@ -41,4 +40,9 @@ def write_report(folder: str | PathLike[str], out: str | PathLike[str] | None = 
     if name == formats.COMPARISON:
         return report_comparison(folder, out)
     with formats.reading(folder / name):
-        return _PAGES[name](formats.read_versioned(folder / name), Path(out or folder))
+        saved, page = formats.read_versioned(folder / name), Path(out or folder)
+        return (
+            subgoals_page(folder, saved, page)
+            if name == formats.SUBGOALS
+            else _PAGES[name](saved, page)
+        )

@@ -26,6 +26,7 @@ def option_maps(
     goal: Sequence[int],
     policy: "OptionPolicy",
     usage: list[float],
+    names: Sequence[str],
 ) -> Figure:
     """A panel for each option. Dark arrows mark the cells where it is the one to start."""
     count, cells = len(usage), cells_of(policy.names.model_states or ())
@@ -39,7 +40,8 @@ def option_maps(
         moves = np.where(unused, -1, policy.choice[:, option])
         _arrows(panel, cells, moves, starts)
         _mark_ends(panel, lines, goal)
-        panel.set_title(f"option {option + 1}: {usage[option]:.0%} of steps", fontsize=10)
+        name = literal(names[option]) if names else f"option {option + 1}"
+        panel.set_title(f"{name}: {usage[option]:.0%} of steps", fontsize=10)
     bar = figure.colorbar(
         image, ax=panels.tolist(), shrink=0.7, label="chance that the option ends"
     )
@@ -52,7 +54,7 @@ def reusable_maps(lines: Sequence[str], options: Sequence[Option]) -> Figure:
     floor = np.argwhere(np.array([list(line) for line in lines]) != "#")
     for option, panel in zip(options, panels, strict=False):
         draw_map(panel, lines, floor, np.zeros(len(floor)), "Greys", (0, 1))
-        _named_arrows(panel, option.policy)
+        _named_arrows(panel, option.table)
         panel.set_title(literal(option.name), fontsize=10)
     return figure
 

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sojourn.core.labels import counted
 from sojourn.report import maps
 from sojourn.report.curves import finished, logarithmic
+from sojourn.report.landmarks import landmark_figure
 from sojourn.report.policy_plot import policy_figure
 from sojourn.report.regions import region_figure
 from sojourn.report.style import MUTED, Figures, chart, colour, literal
@@ -29,15 +30,17 @@ def run_figures(run: RunFolder, result: RunResult) -> Figures:
         yield "learning", draw(title, metrics, manifest, result)
     if result.best:
         yield "evaluations", _evaluation_curve(title, run.evaluations, manifest, result)
-    if result.candidates:
+    if len(result.candidates) > 1:
         yield "candidates", _candidate_scores(f"{title}: the candidates", result)
     if stored.regions:
         yield "subgoals", region_figure(manifest.problem, stored.regions, manifest.map)
-    if manifest.map and manifest.goal:
+    if stored.library:
+        yield "options", landmark_figure(manifest.problem, stored.library, manifest.lines)
+    elif manifest.map and manifest.goal:
         options, usage = stored.option_table, result.option_usage
         place = manifest.map, manifest.goal
         if options and 0 < len(usage) <= _MOST_OPTION_MAPS:
-            yield "options", maps.option_maps(title, *place, options, usage)
+            yield "options", maps.option_maps(title, *place, options, usage, result.option_names)
         elif result.policy:
             yield "policy", maps.policy_map(f"{title}: the policy", *place, result.policy)
         if 0 < len(stored.reusable) <= _MOST_OPTION_MAPS:
@@ -116,6 +119,8 @@ def _evaluation_curve(
     axes.plot(steps, values, marker=marker, color=colour(0), label="the policy, without exploring")
     kept = steps == (result.best and result.best.step)
     axes.plot(steps[kept], values[kept], "*", color=colour(1), markersize=13, label="best, kept")
+    if manifest.changes_after:
+        axes.axvline(manifest.changes_after, color=MUTED, linestyle=":", label="the goal moves")
     if manifest.map:
         logarithmic(axes)
     optimum = manifest.judged(result.optimal_score, result.optimal_episode_length)
@@ -123,7 +128,11 @@ def _evaluation_curve(
 
 
 def _candidate_scores(title: str, result: RunResult) -> Figure:
-    figure, axes = chart(title, "options", "score in training, with its 95% interval")
+    figure, axes = chart(
+        title,
+        "options",
+        f"{result.candidates_judged_by or 'score'} in training, with its 95% interval",
+    )
     for candidate in result.candidates:
         chosen, count = candidate.options == result.options, candidate.options
         shade, score = colour(0) if chosen else MUTED, np.array(candidate.score, float)
@@ -143,5 +152,9 @@ def _option_usage(title: str, result: RunResult) -> Figure:
     usage = result.option_usage
     axes.bar(range(1, len(usage) + 1), usage, color=list(map(colour, range(len(usage)))))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if names := result.option_names:
+        axes.set_xticks(
+            range(1, len(names) + 1), list(map(literal, names)), rotation=30 * (len(names) > 5)
+        )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return figure

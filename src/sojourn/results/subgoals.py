@@ -26,6 +26,8 @@ class SubgoalsRecord(Regions):
     problem: str = "problem"
     map: list[str] | None = None
     seed: int = 0
+    landmarks: int | None = optional()
+    """For vectors and images, how many have an option that leads to them."""
 
     @property
     def count(self) -> int:
@@ -35,7 +37,8 @@ class SubgoalsRecord(Regions):
         """What `--json` prints."""
         found = Regions(self.subgoals, self.regions, self.points).to_dict()
         about = {"problem": self.problem, "count": self.count}
-        return about | found | {"steps": self.steps, "stable": self.stable}
+        options = {"landmarks": self.landmarks} if self.landmarks else {}
+        return about | found | options | {"steps": self.steps, "stable": self.stable}
 
     def summary(self, most_rows: int = 0) -> Summary:
         answer = "There are no subgoals: no bottleneck divides the states that were seen."
@@ -48,4 +51,7 @@ class SubgoalsRecord(Regions):
         explored = (
             f"{len(self.regions):,} {kind} in {self.steps:,} steps, {settled} the answer was stable"
         )
-        return Summary(self.problem, answer, [("Problem", self.problem), ("Explored", explored)])
+        facts = [("Problem", self.problem), ("Explored", explored)]
+        if self.landmarks:
+            facts.append(("Options", f"one to each of {counted(self.landmarks, 'landmark')}"))
+        return Summary(self.problem, answer, facts)
