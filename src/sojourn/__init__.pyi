@@ -9,6 +9,7 @@ from .agents.option_critic import OptionCritic as OptionCritic
 from .agents.step_learner import Step as Step
 from .agents.step_learner import StepLearner as StepLearner
 from .agents.table_learner import TableLearner as TableLearner
+from .agents.tabular.planner import Planner as Planner
 from .agents.tabular.q_learning import QLearning as QLearning
 from .agents.tabular.q_learning import Sarsa as Sarsa
 from .api.compare import Comparison as Comparison

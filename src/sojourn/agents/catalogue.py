@@ -9,6 +9,7 @@ from sojourn.agents.deep.dqn import DQN
 from sojourn.agents.deep.ppo import PPO
 from sojourn.agents.intra_option import IntraOption
 from sojourn.agents.option_critic import OC_SQO, OptionCritic
+from sojourn.agents.tabular.planner import Planner
 from sojourn.agents.tabular.q_learning import QLearning, Sarsa
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.options.inherited import Inherited
@@ -17,7 +18,7 @@ from sojourn.usercode.sources import watching
 
 AGENTS: dict[str, type[Agent]] = {
     kind.name: kind
-    for kind in (Actor, ActorCritic, QLearning, Sarsa, DQN, PPO, OptionCritic, IntraOption)
+    for kind in (Actor, ActorCritic, QLearning, Sarsa, Planner, DQN, PPO, OptionCritic, IntraOption)
 } | {OC_SQO: OptionCritic}
 
 AgentLike = Agent | type[Agent] | str

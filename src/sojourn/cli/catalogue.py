@@ -18,6 +18,7 @@ AGENT_SUMMARIES = {
     "actor-critic": "Networks for potentials and policy, on a simulator or a model too large to list",
     "q-learning": "Tabular Q-learning",
     "sarsa": "Tabular SARSA",
+    "planner": "Counts what it sees, solves that model, and explores what it is unsure of",
     "dqn": "Deep Q-learning, with double Q and multi-step returns",
     "ppo": "Proximal policy optimisation",
     "option-critic": "Option-Critic with a given number of options",

@@ -1,1 +1,1 @@
-"""Q-learning, SARSA and Option-Critic on finitely many states."""
+"""Q-learning, SARSA, the planner and Option-Critic on finitely many states."""

@@ -18,9 +18,13 @@ class Tabular(Agent):
     """The chance of a random action."""
 
     def default_budget(self, problem: Problem) -> Budget:
-        if problem.kind == "map":
-            return Budget(episodes=1000)
-        return Budget(steps=2_000_000 if problem.model else 500_000)
+        return table_budget(problem)
+
+
+def table_budget(problem: Problem) -> Budget:
+    if problem.kind == "map":
+        return Budget(episodes=1000)
+    return Budget(steps=2_000_000 if problem.model else 500_000)
 
 
 def value_defaults(problem: Problem, on_maps: dict[str, float]) -> dict[str, float]:
