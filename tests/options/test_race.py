@@ -3,17 +3,17 @@ import pytest
 from scipy import stats
 
 import sojourn
-from sojourn.agents.oc_sqo import race
+from sojourn.agents.oc_sqo import race, welch
 from sojourn.core.budget import Budget
 
 
 def test_telling_apart_is_welchs_test_and_the_interval_is_students():
     rng = np.random.default_rng(0)
     for _ in range(200):
-        a, b = rng.normal(1, rng.random(), 3), rng.normal(0, 1, 3)
+        a, b = rng.normal(1, rng.random(), 3), rng.normal(0, 1, rng.integers(2, 9))
         test = stats.ttest_ind(a, b, equal_var=False, alternative="greater")
-        assert race.beats(a, b) == (test.pvalue < 0.05)
-    assert race.interval(a) == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
+        assert welch.beats(a, b) == (test.pvalue < 0.05)
+    assert welch.interval(a) == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval())
 
 
 def test_the_smaller_count_wins_unless_it_is_clearly_worse():
@@ -35,7 +35,7 @@ def test_the_rounds_leave_the_winner_most_of_the_budget(counts):
 
 
 def test_the_race_has_a_flat_control_and_costs_far_less_than_a_sweep(command):
-    raced = command.json("train", "four-rooms", "--agent", "oc-sqo")
+    raced = command.json("train", "four-rooms", "--agent", "oc-sqo", "--set", "search=race")
     swept = command.json("train", "four-rooms", "--agent", "oc-sqo", "--set", "search=sweep")
     assert [each["options"] for each in raced["candidates"]] == [1, 4, 5, 6]
     metrics = sojourn.Run.open(swept["run"]).metrics

@@ -132,9 +132,11 @@ def test_a_subclass_trains_what_it_says_under_the_name_of_what_it_is():
         def update(self, *_):
             raise AssertionError
 
+    rates = {"learning_rate": 0.2, "half_life": 5.0, "epsilon": 0.2}
+
     class Replaced(sojourn.QLearning):
         def learner(self, problem, seed, budget):
-            return sojourn.Sarsa(**self.settings()).learner(problem, seed, budget)
+            return sojourn.Sarsa(**rates).learner(problem, seed, budget)
 
     run = train("four-rooms", Bolder, episodes=5)
     assert (run.result["agent"], run.manifest.settings["epsilon"]) == ("q-learning", 0.5)
@@ -142,9 +144,7 @@ def test_a_subclass_trains_what_it_says_under_the_name_of_what_it_is():
         train("four-rooms", Hopeful)
     run = train("four-rooms", Replaced, episodes=20)
     assert run.result["agent"] == "replaced"
-    assert run.metrics.equals(
-        train("four-rooms", sojourn.Sarsa(**run.manifest.settings), episodes=20).metrics
-    )
+    assert run.metrics.equals(train("four-rooms", sojourn.Sarsa(**rates), episodes=20).metrics)
     with pytest.raises(sojourn.InputError, match="replaced by a built-in learner"):
         train("four-rooms", Replaced, options_from=sojourn.Option("up", {"2,2": "up"}))
 

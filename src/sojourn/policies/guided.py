@@ -59,7 +59,8 @@ class GuidedPolicy(Policy):
             reach = self.network.reach(point, len(library))[0][:, library.kept]
         mask = (info or {}).get("action_mask")
         mask = None if mask is None or decoder.continuous else checked_mask(mask, decoder.space)
-        move = self.pilot.move(reach, self._apart(point), self._best_paying, mask, self._rng)
+        apart, radius = self._apart(point), library.landmarks["radius"]
+        move = self.pilot.move(reach, apart, radius, self._best_paying, mask, self._rng)
         option = 1 + self.pilot.target
         self.option_is_new = option != self.option or not self._started
         self.option, self._started = option, True

@@ -13,7 +13,7 @@ ARRIVAL = 1 / 3
 """An option has arrived within this share of the landmarks' radius. Any further could be across a wall."""
 STEP_DISCOUNT = 0.95
 NO_TARGET = -1
-_ROAMING_STEPS = 8
+_ROAMING_RADII, _LEAST_ROAMING = 2.7, 4
 _RANDOM_SHARE = 0.1
 """Keeps an option from pushing at a wall for ever, where its values are wrong."""
 _MOST_AXES, _MOST_ACTIONS = 3, 32
@@ -49,6 +49,7 @@ class Pilot:
         self,
         reach: Floats,
         apart: Floats,
+        radius: float,
         choose: Callable[[Floats], int],
         mask: Bools | None,
         rng: np.random.Generator,
@@ -58,6 +59,7 @@ class Pilot:
         Args:
             reach: By move and landmark, E γ^(steps until there).
             apart: The distance to each landmark, in radii.
+            radius: In steps.
             choose: From the best move's `reach`, the landmark to head for.
             mask: The moves that are allowed.
             rng: For the random moves.
@@ -68,7 +70,10 @@ class Pilot:
             self.target = choose(reach.max(axis=0))
             self.patience = 10 + int(1.5 * steps_for(reach[:, self.target].max()))
         if self.target != NO_TARGET and (apart[self.target] <= ARRIVAL or not self.patience):
-            self.target, self.roaming = NO_TARGET, _ROAMING_STEPS
+            self.target, self.roaming = (
+                NO_TARGET,
+                max(round(_ROAMING_RADII * radius), _LEAST_ROAMING),
+            )
         if self.roaming:
             self.roaming -= 1
             return None

@@ -72,7 +72,9 @@ class Guide:
             mask = None if self.batch.masks is None else self.batch.masks[copy]
             choose = self._least_visited if exploring else self._best_paying
             heading = pilot.target
-            move = pilot.move(reach[copy], apart[copy], choose, mask, self.rng)
+            move = pilot.move(
+                reach[copy], apart[copy], self.landmarks.radius, choose, mask, self.rng
+            )
             if move is not None:
                 targets[copy] = pilot.target
             elif exploring:

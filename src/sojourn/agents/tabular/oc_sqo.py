@@ -4,6 +4,8 @@
     until the doorways are settled                  it takes half the steps, and after that a tenth
     in the other episodes                           the candidates of `contest` take turns
 
+With a budget of episodes alone, the explorer goes first, and its episodes until then are not counted.
+
 The stream comes in rounds that grow by a quarter. After each, `option_plan` works out the options and the
 policy over them from the counts of all the steps so far. An option is dropped if it takes under 1% of its
 candidate's steps. When the goal moves, the values start over, while the counts and the doorways stay.
@@ -30,6 +32,7 @@ from sojourn.core.storage import Checkpoint
 from sojourn.experience.counts import Counts, Steps
 from sojourn.model.option import Option
 from sojourn.options.doorways import Doorways
+from sojourn.options.subgoals import MOST_STEPS
 from sojourn.options.tables import MAX_ENTRIES, option_tables
 from sojourn.policies.index import NO_ACTION
 from sojourn.policies.policy import Policy
@@ -69,6 +72,7 @@ class TabularOCSQO(CompiledLearner):
             played=np.zeros(len(Role), np.int64),
         )
         self.settings = agent.fill(Settings)
+        self.tally["surveying"] = budget.steps == UNLIMITED
         self.counts, self.contest, self.doorways = Counts(n_rows, n_states), Contest(), Doorways()
         self.to_doorways: list[Option] = []
         self.noted, self.judged = Steps.blank(_LONGEST_ROUND), np.zeros((_LONGEST_ROUND, 5))
@@ -96,6 +100,8 @@ class TabularOCSQO(CompiledLearner):
             self._start_over()
         now["noted"] = now["judged"] = 0
         self._look_for_doorways()
+        if self.doorways.finished or self.steps >= MOST_STEPS or self.budget.steps != UNLIMITED:
+            now["surveying"] = False
         self._plan()
         length = np.clip((self.steps - self.changed_at) // 4, _SHORTEST_ROUND, _LONGEST_ROUND)
         self.round_ends = self.steps + int(length)
@@ -161,8 +167,7 @@ class TabularOCSQO(CompiledLearner):
     def _exploring(self) -> float:
         if self.doorways.finished:
             return _LATE_SHARE
-        # Short episodes would soon use up a budget of episodes, so then the explorer goes first.
-        return 1.0 if self.budget.steps == UNLIMITED and self.progress < 0.5 else _EARLY_SHARE
+        return 1.0 if self.tally["surveying"][0] else _EARLY_SHARE
 
     # What it has come to.
 

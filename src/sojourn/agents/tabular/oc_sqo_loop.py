@@ -100,16 +100,18 @@ def learn(
             t.owed[other] += t.shares[other] - (other == role)
         t.played[role] += 1
 
-        changed = has_changed(tally, t.ends, state, arrived, ended)
+        if has_changed(tally, t.ends, state, arrived, ended):
+            last_step = 0
         length = count_step(tally, arrived, reward, discount, plain, duration)
         if ended or cut or length >= world.limit:
+            if role == _EXPLORER and now["surveying"]:
+                now["state"] = BETWEEN_EPISODES
+                continue
             line = judged[now["judged"]]
             line[0], line[1], line[2] = role, now["steps"], length
             line[3], line[4] = now["plain"], now["discounted"]
             now["judged"] += 1
             close_episode(tally, log)
-        if changed:
-            return
 
 
 @inline

@@ -23,6 +23,7 @@ _COUNTS = (
     "changes",  # times that the task was seen to change
     "changed_at",  # the episodes that had been played by the last of those
     "role",  # who plays OC-SQO's episode
+    "surveying",  # whether its explorer's episodes are outside the budget
     "began",  # the state in which it began
     "noted",  # steps that it has stored in this round
     "judged",  # episodes likewise
