@@ -1,6 +1,6 @@
 """The options of a deep run: one to each landmark, their learning, and the copies that follow them.
 
-An explorer heads for the landmark k with the highest V_k(s) / √visits, and there repeats random moves.
+An explorer heads for the landmark k with the highest V_k(s)^0.3 / √visits, and there repeats random moves.
 The options candidate heads for the highest V_k(s) payoff_k, and there leaves the flat agent to act.
 """
 
@@ -22,7 +22,7 @@ from sojourn.spaces.places import distances
 _LEARN_EVERY, _SETTLED_EVERY = 128, 2048
 _BURSTS_TO_SETTLE = 200
 """Learning slows down once so many bursts have passed without a new landmark."""
-_KAPPA = 0.5
+_NEARNESS = 0.3
 _CHANGE_OF_MIND = 0.3
 _VISITS_FOR_A_TRY = 8
 """Heading for a landmark counts as visits, so that one that cannot be reached loses its draw."""
@@ -88,7 +88,7 @@ class Guide:
     def _least_visited(self, reach: Floats) -> int:
         visits = 1 + self.landmarks.visits + self.tries[: len(reach)]
         target = int(
-            np.argmax(reach**_KAPPA / np.sqrt(visits) * self.rng.uniform(0.8, 1, len(reach)))
+            np.argmax(reach**_NEARNESS / np.sqrt(visits) * self.rng.uniform(0.95, 1, len(reach)))
         )
         if self.first_target != NO_TARGET:
             target, self.first_target = self.first_target, NO_TARGET

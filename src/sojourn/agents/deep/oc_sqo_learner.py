@@ -110,8 +110,12 @@ class DeepOCSQO(DeepOptionCritic):
         self._tally(step)
         if self.visit and self.visit.sources is not None and not self.landmarks.merged:
             exploration.note_new_place(self.steps)
-        if exploration.note_rewards(self.steps, excess):  # the search is over
-            contest.opinion = True if excess.max() > 0 else None  # until episodes tell
+        if excess[self.roles == Role.FLAT].any():
+            exploration.flat_learnt_at = self.steps
+        search_is_over = exploration.note_rewards(self.steps, excess)
+        if exploration.has_searched:  # a starved flat agent has not so much as seen the reward
+            contest.opinion = exploration.is_starved(self.steps) or None
+        if search_is_over:
             self._recast(np.flatnonzero(~step.over))
         if exploration.has_dried_up(self.steps) and contest.standing().options_lead:
             exploration.start_at_once()
@@ -153,9 +157,6 @@ class DeepOCSQO(DeepOptionCritic):
             if self.whole[copy]:
                 row = np.array([[self.steps, *self.episode[:3, copy]]])
                 self.contest.record(Role(self.roles[copy]), row)
-                paid = self.roles[copy] == Role.FLAT and self.exploration.last_reward == self.steps
-                if self.exploration.has_searched and (paid or self.contest.options_were_tried):
-                    self.contest.opinion = None
             self.episode[:, copy] = 0.0, 0.0, 0.0, 1.0
 
     def samples(self, rollout: Rollout, ignored: Bools | None = None) -> Samples:

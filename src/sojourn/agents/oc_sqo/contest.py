@@ -72,10 +72,6 @@ class Contest:
             self.retrial = 2 * int(self.steps.sum()) if dropped else 0
 
     @property
-    def options_were_tried(self) -> bool:
-        return len(self.episodes[Role.OPTIONS]) >= _FEWEST_EPISODES
-
-    @property
     def options_rest(self) -> bool:
         return self.steps.sum() < self.retrial
 

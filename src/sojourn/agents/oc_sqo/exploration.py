@@ -1,10 +1,15 @@
 """When a deep OC-SQO explores.
 
 If all steps of the first two rollouts pay alike, the flat agent has nothing to learn from, and every copy
-searches until one step does not. Then, while options clearly help, a third of the steps go on exploring
-until half as many again have passed since the last new landmark. So the options come to cover the places
-where a later goal may be. It searches again when
-rewards that came regularly have stopped for twenty times their usual gap, as when the goal has moved.
+searches until one step does not. After such a search, a third of the steps go on exploring
+
+- while the flat agent is starved, with no unusual step of its own in the last quarter of the steps, and
+  options do not yet clearly help; or
+- once they do, until half as many steps again have passed since the last new landmark. So the options come
+  to cover the places where a later goal may be.
+
+It searches again when rewards that came regularly have stopped for twenty times their usual gap, as when
+the goal has moved.
 """
 
 from dataclasses import dataclass
@@ -21,12 +26,13 @@ class Exploration:
     """None once a step has paid other than the usual."""
     has_searched: bool = False
     until: int = 0
+    flat_learnt_at: int = 0
     last_reward: int = 0
     rewards: int = 0
     usual_gap: float = 0.0
 
     def start_at_once(self) -> None:
-        self.searches_from, self.rewards = 0, 0
+        self.searches_from, self.rewards, self.flat_learnt_at = 0, 0, 0
 
     def is_searching(self, steps: int) -> bool:
         return self.searches_from is not None and steps >= self.searches_from
@@ -34,7 +40,13 @@ class Exploration:
     def share(self, steps: int, *, options_help: bool) -> float:
         if self.is_searching(steps):
             return 1.0
-        return _LATER_SHARE if options_help and self.has_searched and steps < self.until else 0.0
+        goes_on = (
+            self.has_searched and steps < self.until if options_help else self.is_starved(steps)
+        )
+        return _LATER_SHARE if goes_on else 0.0
+
+    def is_starved(self, steps: int) -> bool:
+        return self.has_searched and self.flat_learnt_at < 3 * steps // 4
 
     def note_new_place(self, steps: int) -> None:
         self.until = 3 * steps // 2
