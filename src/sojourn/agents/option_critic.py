@@ -181,7 +181,9 @@ class OptionCritic(OnPolicy, Tabular):
         if not self._is_deep(problem):
             defaults = {**growing, **q_defaults(problem), "form": "tabular"}
             return self._without_a_device().with_defaults("in its tabular form", defaults)
-        defaults = on_policy_defaults(problem, budget.steps) | growing | {"form": "deep"}
+        defaults = (
+            on_policy_defaults(problem, budget.steps) | growing | {"form": "deep", "greedy": None}
+        )
         if self.inherited and self.envs is None:
             # Each further copy would have to travel out before it could help in the search.
             defaults |= {"envs": 1, "rollout": min(defaults["envs"] * defaults["rollout"], 1024)}  # type: ignore[operator]

@@ -29,8 +29,9 @@ class Visit(NamedTuple):
     before: np.ndarray
     after: np.ndarray
     """Points of `Places`."""
+    sketches: np.ndarray
     landmark: Ints
-    """The nearest to `after`."""
+    """The sketches of `after`, and the landmarks nearest to it."""
     sources: Ints | None
     """If the landmarks have changed: for each, the earlier one that it is, or that is nearest to it."""
     renumbered: Ints | None
@@ -88,7 +89,7 @@ class Landmarks:
             apart = distances(after, self.points)
         landmark = apart.argmin(axis=1)
         np.add.at(self.visits, landmark, 1)
-        return Visit(before, after, landmark, sources, renumbered)
+        return Visit(before, after, ends[1], landmark, sources, renumbered)
 
     def _gauge(self) -> None:
         (before, after), self._gauging = self._gauging, self._gauging[:, :0]
@@ -106,9 +107,13 @@ class Landmarks:
     def _add(self, points: np.ndarray, sketches: np.ndarray) -> None:
         for point, sketch in zip(points[:, None], sketches[:, None], strict=True):
             if distances(point, self.points).min() > self.radius:
-                self.points = np.vstack([self.points, point])
-                self.sketches = np.vstack([self.sketches, sketch])
-                self.visits = np.append(self.visits, 0)
+                self.place(point, sketch)
+
+    def place(self, point: np.ndarray, sketch: np.ndarray) -> None:
+        """Add a landmark, however near to another."""
+        self.points = np.vstack([self.points, point])
+        self.sketches = np.vstack([self.sketches, sketch])
+        self.visits = np.append(self.visits, 0)
 
     def _merge(self) -> None:
         apart, kept = distances(self.points, self.points), list(range(len(self)))

@@ -64,6 +64,11 @@ class TablePolicy(_Table, Mapping[Hashable, NamedAction]):
     def export(self) -> Checkpoint:
         return {"kind": "table", "choice": self.choice} | self.names.export()
 
+    @property
+    def options(self) -> list[Option]:
+        """The whole table as one option, which is what OC-SQO has when it keeps the flat agent."""
+        return [Option("option 1", dict(self), dict.fromkeys(self, 1.0))]
+
     def act(self, observation: Observation, info: Info | None = None) -> Action:
         return self._env_action(self.names.state_of(observation), info)
 

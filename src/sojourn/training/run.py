@@ -16,6 +16,7 @@ from sojourn.model.option import Option
 from sojourn.model.smdp import SMDP
 from sojourn.policies.policy import Policy
 from sojourn.policies.stored import NEEDS_THE_AGENT, NO_CODE, OwnCode, StoredPolicy
+from sojourn.policies.table import TablePolicy
 from sojourn.problems.loading import Source
 from sojourn.problems.problem import Problem
 from sojourn.results.manifest import Manifest
@@ -109,8 +110,10 @@ class Run(RunFolder):
     def options(self) -> list[Option]:
         """What `options_from` takes: the options to the subgoals if any were found, else the trained ones."""
         self._final(POLICY)
-        table = self.stored_policy.option_table
-        return self.stored_policy.reusable or (table.options if table else [])
+        stored = self.stored_policy
+        if stored.kind == "table" and self.record.options == 1 and not stored.reusable:
+            return TablePolicy.restore(stored.content).options
+        return stored.reusable or (table.options if (table := stored.option_table) else [])
 
     def trace(
         self, problem: "Source | None" = None, seed: int = 0, steps: int = 1000

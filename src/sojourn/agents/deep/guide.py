@@ -2,6 +2,7 @@
 
 An explorer heads for the landmark k with the highest V_k(s)^0.3 / √visits, and there repeats random moves.
 The options candidate heads for the highest V_k(s) payoff_k, and there leaves the flat agent to act.
+After a search, a landmark is also put where a reward came.
 """
 
 from dataclasses import astuple
@@ -23,6 +24,7 @@ _LEARN_EVERY, _SETTLED_EVERY = 128, 2048
 _BURSTS_TO_SETTLE = 200
 """Learning slows down once so many bursts have passed without a new landmark."""
 _NEARNESS = 0.3
+_BURSTS_FOR_A_REWARD = 24
 _CHANGE_OF_MIND = 0.3
 _VISITS_FOR_A_TRY = 8
 """Heading for a landmark counts as visits, so that one that cannot be reached loses its draw."""
@@ -41,7 +43,7 @@ class Guide:
         self.starts = np.zeros(MOST_LANDMARKS)
         """A fading count of the times that the options candidate chose each."""
         self.first_target = NO_TARGET
-        self.unlearnt_steps = self.quiet_bursts = self.bursts = 0
+        self.unlearnt_steps = self.quiet_bursts = self.bursts = self.started = 0
         self._learner: ReachLearner | None = None
 
     @property
@@ -97,6 +99,7 @@ class Guide:
 
     def _best_paying(self, reach: Floats) -> int:
         target = int(np.argmax(reach * self.subgoal_payoffs))
+        self.started += 2  # this option, and the flat agent's turn after it
         self.starts *= 0.99
         self.starts[target] += 1
         return target
@@ -107,7 +110,15 @@ class Guide:
             return last
         return int(self.rng.choice(np.flatnonzero(allowed)))
 
-    def observe(self, visit: Visit | None, actions: np.ndarray, step: Step, excess: Floats) -> None:
+    def observe(
+        self,
+        visit: Visit | None,
+        actions: np.ndarray,
+        step: Step,
+        excess: Floats,
+        *,
+        rare_rewards: bool = False,
+    ) -> None:
         for copy in step.last:
             self.pilots[copy] = Pilot()
         if visit is None:
@@ -118,13 +129,26 @@ class Guide:
                 self._renumber(visit.sources, visit.renumbered)
         moves = actions if actions.ndim == 1 else distances(actions, self.moves).argmin(axis=1)
         self.learner.add(visit, moves, step.terminated)
+        if rare_rewards:
+            for copy in np.flatnonzero(excess > 0).tolist():
+                self._mark_the_reward(visit, copy)
         at = self.landmarks.apart(visit.before) <= ARRIVAL
-        # A reward far from every landmark must still make a subgoal of one.
-        at[excess > 0, visit.landmark[excess > 0]] |= (
-            self.payoffs.traces.max(axis=1)[excess > 0] < 0.1
-        )
+        at[excess > 0] |= self.landmarks.apart(visit.after[excess > 0]) <= ARRIVAL
         self.payoffs.credit(at, excess, step.over)
         self.unlearnt_steps += len(moves)
+
+    def _mark_the_reward(self, visit: Visit, copy: int) -> None:
+        """Put a landmark where it came, since a flat agent that has never been paid would not find it."""
+        landmarks = self.landmarks
+        apart = landmarks.apart(visit.after[[copy]])[0]
+        if apart.min() <= ARRIVAL or len(landmarks) == MOST_LANDMARKS:
+            return
+        is_first = not self.subgoal_payoffs.any()
+        self.learner.copy_heads(np.append(np.arange(len(landmarks)), apart.argmin()))
+        landmarks.place(visit.after[copy], visit.sketches[copy])
+        self.quiet_bursts = min(self.quiet_bursts, _BURSTS_TO_SETTLE - _BURSTS_FOR_A_REWARD)
+        for _ in range(_BURSTS_FOR_A_REWARD * is_first):
+            self.learner.learn(landmarks, self.rng)
 
     def _renumber(self, sources: Ints, renumbered: Ints) -> None:
         self.payoffs.keep(sources)
@@ -182,6 +206,7 @@ class Guide:
             "pilots": [astuple(pilot) for pilot in self.pilots],
             "arrays": [self.last_moves, self.tries, self.starts],
             "counts": [self.first_target, self.unlearnt_steps, self.quiet_bursts, self.bursts],
+            "started": self.started,
             "learner": self._learner and self._learner.export(),
         }
 
@@ -191,5 +216,6 @@ class Guide:
         self.pilots = [Pilot(*each) for each in saved["pilots"]]
         self.last_moves, self.tries, self.starts = (each.copy() for each in saved["arrays"])
         self.first_target, self.unlearnt_steps, self.quiet_bursts, self.bursts = saved["counts"]
+        self.started = saved["started"]
         if saved["learner"]:
             self.learner.restore(saved["learner"])

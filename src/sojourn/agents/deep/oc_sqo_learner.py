@@ -11,9 +11,12 @@ exactly that of PPO.
 Departures from Liu et al. (2021): they train one Option-Critic for each count, from nothing.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
+from sojourn.agents.deep.agent import kind_of
 from sojourn.agents.deep.guide import Guide
 from sojourn.agents.deep.losses import Samples
 from sojourn.agents.deep.option_critic_learner import DeepOptionCritic, Rollout
@@ -28,6 +31,7 @@ from sojourn.experience.batch import Step
 from sojourn.experience.landmarks import GAUGING_STEPS, Landmarks
 from sojourn.policies.guided import GuidedPolicy
 from sojourn.policies.library import Library
+from sojourn.policies.network import OptionNetworkPolicy
 from sojourn.policies.pilot import NO_TARGET, moves_of
 from sojourn.policies.policy import Policy
 from sojourn.problems.problem import Problem
@@ -82,7 +86,11 @@ class DeepOCSQO(DeepOptionCritic):
     def cycle(self) -> None:
         if not self.exploration.is_searching(self.steps):
             self.rollout_roles, self.rollout_targets = [], []
-            super().cycle()
+            began, rate = self.steps, self.learning_rate
+            rollout = self.collect(min(self.agent.rollout, self.steps_left))
+            # Advantages that are pure noise would be scaled up, and drive the policy anywhere.
+            if self.exploration.last_reward > began or not self.exploration.is_starved(self.steps):
+                self.learn_from(rollout, rate)
             return
         self.whole &= self.roles == Role.EXPLORER
         self.roles[:] = Role.EXPLORER
@@ -105,7 +113,8 @@ class DeepOCSQO(DeepOptionCritic):
         step, reward, discount = super().take(actions)
         guide, contest, exploration = self.guide, self.contest, self.exploration
         excess = guide.payoffs.excess(reward, step.terminated)
-        guide.observe(self.visit, actions, step, excess)
+        rare = exploration.has_searched or exploration.is_searching(self.steps)
+        guide.observe(self.visit, actions, step, excess, rare_rewards=rare)
         contest.steps += np.bincount(self.roles, minlength=len(Role))
         self._tally(step)
         if self.visit and self.visit.sources is not None and not self.landmarks.merged:
@@ -177,6 +186,9 @@ class DeepOCSQO(DeepOptionCritic):
         flat, library = super().policy(), self.guide.library(self._kept())
         if library and library.kept and self.contest.standing().options_lead:
             return GuidedPolicy(flat.stored(), library, self.agent.network)
+        if self.agent.greedy is None:  # after a search, it acts as it did when it was judged
+            greedy = self.batch.encoder.kind == "vector" and not self.exploration.has_searched
+            flat = OptionNetworkPolicy(flat.stored() | {"greedy": greedy}, self.agent.network)
         flat.library = library
         return flat
 
@@ -194,6 +206,7 @@ class DeepOCSQO(DeepOptionCritic):
         names = ["flat"]
         if result["options"] != 1:
             flying = self.flights[0] / max(self.flights[1], 1)
+            result["option_length"] = self.contest.steps[Role.OPTIONS] / max(self.guide.started, 1)
             starts = self.guide.starts[kept] + 1e-9
             usage = [1 - flying, *(flying * starts / starts.sum()).tolist()]
             names += [f"to {subgoal}" for subgoal in subgoals]
@@ -245,6 +258,8 @@ def deep_oc_sqo(
         untried = WITHOUT_EPISODES
     if library:
         raise InputError(f"The options cannot be used here: {untried}.")
+    if agent.greedy is None:
+        agent = replace(agent, greedy=kind_of(problem) == "vector")
     learner = _FlatAlone(problem, agent, seed, budget)
     learner.untried = untried
     return learner

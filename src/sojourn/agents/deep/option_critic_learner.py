@@ -102,7 +102,10 @@ class DeepOptionCritic(DeepLearner):
         self.option = np.full(self.batch.count, NO_OPTION)
 
     def cycle(self) -> None:
-        rate, rollout = self.learning_rate, self.collect(min(self.agent.rollout, self.steps_left))
+        rate = self.learning_rate
+        self.learn_from(self.collect(min(self.agent.rollout, self.steps_left)), rate)
+
+    def learn_from(self, rollout: Rollout, rate: float) -> None:
         rows = self.observations[: len(rollout.reward)].flatten(0, 1)
         samples = self.samples(rollout)
         self.network.train()

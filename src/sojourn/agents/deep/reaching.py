@@ -93,12 +93,16 @@ class ReachLearner:
         self.steps = StepsByLandmark(dimensions, moves)
 
     def add(self, visit: Visit, moves: Ints, terminated: Bools) -> None:
-        if visit.sources is not None:  # a new option starts as the one to the nearest landmark
-            for network in (self.latest, self.network):
-                network.copy_heads(torch.from_numpy(visit.sources))
+        if visit.sources is not None:
+            self.copy_heads(visit.sources)
             if visit.renumbered is not None:
                 self.steps.keep(visit.sources)
         self.steps.add(visit, moves, terminated)
+
+    def copy_heads(self, sources: Ints) -> None:
+        """A new option starts as the one to the nearest landmark."""
+        for network in (self.latest, self.network):
+            network.copy_heads(torch.from_numpy(sources))
 
     def learn(self, landmarks: Landmarks, rng: np.random.Generator) -> None:
         """One burst of gradient steps."""

@@ -31,7 +31,7 @@ class OnPolicySettings(DeepSettings):
     clip: float
     entropy: float
     value_weight: float
-    greedy: bool
+    greedy: bool | None
 
 
 @dataclass(frozen=True)

@@ -130,13 +130,19 @@ class Contest:
             }
             for options, own, steps in zip(sorted({1, count}), scores, played, strict=False)
         ]
-        return {
-            "options": chosen,
-            "candidates": candidates,
-            "exploration_steps": int(played[Role.EXPLORER]),
-            "candidates_judged_by": "return" if standing.column == _RETURN else "discounted return",
-            "verdict": _verdict(standing, count) if count > 1 else flat_summary(untried)["verdict"],
-        }
+        return (
+            flat_summary(untried)
+            | {
+                "options": chosen,
+                "estimate": count,
+                "candidates": candidates,
+                "exploration_steps": int(played[Role.EXPLORER]),
+                "candidates_judged_by": "return"
+                if standing.column == _RETURN
+                else "discounted return",
+            }
+            | ({"verdict": _verdict(standing, count)} if count > 1 else {})
+        )
 
     def export(self) -> Checkpoint:
         return dict(vars(self))
@@ -147,7 +153,16 @@ class Contest:
 
 def flat_summary(untried: str) -> dict[str, object]:
     verdict = f"Inconclusive: {untried}, so it kept the flat agent."
-    return {"options": 1, "option_usage": [1.0], "verdict": verdict}
+    return {
+        "options": 1,
+        "estimate": 1,
+        "option_usage": [1.0],
+        "option_length": 1.0,
+        "candidates": [],
+        "subgoals": [],
+        "exploration_steps": 0,
+        "verdict": verdict,
+    }
 
 
 def _verdict(standing: Standing, count: int) -> str:
