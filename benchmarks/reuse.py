@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 import sojourn
-from replay import ReplayingLearner
 from rounds import span
 from sojourn.agents.tabular.intra_option import IntraOptionLearner, reuse_defaults
 from sojourn.agents.tabular.q_learning import FlatLearner
@@ -47,7 +46,7 @@ class Goals:
         }
         self.learners = {
             "options": partial(IntraOptionLearner, options=self.found.options),
-            "replay": ReplayingLearner,
+            "replay": partial(FlatLearner, replay=True),
             "plain": FlatLearner,
         }
 

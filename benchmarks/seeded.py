@@ -72,7 +72,8 @@ COMMANDS = {
     "options-model": "train machine.csv --agent option-critic --steps 50000 --discount-rate 0.1",
     "options-env": "train FrozenLake-v1 --agent option-critic --steps 5000",
     "seeded-options": "train four-rooms --agent option-critic --set initial_options=subgoals",
-    "race": "train nine-rooms --agent oc-sqo --episodes 200 --jobs 1",
+    "grow": "train nine-rooms --agent oc-sqo --episodes 200",
+    "race": "train nine-rooms --agent oc-sqo --set search=race --episodes 200 --jobs 1",
     "sweep": "train four-rooms --agent oc-sqo --steps 200000 --set estimate=visits "
     "--set search=sweep --jobs 1",
     "reuse": "train nine-rooms --options-from race --seed 1 --episodes 200",
@@ -84,7 +85,7 @@ COMMANDS = {
     "deep-options": "train CartPole-v1 --agent option-critic --steps 2000",
     "one-step": "train CartPole-v1 --agent option-critic --steps 500 --set update=one-step",
     "deep-reuse": "train CartPole-v1 --options-from deep-options --steps 1000",
-    "deep-race": "train CartPole-v1 --agent oc-sqo --steps 6000 --jobs 1",
+    "deep-race": "train CartPole-v1 --agent oc-sqo --set search=race --steps 6000 --jobs 1",
     "atari": "train ALE/Breakout-v5 --agent ppo --steps 256 --set threads=1",
     "expected": "train service-rate --agent actor-critic --steps 5000",
     "expected-unlisted": "train models.py:queues --agent actor-critic --steps 3000",
