@@ -116,3 +116,18 @@ def test_a_deliberation_cost_lengthens_options():
         for cost in (0, 0.02)
     )
     assert charged > 2 * free
+
+
+def test_backward_replay_carries_a_reward_to_the_start_in_one_episode():
+    steps = np.eye(6, k=1)[:5]
+    line = sojourn.SMDP.from_arrays(steps, state_index=range(5), reward=[0, 0, 0, 0, 1])
+    problem = sojourn.pose(line, terminal=5, discount_factor=0.9)
+    budget = sojourn.Budget(episodes=1)
+    values = {}
+    for replay in (False, True):
+        agent = sojourn.QLearning(replay=replay, learning_rate=1, half_life=1e12)
+        learner = agent.resolved(problem, budget).learner(problem, 1, budget)
+        learner.advance(100)
+        values[replay] = learner.tables.q[-learner.steps :]
+    assert len(values[True]) > 2 and not values[False][:-1].any()
+    assert values[True] == pytest.approx(0.9 ** np.arange(len(values[True]))[::-1])

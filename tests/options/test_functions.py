@@ -1,0 +1,83 @@
+"""Options that are written as functions of the observation."""
+
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import sojourn
+from sojourn import Option
+
+PUMP = """
+import sojourn
+options = [sojourn.Option("pump", lambda seen: 2 if seen[1] >= 0 else 0, lambda seen: 0.002)]
+"""
+
+
+def chain(length=5):
+    """Each step on costs 1, each wait 3, and the last state leads back to the first."""
+    moves = np.eye(length)
+    return sojourn.SMDP.from_arrays(
+        np.vstack([np.roll(moves, 1, axis=1), moves]),
+        state_index=[*range(length)] * 2,
+        actions=["on"] * length + ["wait"] * length,
+        cost=[1] * length + [3] * length,
+    )
+
+
+def test_an_option_goes_on_outside_its_initiation_set_but_cannot_start_there():
+    option = Option("run", lambda _: "on", lambda state: state == 3, lambda state: state == 0)
+    compiled = sojourn.option_model(chain(), [option], discount_factor=0.5)
+    assert [state for state in compiled.states if "run" in compiled.to_env().choices(state)] == [0]
+    # Three steps of cost 1 lead from 0 to 3, and all else is as in the plain model.
+    assert sojourn.solve(compiled).values[0] == pytest.approx(2)
+    assert sojourn.solve(compiled).policy[0] == "run"
+
+
+def test_on_a_map_functions_become_tables_that_the_run_keeps():
+    east = Option("east", lambda cell: "right", termination=lambda cell: cell[1] % 3 == 0)
+    run = sojourn.train("four-rooms", "oc-sqo", options_from=[east], steps=500, out="run")
+    assert run.result["agent"] == run.manifest.agent == "intra-option"
+    assert run.options[0].policy["2,2"] == "right" and run.options[0].termination["2,3"] == 1
+    assert sojourn.resume("run", steps=1000).result["steps"] == 1000
+
+
+def test_a_function_gets_the_observation_as_the_environment_gives_it():
+    class Keyed(gym.ObservationWrapper):
+        observation_space = gym.spaces.Dict(at=gym.spaces.MultiDiscrete([4, 4]))
+
+        def observation(self, number):
+            return {"at": np.array(divmod(number, 4))}
+
+    down = Option("down", lambda seen: 1 if seen["at"][0] < 3 else None)
+    run = sojourn.train(
+        lambda: Keyed(gym.make("FrozenLake-v1")), "q-learning", options_from=down, steps=50
+    )
+    assert len(run.options[0].policy) == 12
+
+
+def test_a_network_learns_to_use_one(command):
+    Path("mine.py").write_text(PUMP)
+    arguments = "--options-from", "mine.py:options", "--steps", 8000, "--out", "run"
+    result = command.json("train", "MountainCar-v0", *arguments)
+    assert result["agent"] == "intra-option" and result["score"] > -170
+    assert "your own functions" in command.refusal("evaluate", "MountainCar-v0", "run")
+    assert command.json("resume", "run", "--steps", 8200)["steps"] == 8200
+    trace = sojourn.Run.open("run", agent="intra-option").trace()
+    pumped = trace[trace["option"] == 1]
+    assert len(pumped) and all(pumped["action"] == [2 * (seen[1] >= 0) for seen in pumped["state"]])
+
+
+@pytest.mark.parametrize(
+    ("problem", "option", "words"),
+    [
+        ("four-rooms", Option("o", lambda _: "rigth"), "Did you mean 'right'"),
+        ("four-rooms", Option("o", lambda _: "up", lambda _: 2), "must be from 0 to 1"),
+        ("CartPole-v1", Option("o", {1: 0}), "finitely many observations"),
+        ("CartPole-v1", Option("o", lambda _: 7), "not in Discrete"),
+    ],
+)
+def test_mistakes_are_named(problem, option, words):
+    with pytest.raises(sojourn.SojournError, match=words):
+        sojourn.train(problem, "option-critic", options_from=option, steps=200)
