@@ -1,5 +1,6 @@
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 
 import sojourn
@@ -244,3 +245,23 @@ def test_each_setting_has_an_effect(setting):
 def test_only_a_listed_model_can_start_anywhere():
     with pytest.raises(sojourn.InputError, match="no effect"):
         sojourn.train("four-rooms", sojourn.Planner(anywhere=0.5))
+
+
+def test_a_huge_penalty_elsewhere_does_not_bend_the_choice():
+    table = pd.DataFrame(
+        [
+            ("a", "by b", "b", 1),
+            ("a", "direct", "end", 3),
+            ("a", "blunder", "end", 1e7),
+            ("b", "on", "end", 1),
+        ],
+        columns=["state", "action", "next_state", "cost"],
+    ).assign(probability=1)
+    assert sojourn.train(table, "planner", terminal="end", steps=2000, figures=False).score == 2
+
+
+def test_it_runs_where_the_goal_moves():
+    run = sojourn.train(
+        "four-rooms", "planner", steps=3000, arguments={"goal_moves_after": 100}, figures=False
+    )
+    assert run.score > 0.9

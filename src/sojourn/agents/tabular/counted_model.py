@@ -9,8 +9,8 @@ never end, so every row is made to leak a little:
 
 - β is a further discount rate that limits the view to a given number of steps. It turns the average
   criterion into a discounted one, which has the same best policy if the view is long enough.
-- A row that would still not leak, as under the total or if it takes no time, has a minute chance of a
-  large loss. So a free loop is no way out of paying to go on.
+- A row that would still not leak, as under the total or if it takes no time, has a minute chance of
+  ending. In a free loop that end is a large loss, so such a loop is no way out of paying to go on.
 
 Only rows that have been tried take part, so the work grows with the outcomes seen.
 """
@@ -125,10 +125,21 @@ class CountedModel:
         lacking = np.maximum(least_leak - leak, 0)
         kept = 1 / (1 + fading * time + lacking)
         return Equation(
-            kept * (reward - lacking * loss),
+            kept * (reward - lacking * loss * self._in_free_loops(lacking > 0, reward)),
             kept * (leak + lacking),
             kept[self.outcome_row] * weight * ~each.ended,
         )
+
+    def _in_free_loops(self, leakless: Bools, reward: Floats) -> Bools:
+        """By row: whether it can be taken again and again by `leakless` rows, and perhaps at no cost."""
+        free = leakless if (reward[leakless] > 0).any() else leakless & (reward == 0)
+        if not free.any():
+            return free
+        edges, size = free[self.outcome_row], len(self.states) + 1
+        origin = self.row_state[self.outcome_row]
+        graph = csr_array((self.chance[edges], (origin[edges], self.target[edges])), (size, size))
+        _, component = csgraph.connected_components(graph, connection="strong")
+        return free & (self.by_row(component[origin] != component[self.target]) == 0)
 
     def _may_end(self) -> Bools:
         """By state: whether the outcomes seen give it a way to an end."""

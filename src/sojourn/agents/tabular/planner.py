@@ -44,6 +44,7 @@ from sojourn.environments.task import STRETCH
 from sojourn.experience.counts import Counts, Steps, log_step
 from sojourn.experience.rules import step_size
 from sojourn.experience.world import ModelWorld, World, begin, move
+from sojourn.policies.index import ModelIndex
 from sojourn.policies.table import TablePolicy
 from sojourn.problems.problem import Problem
 
@@ -247,10 +248,10 @@ class PlanningLearner(CompiledLearner):
 
     def _homing(self, model: CountedModel) -> Floats:
         """For every row, the mean homing of its action over the states where that was tried."""
-        if self.problem.model is None:
-            action = np.arange(len(self.world.allowed)) % self.world.first_row[1]
+        if isinstance(self.index, ModelIndex):
+            action = self.index.model.row_action
         else:
-            action = self.problem.model.row_action
+            action = np.arange(len(self.world.allowed)) % self.world.first_row[1]
         tried, count = action[model.rows], action.max() + 1
         total, states = np.bincount(tried, model.homing(), count), np.bincount(tried, None, count)
         return np.where(states, total / np.maximum(states, 1), -np.inf)[action]
