@@ -5,12 +5,12 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 from gymnasium import spaces
 
 import sojourn
 from sojourn.agents.deep.reaching import ReachLearner
 from sojourn.experience.landmarks import MOST_LANDMARKS, Landmarks
+from sojourn.networks.hardware import computing
 from sojourn.policies.pilot import ARRIVAL, steps_for
 from sojourn.spaces.description import describe
 from sojourn.spaces.encoding import Encoder
@@ -52,20 +52,23 @@ def test_each_one_hot_state_is_a_landmark():
     assert len(counted(np.eye(10, dtype=np.float32)[states])[0]) == 10
 
 
-def test_the_options_values_are_the_steps_along_a_line():
+@pytest.mark.parametrize("masked", [False, True])
+def test_the_options_values_are_the_steps_along_a_line(masked):
+    """If `masked`, there is a third move, which is never allowed and so never learnt."""
     rng, line = np.random.default_rng(0), [10]
     for move in (moves := rng.integers(2, size=6000)):
         line.append(np.clip(line[-1] + 2 * move - 1, 0, 20))
     landmarks, visits = counted(np.float32(line)[:, None])
-    learner = ReachLearner(1, 2, seed=0)
+    learner = ReachLearner(1, 2 + masked, seed=0)
+    masks = np.tile([True, True, False], (8, 2, 1)) if masked else None
     for visit, taken in zip(visits, moves.reshape(-1, 8), strict=False):
         if visit:
-            learner.add(visit, taken, np.zeros(8, bool))
-    torch.set_num_threads(1)
-    for _ in range(80):
-        learner.learn(landmarks, rng)
+            learner.add(visit, taken, np.zeros(8, bool), masks)
+    with computing(1):
+        for _ in range(80):
+            learner.learn(landmarks, rng)
     points = landmarks.places(np.arange(21, dtype=np.float32)[:, None])
-    reach = learner.network.reach(points, len(landmarks))
+    reach = learner.network.reach(points, len(landmarks))[:, :2]
     truth = np.ceil(distances(points, landmarks.points) - ARRIVAL * landmarks.radius - 1e-3)
     far = truth >= 2
     assert np.abs(steps_for(reach.max(axis=1)) - truth)[far].mean() < 1

@@ -75,9 +75,27 @@ def test_a_network_learns_to_use_one(command):
         ("four-rooms", Option("o", lambda _: "rigth"), "Did you mean 'right'"),
         ("four-rooms", Option("o", lambda _: "up", lambda _: 2), "must be from 0 to 1"),
         ("CartPole-v1", Option("o", {1: 0}), "finitely many observations"),
-        ("CartPole-v1", Option("o", lambda _: 7), "not in Discrete"),
+        ("CartPole-v1", Option("o", lambda _: 7), "not one of the environment"),
     ],
 )
 def test_mistakes_are_named(problem, option, words):
     with pytest.raises(sojourn.SojournError, match=words):
         sojourn.train(problem, "option-critic", options_from=option, steps=200)
+
+
+def test_an_option_takes_no_forbidden_action():
+    class Alternating(gym.Wrapper):
+        def reset(self, **keywords):
+            self.turn = 0
+            return self.env.reset(**keywords)[0], {"action_mask": np.int8([1, 0])}
+
+        def step(self, action):
+            assert action == self.turn
+            self.turn = 1 - action
+            return *self.env.step(action)[:4], {"action_mask": np.eye(2, dtype=np.int8)[self.turn]}
+
+    left = Option("left", lambda _: 0)
+    run = sojourn.train(
+        lambda: Alternating(gym.make("CartPole-v1")), "dqn", options_from=left, steps=300
+    )
+    assert 0 < run.result["option_usage"][0] < 0.55

@@ -37,21 +37,37 @@ class Choices:
 
     def mask(self, observation: Observation, info: Info, rng: np.random.Generator) -> np.ndarray:
         """On arriving at an observation, where the running option may end."""
-        mask = np.zeros(self.count, np.int8)
-        if self.running is not None and rng.random() >= self.ending(observation):
-            mask[self.running] = 1
-            return mask
-        self.running = None
-        for k, option in enumerate(self.options):
-            mask[k] = option.may_start(observation) and option.action(observation) is not None
+        mask, count = np.zeros(self.count, np.int8), len(self.options)
         if not self.decoder.continuous:
             given = info.get("action_mask")
-            mask[len(self.options) :] = given is None or checked_mask(given, self.decoder.space)
+            mask[count:] = given is None or checked_mask(given, self.decoder.space)
+        running = self.running
+        if (
+            running is not None
+            and self._can_act(running, observation, mask[count:])
+            and rng.random() >= self.ending(observation)
+        ):
+            return np.eye(self.count, dtype=np.int8)[running]
+        self.running = None
+        for k, option in enumerate(self.options):
+            mask[k] = option.may_start(observation) and self._can_act(k, observation, mask[count:])
         if not mask.any():
             raise TrainingError(
                 f"No option may start at {observation!r:.80}. With continuous actions, one always must."
             )
         return mask
+
+    def _can_act(self, option: int, observation: Observation, allowed: np.ndarray) -> bool:
+        action = self.options[option].action(observation)
+        if action is None or self.decoder.continuous:
+            return action is not None
+        try:
+            return bool(allowed[self.decoder.numbering.number(action)])
+        except (TrainingError, TypeError, ValueError):
+            raise TrainingError(
+                f"The option {self.options[option].name!r} gave {action!r:.60}, which is not one of "
+                "the environment's actions."
+            ) from None
 
     def ending(self, observation: Observation) -> float:
         if self.running is None or self.options[self.running].action(observation) is None:
@@ -83,11 +99,6 @@ class WithOptions(gym.Wrapper[Observation, int, Observation, Action]):
 
     def step(self, action: int) -> tuple[Observation, SupportsFloat, bool, bool, Info]:
         plain = self.choices.take(action, self._observation)
-        if not self.choices.decoder.continuous and plain not in self.env.action_space:
-            raise TrainingError(
-                f"The option {self.choices.options[action].name!r} gave {plain!r:.60}, which is not "
-                f"in {self.env.action_space}."
-            )
         self._observation, reward, terminated, truncated, info = self.env.step(plain)
         return (
             self._observation,

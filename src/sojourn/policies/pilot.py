@@ -65,7 +65,7 @@ class Pilot:
             rng: For the random moves.
         """
         if mask is not None:
-            reach = reach * mask[:, None]
+            reach = np.where(mask[:, None], np.maximum(reach, 1e-30), 0.0)
         if self.target == NO_TARGET and not self.roaming:
             self.target = choose(reach.max(axis=0))
             self.patience = 10 + int(1.5 * steps_for(reach[:, self.target].max()))

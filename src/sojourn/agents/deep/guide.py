@@ -44,6 +44,7 @@ class Guide:
         """A fading count of the times that the options candidate chose each."""
         self.first_target = NO_TARGET
         self.unlearnt_steps = self.quiet_bursts = self.bursts = self.started = 0
+        self._masks: Bools | None = None
         self._learner: ReachLearner | None = None
 
     @property
@@ -63,6 +64,7 @@ class Guide:
 
     def steer(self, actions: np.ndarray, roles: Ints) -> tuple[np.ndarray, Ints]:
         """The actions to take in place of the flat agent's, and the landmark that each copy heads for."""
+        self._masks = self.batch.masks
         targets, places = np.full(len(roles), NO_TARGET), self.landmarks.places
         if places is None or not roles.any():
             return actions, targets
@@ -128,7 +130,7 @@ class Guide:
             if visit.renumbered is not None:
                 self._renumber(visit.sources, visit.renumbered)
         moves = actions if actions.ndim == 1 else distances(actions, self.moves).argmin(axis=1)
-        self.learner.add(visit, moves, step.terminated)
+        self.learner.add(visit, moves, step.terminated, self._masks_around(step))
         if rare_rewards:
             for copy in np.flatnonzero(excess > 0).tolist():
                 self._mark_the_reward(visit, copy)
@@ -136,6 +138,14 @@ class Guide:
         at[excess > 0] |= self.landmarks.apart(visit.after[excess > 0]) <= ARRIVAL
         self.payoffs.credit(at, excess, step.over)
         self.unlearnt_steps += len(moves)
+
+    def _masks_around(self, step: Step) -> Bools | None:
+        if self._masks is None or self.batch.masks is None:
+            return None
+        masks = np.stack([self._masks, self.batch.masks], axis=1)
+        for copy, (_, mask) in step.last.items():
+            masks[copy, 1] = mask
+        return masks
 
     def _mark_the_reward(self, visit: Visit, copy: int) -> None:
         """Put a landmark where it came, since a flat agent that has never been paid would not find it."""

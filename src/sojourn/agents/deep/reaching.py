@@ -1,6 +1,6 @@
 """Options to landmarks, all learnt off-policy from every step, whoever took it:
 
-    Q_k(s,a) → γ U_k(s') (Q_k(s,a) / V_k(s))^0.8          V_k = max_a Q_k
+    Q_k(s,a) → γ U_k(s') (Q_k(s,a) / V_k(s))^0.8          V_k = max_a Q_k, over the allowed actions
     U_k(s')  = 1 on arriving at landmark k, else 0 at a true end, else V_k(s')
 
 The last factor is advantage learning (Baird, 1999), in logarithms. It leaves the best action's value as it
@@ -20,12 +20,14 @@ from sojourn.agents.deep.optimiser import Optimiser
 from sojourn.core.arrays import Bools, Ints
 from sojourn.core.storage import Checkpoint
 from sojourn.experience.landmarks import MOST_LANDMARKS, Landmarks, Visit
+from sojourn.networks.acting import FORBIDDEN
 from sojourn.networks.hardware import seeded
 from sojourn.networks.heads import load_weights, weights_of
 from sojourn.networks.reach import ReachNetwork
 from sojourn.policies.pilot import ARRIVAL, STEP_DISCOUNT
 
 _KEPT_AT_A_LANDMARK = 512
+_COLUMNS = "ends", "forbidden", "terminated"
 _BATCH = 128
 _BURST = 16
 _GAP = 0.8
@@ -39,46 +41,47 @@ class StepsByLandmark:
         self.written = np.zeros((MOST_LANDMARKS, actions), np.int64)
         shape = *self.written.shape, self.length
         self.ends = np.zeros((*shape, 2, dimensions), np.float32)
+        self.forbidden = np.zeros((*shape, 2, actions), bool)
         self.terminated = np.zeros(shape, bool)
 
-    def add(self, visit: Visit, actions: Ints, terminated: Bools) -> None:
+    def add(self, visit: Visit, actions: Ints, terminated: Bools, masks: Bools | None) -> None:
+        """`masks` is by copy, end of the step and action."""
         for k, ring in enumerate(zip(visit.landmark.tolist(), actions.tolist(), strict=True)):
             slot = *ring, self.written[ring] % self.length
             self.ends[slot] = visit.before[k], visit.after[k]
             self.terminated[slot] = terminated[k]
+            self.forbidden[slot] = False if masks is None else ~masks[k]
             self.written[ring] += 1
 
     def keep(self, sources: Ints) -> None:
         """After a merge, landmark k has the steps that `sources[k]` had."""
-        for column in (self.written, self.ends, self.terminated):
+        for column in (self.written, self.ends, self.forbidden, self.terminated):
             column[: len(sources)] = column[sources]
         self.written[len(sources) :] = 0
 
-    def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, Ints, Bools]:
+    def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, Ints, Bools, Bools]:
         filled = np.minimum(self.written, self.length).ravel()
         weights = np.sqrt(filled)
         ring = rng.choice(len(filled), count, p=weights / weights.sum())
         landmark, action = np.unravel_index(ring, self.written.shape)
         slots = landmark, action, rng.integers(filled[ring])
-        return self.ends[slots], action, self.terminated[slots]
+        return self.ends[slots], action, self.terminated[slots], self.forbidden[slots]
 
     @property
     def _filled(self) -> Bools:
         return np.arange(self.length) < self.written[..., None]
 
     def export(self) -> Checkpoint:
-        ends, terminated = self.ends[self._filled], self.terminated[self._filled]
-        filled = np.minimum(self.written, self.length)
-        return {
+        columns = {name: vars(self)[name][self._filled] for name in _COLUMNS}
+        return columns | {
             "written": self.written.copy(),
-            "filled": filled,
-            "ends": ends,
-            "terminated": terminated,
+            "filled": np.minimum(self.written, self.length),
         }
 
     def restore(self, saved: Checkpoint) -> None:
         self.written[:] = saved["written"]
-        self.ends[self._filled], self.terminated[self._filled] = saved["ends"], saved["terminated"]
+        for name in _COLUMNS:
+            vars(self)[name][self._filled] = saved[name]
 
 
 class ReachLearner:
@@ -92,12 +95,12 @@ class ReachLearner:
         self.optimiser = Optimiser(self.latest, max_gradient=10.0)
         self.steps = StepsByLandmark(dimensions, moves)
 
-    def add(self, visit: Visit, moves: Ints, terminated: Bools) -> None:
+    def add(self, visit: Visit, moves: Ints, terminated: Bools, masks: Bools | None = None) -> None:
         if visit.sources is not None:
             self.copy_heads(visit.sources)
             if visit.renumbered is not None:
                 self.steps.keep(visit.sources)
-        self.steps.add(visit, moves, terminated)
+        self.steps.add(visit, moves, terminated, masks)
 
     def copy_heads(self, sources: Ints) -> None:
         """A new option starts as the one to the nearest landmark."""
@@ -106,8 +109,8 @@ class ReachLearner:
 
     def learn(self, landmarks: Landmarks, rng: np.random.Generator) -> None:
         """One burst of gradient steps."""
-        ends, move, terminated = map(torch.from_numpy, self.steps.sample(_BATCH * _BURST, rng))
-        columns = ends[:, 0], move, self._targets(ends, move, terminated, landmarks)
+        ends, move, *limits = map(torch.from_numpy, self.steps.sample(_BATCH * _BURST, rng))
+        columns = ends[:, 0], move, self._targets(landmarks, ends, move, *limits)
         for points, taken, target in zip(*(each.split(_BATCH) for each in columns), strict=True):
             logits = self.latest(points, len(landmarks))[torch.arange(_BATCH), taken]
             loss = binary_cross_entropy_with_logits(logits, target, reduction="sum") / _BATCH
@@ -117,10 +120,16 @@ class ReachLearner:
             mean.lerp_(latest.detach(), _LATEST_SHARE)
 
     def _targets(
-        self, ends: Tensor, move: Tensor, terminated: Tensor, landmarks: Landmarks
+        self,
+        landmarks: Landmarks,
+        ends: Tensor,
+        move: Tensor,
+        terminated: Tensor,
+        forbidden: Tensor,
     ) -> Tensor:
         before, after = ends.unbind(1)
         here, there = (self.network(points, len(landmarks)) for points in (before, after))
+        here[forbidden[:, 0]] = there[forbidden[:, 1]] = FORBIDDEN
         ahead = there.amax(dim=1).sigmoid() * ~terminated[:, None]
         ahead[torch.cdist(after, torch.tensor(landmarks.points)) <= ARRIVAL * landmarks.radius] = (
             1.0
