@@ -108,8 +108,7 @@ class TabularOCSQO(CompiledLearner):
 
     def _start_over(self) -> None:
         t, now = self.tables, self.tally[0]
-        state = self.noted.state[now["noted"] - 1]
-        self.counts.reopen(state, usual_reward(self.counts.outcomes()))
+        self.counts.reopen(now["suspect"], usual_reward(self.counts.outcomes()))
         t.q[:] = t.visits[:] = t.novelty[:] = t.owed[:] = t.usage[:] = 0
         self.contest.restart()
         self.changes, self.changed_at = int(now["changes"]), self.steps

@@ -22,6 +22,8 @@ _COUNTS = (
     "straying",  # whether the current choice was an exploratory one
     "changes",  # times that the task was seen to change
     "changed_at",  # the episodes that had been played by the last of those
+    "suspect",  # the state that has stopped ending episodes
+    "misses",  # the times running that it has failed to
     "role",  # who plays OC-SQO's episode
     "surveying",  # whether its explorer's episodes are outside the budget
     "began",  # the state in which it began
@@ -41,6 +43,7 @@ TALLY = np.dtype([(name, np.int64) for name in _COUNTS] + [(name, float) for nam
 
 _GAIN_STEP = 0.02
 _FEWEST_ENDS, _LEAST_SHARE_OF_ENDS = 5, 0.1
+_MISSES = 3
 _NOT_AN_END = -1
 
 
@@ -95,20 +98,26 @@ def track_gain(tally: np.ndarray, change: float, time: float) -> None:
 
 @inline
 def has_changed(tally: np.ndarray, ends: Ints, state: int, arrived: int, ended: bool) -> bool:
-    """Whether a state that had always ended the episode, and had ended a tenth of them, now has not.
+    """Whether a state that had always ended the episode, and had ended a tenth of them, has now failed
+    to three times running.
 
     `ends` counts those ends by state. Each change doubles the number that the next one needs, so a state
     that merely tends to end the episode can raise only a few false alarms.
     """
     now, count = tally[0], ends[arrived]
     ends[state] = _NOT_AN_END
-    if ended:
-        ends[arrived] += ends[arrived] != _NOT_AN_END
+    if now["misses"] and arrived == now["suspect"]:
+        now["misses"] = 0 if ended else now["misses"] + 1
+    elif ended:
+        ends[arrived] += count != _NOT_AN_END
+    else:
+        ends[arrived] = _NOT_AN_END
+        episodes = now["episodes"] - now["changed_at"]
+        if count >= _FEWEST_ENDS << now["changes"] and count >= _LEAST_SHARE_OF_ENDS * episodes:
+            now["suspect"], now["misses"] = arrived, 1
+    if now["misses"] < _MISSES:
         return False
-    ends[arrived] = _NOT_AN_END
-    episodes = now["episodes"] - now["changed_at"]
-    if count < _FEWEST_ENDS << now["changes"] or count < _LEAST_SHARE_OF_ENDS * episodes:
-        return False
+    now["misses"] = 0
     ends[:] = 0
     now["changes"] += 1
     now["changed_at"] = now["episodes"]
