@@ -80,12 +80,19 @@ def contest_of(flat, options):
     return contest
 
 
-def test_equal_candidates_are_told_apart_in_one_contest_of_twenty():
+@pytest.mark.parametrize("chance", [0.05, 0.5, 0.95])
+def test_equal_candidates_are_seldom_told_apart(chance):
     rng = np.random.default_rng(0)
-    clear = [
-        contest_of(rng.normal(0, 1, 30), rng.normal(0, 3, 8)).standing().clear for _ in range(1000)
-    ]
-    assert 0.03 < np.mean(clear) < 0.07
+    draws = (
+        contest_of(1.0 * (rng.random(300) < chance), 1.0 * (rng.random(8) < chance))
+        for _ in range(500)
+    )
+    assert np.mean([contest.standing().clear for contest in draws]) < 0.02
+
+
+def test_the_last_episodes_are_judged_too():
+    run = train("nine-rooms", "oc-sqo", episodes=20, seed=1)
+    assert all(each["score"] is not None for each in run.result["candidates"])
 
 
 def test_options_that_lose_rest_until_the_steps_have_doubled():

@@ -199,9 +199,7 @@ class DeepOCSQO(DeepOptionCritic):
         if self.most_options == 1:
             untried = "max_options allows no other"
         sign = -1 if self.problem.objective == "cost" else 1
-        result = super().summary() | self.contest.summary(
-            1 + len(kept), self.contest.steps, sign, untried
-        )
+        result = super().summary() | self.contest.summary(1 + len(kept), sign, untried)
         usage, subgoals = [1.0], library.names(kept) if library else []
         names = ["flat"]
         if result["options"] != 1:

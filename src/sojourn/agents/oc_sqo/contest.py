@@ -7,7 +7,9 @@ episodes in the last quarter of the steps: by the return, and then by the discou
     where options are     clearly ahead     ahead     behind     clearly behind
     they take             3/4               1/2       1/8        no steps, until the steps have doubled
 
-"Clearly" is Welch's two-sided test at 5%, on at least five episodes of each.
+"Clearly" is Welch's two-sided test, on at least five episodes of each. It is at 1%, because it is looked at
+again and again. Neither variance counts as less than that of all the episodes together, since a few
+episodes that all missed a rare reward have none.
 """
 
 from enum import IntEnum
@@ -23,7 +25,7 @@ from sojourn.core.storage import Checkpoint
 WITHOUT_EPISODES = "options are tried only where there are episodes to judge them by"
 _JUDGED_SHARE = 0.25
 _FEWEST_EPISODES, _MOST_EPISODES = 5, 1000
-_CONFIDENCE = 0.975
+_CONFIDENCE = 0.995
 _STEP, _LENGTH, _RETURN, _DISCOUNTED = range(4)
 
 
@@ -44,6 +46,10 @@ class Standing(NamedTuple):
     @property
     def options_help(self) -> bool:
         return self.options_lead and self.clear
+
+    @property
+    def options_lose(self) -> bool:
+        return self.clear and not self.options_lead
 
 
 class Contest:
@@ -67,13 +73,11 @@ class Contest:
         self.episodes[role] = np.vstack([self.episodes[role], episodes])[-_MOST_EPISODES:]
         retried = np.sum(self.episodes[Role.OPTIONS][:, _STEP] > self.retrial) >= _FEWEST_EPISODES
         if retried:
-            standing = self.standing()
-            dropped = standing.clear and not standing.options_lead
-            self.retrial = 2 * int(self.steps.sum()) if dropped else 0
+            self.retrial = 2 * int(self.steps.sum()) if self.standing().options_lose else 0
 
     @property
     def options_rest(self) -> bool:
-        return self.steps.sum() < self.retrial
+        return self.steps.sum() < self.retrial and self.standing().options_lose
 
     def _judged(self, role: Role) -> Floats:
         episodes = self.episodes[role]
@@ -89,7 +93,8 @@ class Contest:
         columns = [c for c in (_RETURN, _DISCOUNTED) if better[c] and better[c] != -better[_RETURN]]
         for column in columns if min(len(flat), len(options)) >= _FEWEST_EPISODES else ():
             sign = better[column]
-            if beats(sign * options[:, column], sign * flat[:, column], _CONFIDENCE):
+            ours, theirs = sign * options[:, column], sign * flat[:, column]
+            if beats(ours, theirs, _CONFIDENCE, np.append(ours, theirs).var(ddof=1)):
                 return Standing(bool(sign > 0), True, column)
         column = columns[0] if columns else _RETURN
         lead = bool(better[column] > 0) if self.opinion is None else self.opinion
@@ -113,7 +118,7 @@ class Contest:
         episodes = self._judged(role)
         return float(episodes[:, _LENGTH].mean()) if len(episodes) else 0.0
 
-    def summary(self, count: int, played: Ints, sign: int, untried: str) -> dict[str, object]:
+    def summary(self, count: int, sign: int, untried: str) -> dict[str, object]:
         """`count` includes the flat agent, and if it is 1, `untried` says why. `sign` is -1 for costs."""
         standing = self.standing()
         chosen = count if standing.options_lead else 1
@@ -125,10 +130,10 @@ class Contest:
                 "options": options,
                 "score": float(own.mean()) if len(own) else None,
                 "interval": interval(own),
-                "finalist": options == 1 or not self.options_rest,
+                "finalist": options == 1 or not standing.options_lose,
                 "steps": int(steps),
             }
-            for options, own, steps in zip(sorted({1, count}), scores, played, strict=False)
+            for options, own, steps in zip(sorted({1, count}), scores, self.steps, strict=False)
         ]
         return (
             flat_summary(untried)
@@ -136,7 +141,7 @@ class Contest:
                 "options": chosen,
                 "estimate": count,
                 "candidates": candidates,
-                "exploration_steps": int(played[Role.EXPLORER]),
+                "exploration_steps": int(self.steps[Role.EXPLORER]),
                 "candidates_judged_by": "return"
                 if standing.column == _RETURN
                 else "discounted return",

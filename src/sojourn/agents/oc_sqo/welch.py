@@ -6,12 +6,14 @@ from scipy.special import stdtr, stdtrit
 from sojourn.core.arrays import Floats
 
 
-def beats(ahead: Floats, behind: Floats, confidence: float = 0.95) -> bool:
+def beats(
+    ahead: Floats, behind: Floats, confidence: float = 0.95, least_variance: float = 0.0
+) -> bool:
     """Welch's one-sided test. With a single score, or no variance, the means alone decide."""
     sizes, lead = np.array([len(ahead), len(behind)]), ahead.mean() - behind.mean()
     if sizes.min() == 1:
         return bool(lead > 0)
-    variances = np.array([ahead.var(ddof=1), behind.var(ddof=1)]) / sizes
+    variances = np.maximum([ahead.var(ddof=1), behind.var(ddof=1)], least_variance) / sizes
     if not (variances**2).any():
         return bool(lead > 0)
     freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()

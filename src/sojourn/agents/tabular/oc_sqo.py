@@ -13,6 +13,7 @@ candidate's steps. When the goal moves, the values start over, while the counts 
 Departures from Liu et al. (2021): they train one Option-Critic for each count, from nothing.
 """
 
+from copy import deepcopy
 from dataclasses import asdict
 
 import numpy as np
@@ -92,10 +93,7 @@ class TabularOCSQO(CompiledLearner):
     def _end_round(self) -> None:
         now = self.tally[0]
         self.counts.add(self.noted.first(now["noted"]))
-        self.contest.steps = self.tables.played.copy()
-        episodes = self.judged[: now["judged"]]
-        for role in Role:
-            self.contest.record(role, episodes[episodes[:, 0] == role, 1:])
+        self.contest = self._contest_so_far()
         if now["changes"] > self.changes:
             self._start_over()
         now["noted"] = now["judged"] = 0
@@ -105,6 +103,14 @@ class TabularOCSQO(CompiledLearner):
         self._plan()
         length = np.clip((self.steps - self.changed_at) // 4, _SHORTEST_ROUND, _LONGEST_ROUND)
         self.round_ends = self.steps + int(length)
+
+    def _contest_so_far(self) -> Contest:
+        """A copy that has this round's episodes too."""
+        contest, episodes = deepcopy(self.contest), self.judged[: self.tally["judged"][0]]
+        contest.steps = self.tables.played.copy()
+        for role in Role:
+            contest.record(role, episodes[episodes[:, 0] == role, 1:])
+        return contest
 
     def _start_over(self) -> None:
         t, now = self.tables, self.tally[0]
@@ -181,7 +187,7 @@ class TabularOCSQO(CompiledLearner):
         t, kept = self.tables, self._kept()
         flat_rows = self.best_rows(t.q, t.visits)
         policy: Policy = TablePolicy.taking(self.index, flat_rows)
-        if len(kept) > 1 and self.contest.standing().options_lead:
+        if len(kept) > 1 and self._contest_so_far().standing().options_lead:
             planned = t.rows[np.arange(len(t.rows)), t.first_option]
             # Where a dropped option would have started, its action is taken for a step.
             rows = np.column_stack([planned, t.rows[:, kept[1:]]])
@@ -200,9 +206,11 @@ class TabularOCSQO(CompiledLearner):
     def summary(self) -> dict[str, object]:
         t, kept = self.tables, self._kept()
         untried = (
-            "max_options allows no other" if self.most_options == 1 else "no option led to a reward"
+            "max_options allows no other"
+            if self.most_options == 1
+            else "no option improved on the plain actions"
         )
-        result = super().summary() | self.contest.summary(len(kept), t.played, self.sign, untried)
+        result = super().summary() | self._contest_so_far().summary(len(kept), self.sign, untried)
         usage, names = np.array([1.0]), ["flat"]
         if result["options"] != 1:
             usage, names = t.usage[kept] / max(t.usage.sum(), 1), [self._names()[k] for k in kept]
