@@ -64,7 +64,8 @@ def test_train_reports_beside_the_optimum(command):
     assert {file.stem for file in Path(result["run"], "figures").iterdir()} == {
         "learning",
         "candidates",
-        "options",
+        "policy" if result["options"] == 1 else "options",
+        *["usage"] * (result["options"] > 1),
         "reusable",
         "subgoals",
     }

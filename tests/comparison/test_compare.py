@@ -79,7 +79,16 @@ def test_every_kind_of_worker_gives_the_same_numbers_also_when_one_is_killed(com
         for agent, length in zip(own["agents"], sent["episode_length"], strict=True):
             here = sojourn.train("four-rooms", agent, steps=2000, figures=False)
             assert length == here.result["episode_length"]
-        search = "train", "four-rooms", "--agent", "oc-sqo", "--episodes", 40
+        search = (
+            "train",
+            "four-rooms",
+            "--agent",
+            "oc-sqo",
+            "--set",
+            "search=race",
+            "--episodes",
+            40,
+        )
         assert command.json(*search, *there)["candidates"] == command.json(*search)["candidates"]
     assert not Path("fuse").exists()
 

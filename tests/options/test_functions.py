@@ -62,7 +62,7 @@ def test_a_network_learns_to_use_one(command):
     arguments = "--options-from", "mine.py:options", "--steps", 8000, "--out", "run"
     result = command.json("train", "MountainCar-v0", *arguments)
     assert result["agent"] == "intra-option" and result["score"] > -170
-    assert "your own functions" in command.refusal("evaluate", "MountainCar-v0", "run")
+    assert "your own functions" in command.refusal("evaluate", "MountainCar-v0", "--policy", "run")
     assert command.json("resume", "run", "--steps", 8200)["steps"] == 8200
     trace = sojourn.Run.open("run", agent="intra-option").trace()
     pumped = trace[trace["option"] == 1]
@@ -74,7 +74,7 @@ def test_a_network_learns_to_use_one(command):
     [
         ("four-rooms", Option("o", lambda _: "rigth"), "Did you mean 'right'"),
         ("four-rooms", Option("o", lambda _: "up", lambda _: 2), "must be from 0 to 1"),
-        ("CartPole-v1", Option("o", {1: 0}), "finitely many observations"),
+        ("CartPole-v1", Option("o", {1: 0}), "tables of states"),
         ("CartPole-v1", Option("o", lambda _: 7), "not one of the environment"),
     ],
 )

@@ -15,6 +15,7 @@ from toys import GoesWrong
 from truth import CASES
 
 MAINTENANCE = CASES / "published" / "tijms_maintenance.csv"
+RACE = sojourn.OptionCritic(options="auto", search="race")
 
 
 def assert_same(run, other):
@@ -75,10 +76,10 @@ def test_after_a_signal(sign, status):
 @pytest.mark.parametrize("after", [0, 9, 16, 23, 25])
 def test_at_every_stage_of_a_race(full_disk, after):
     with full_disk(after), pytest.raises(sojourn.TrainingError):
-        sojourn.train("four-rooms", "oc-sqo", steps=90_000, out="stopped")
+        sojourn.train("four-rooms", RACE, steps=90_000, out="stopped")
     assert_same(
         sojourn.resume("stopped"),
-        sojourn.train("four-rooms", "oc-sqo", steps=90_000, figures=False),
+        sojourn.train("four-rooms", RACE, steps=90_000, figures=False),
     )
 
 

@@ -12,6 +12,7 @@ import sojourn
 from truth import CASES
 
 MAINTENANCE = CASES / "published" / "tijms_maintenance.csv"
+RACE = sojourn.OptionCritic(options="auto", search="race")
 
 
 def train(*arguments, **more):
@@ -69,6 +70,7 @@ def test_every_agent_takes_the_further_steps(problem, agent, steps):
         ("four-rooms", "option-critic", 20_000),
         ("CartPole-v1", "ppo", 1024),
         ("four-rooms", "oc-sqo", 40_000),
+        ("four-rooms", RACE, 40_000),
     ],
 )
 def test_evaluation_changes_nothing_that_is_learnt(problem, agent, steps):
@@ -122,11 +124,11 @@ def test_a_callback_sees_every_row_and_can_stop_the_run():
 
 
 def test_a_search_can_be_stopped_before_it_has_a_winner():
-    run = train("four-rooms", "oc-sqo", steps=50_000, callback=lambda progress: progress.stop())
+    run = train("four-rooms", RACE, steps=50_000, callback=lambda progress: progress.stop())
     assert "stopped before" in run.result["verdict"] and run.report().exists()
     with pytest.raises(sojourn.InputError, match="at least that"):
         sojourn.resume(run, steps=30_000)
-    whole = train("four-rooms", "oc-sqo", steps=50_000)
+    whole = train("four-rooms", RACE, steps=50_000)
     assert untimed(sojourn.resume(run, steps=50_000)) == untimed(whole)
 
 
@@ -166,7 +168,9 @@ def test_arguments_reach_the_environment_and_are_used_again(command):
     assert "arguments" in command.refusal(
         "train", "FrozenLake-v1", "--agent", "sarsa", "--argument", "x=1"
     )
-    assert "no arguments" in command.refusal("solve", "four-rooms", "--argument", "x=1")
+    assert "no arguments" in command.refusal(
+        "solve", CASES / "published" / "howard_foreman.csv", "--argument", "x=1"
+    )
     assert len(command.json("solve", "tandem", "--argument", "places=2")["values"]) == 9
 
 

@@ -20,6 +20,7 @@ from sojourn.options.inherited import Inherited
 from sojourn.options.tables import tabulated
 from sojourn.policies.stored import OwnCode
 from sojourn.problems.problem import Problem
+from sojourn.spaces.description import describe
 
 
 class IntraOption(DQN, Tabular):
@@ -72,6 +73,11 @@ class IntraOption(DQN, Tabular):
                     f"With a network, {self.name} needs a discount, such as --discount-rate 0.01."
                 )
             return super().resolved(problem, budget)
+        if not describe(problem.spaces[0]).is_finite:
+            raise InputError(
+                "These options are tables of states, and this problem's states cannot be listed. Give "
+                "functions of the observation, or options from a run on this problem."
+            )
         # As tables they are stored with the run, which then needs none of the user's code.
         tables = replace(given, options=tabulated(given.options, problem.table_index()))
         agent = self.changed(device=None) if self.device in ("auto", "cpu") else self

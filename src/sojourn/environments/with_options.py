@@ -59,9 +59,11 @@ class Choices:
 
     def _can_act(self, option: int, observation: Observation, allowed: np.ndarray) -> bool:
         action = self.options[option].action(observation)
-        if action is None or self.decoder.continuous:
-            return action is not None
+        if action is None:
+            return False
         try:
+            if self.decoder.continuous:
+                return bool(np.isfinite(np.reshape(action, self.decoder.space.shape or ())).all())
             return bool(allowed[self.decoder.numbering.number(action)])
         except (TrainingError, TypeError, ValueError):
             raise TrainingError(
@@ -78,7 +80,12 @@ class Choices:
         if choice >= len(self.options):
             return self.decoder.numbering.action(choice - len(self.options))
         self.running = choice
-        return self.options[choice].action(observation)
+        action, space = self.options[choice].action(observation), self.decoder.space
+        return (
+            np.asarray(action, space.dtype).reshape(space.shape or ())
+            if self.decoder.continuous
+            else action
+        )
 
 
 class WithOptions(gym.Wrapper[Observation, int, Observation, Action]):

@@ -20,7 +20,7 @@ _LEAST_REACH = 1e-3
 
 
 def landmark_figure(problem: str, library: Library, lines: tuple[str, ...] | None) -> Figure:
-    """The run's own subgoals, then landmarks far apart. `lines` are the map's, if the floor is one."""
+    """The run's best subgoal, then landmarks far apart. `lines` are the map's, if the floor is one."""
     shown = _spread(library)
     figure = Figure(figsize=(9.5, 4.3 * ((len(shown) + 1) // 2) + 0.6), layout="constrained")
     figure.suptitle(
@@ -64,7 +64,7 @@ def landmark_figure(problem: str, library: Library, lines: tuple[str, ...] | Non
 
 
 def _spread(library: Library) -> list[int]:
-    shown, places = library.kept[:_PANELS] or [0], library.coordinates
+    shown, places = library.kept[:1] or [0], library.coordinates
     places = places / np.maximum(np.ptp(places, axis=0), 1e-9)
     while len(shown) < min(_PANELS, len(library)):
         shown.append(int(distances(places, places[shown]).min(axis=1).argmax()))

@@ -154,7 +154,11 @@ def _option_usage(title: str, result: RunResult) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     if names := result.option_names:
         axes.set_xticks(
-            range(1, len(names) + 1), list(map(literal, names)), rotation=30 * (len(names) > 5)
+            range(1, len(names) + 1),
+            list(map(literal, names)),
+            rotation=30,
+            ha="right",
+            rotation_mode="anchor",
         )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return figure

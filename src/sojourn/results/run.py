@@ -159,7 +159,7 @@ class RunResult(BaseModel):
         if len(self.option_names) > 1:
             shares = zip(self.option_names, self.option_usage, strict=True)
             yield "Options", "; ".join(f"{name} ({share:.0%} of steps)" for name, share in shares)
-        elif len(self.option_usage) > 1:
+        elif len(self.option_usage) > 1 or manifest.agent == "intra-option":
             usage = ", ".join(f"{share:.0%}" for share in self.option_usage)
             length = f"{self.option_length:.1f} steps each" if self.option_length else "reused"
             yield "Options", f"{self.options} ({length}; used {usage})"

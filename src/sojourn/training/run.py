@@ -14,6 +14,7 @@ from sojourn.core.storage import copy_folder, locked
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.option import Option
 from sojourn.model.smdp import SMDP
+from sojourn.policies.over_options import OVER_OPTIONS
 from sojourn.policies.policy import Policy
 from sojourn.policies.stored import NEEDS_THE_AGENT, NO_CODE, OwnCode, StoredPolicy
 from sojourn.policies.table import TablePolicy
@@ -151,6 +152,11 @@ class Run(RunFolder):
             path: The file, whose name ends in .onnx.
             action_mask: Whether it takes a mask of allowed actions. By default it does on a model.
         """
+        self._final(POLICY)
+        if self.stored_policy.kind == OVER_OPTIONS:
+            raise InputError(
+                "This policy follows your own options, which an ONNX file cannot hold."
+            )
         return self.policy.to_onnx(path, action_mask=action_mask)
 
     def save(self, folder: str | PathLike[str]) -> Path:

@@ -146,7 +146,7 @@ class Contest:
                 if standing.column == _RETURN
                 else "discounted return",
             }
-            | ({"verdict": _verdict(standing, count)} if count > 1 else {})
+            | ({"verdict": _verdict(standing, count, list(map(len, scores)))} if count > 1 else {})
         )
 
     def export(self) -> Checkpoint:
@@ -170,13 +170,14 @@ def flat_summary(untried: str) -> dict[str, object]:
     }
 
 
-def _verdict(standing: Standing, count: int) -> str:
+def _verdict(standing: Standing, count: int, judged: list[int]) -> str:
     options = counted(count, "option")
     if standing.options_help:
         return f"Options help here: it kept {options}, which beat the flat agent on the same experience."
     if standing.clear:
         return f"Options do not help here: it kept the flat agent, which beat {options}."
-    kept, other = (
-        (options, "the flat agent") if standing.options_lead else ("the flat agent", options)
+    kept = options if standing.options_lead else "the flat agent"
+    return (
+        f"Inconclusive: it kept {kept}. The episodes judged, {judged[1]:,} with options and "
+        f"{judged[0]:,} without, are too few or too alike to tell which is better."
     )
-    return f"Inconclusive: it kept {kept}, but the episodes show no clear lead over {other}."
