@@ -146,3 +146,11 @@ def test_dqn_starts_from_its_old_network():
     new = train("MountainCar-v0", sojourn.DQN(warmup=100), options_from=old, steps=16)
     seen = np.float32([-0.5, 0.01])
     assert np.array_equal(new.policy.values(seen), old.policy.values(seen))
+
+
+def test_a_clock_and_noise_make_no_landmarks():
+    rng = np.random.default_rng(0)
+    walk = rng.normal(size=(2001, 1)).cumsum(axis=0)
+    padded = np.column_stack([walk, np.arange(2001) / 100, rng.random(2001)])
+    plain, cluttered = (counted(rows.astype(np.float32))[0] for rows in (walk, padded))
+    assert np.array_equal(plain.visits, cluttered.visits)

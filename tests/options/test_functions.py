@@ -11,7 +11,10 @@ from sojourn import Option
 
 PUMP = """
 import sojourn
-options = [sojourn.Option("pump", lambda seen: 2 if seen[1] >= 0 else 0, lambda seen: 0.002)]
+options = [
+    sojourn.Option("brake", lambda seen: [-1 if seen[1] >= 0 else 1], lambda seen: 0.02),
+    sojourn.Option("pump", lambda seen: [1 if seen[1] >= 0 else -1], lambda seen: 0.02),
+]
 """
 
 
@@ -57,16 +60,20 @@ def test_a_function_gets_the_observation_as_the_environment_gives_it():
     assert len(run.options[0].policy) == 12
 
 
-def test_a_network_learns_to_use_one(command):
+def test_a_network_learns_which_to_use(command):
     Path("mine.py").write_text(PUMP)
-    arguments = "--options-from", "mine.py:options", "--steps", 8000, "--out", "run"
-    result = command.json("train", "MountainCar-v0", *arguments)
-    assert result["agent"] == "intra-option" and result["score"] > -170
-    assert "your own functions" in command.refusal("evaluate", "MountainCar-v0", "--policy", "run")
+    car, arguments = (
+        "MountainCarContinuous-v0",
+        ("--options-from", "mine.py:options", "--out", "run"),
+    )
+    result = command.json("train", car, *arguments, "--steps", 8000)
+    assert result["agent"] == "intra-option" and result["score"] > 70
+    assert "your own functions" in command.refusal("evaluate", car, "--policy", "run")
     assert command.json("resume", "run", "--steps", 8200)["steps"] == 8200
     trace = sojourn.Run.open("run", agent="intra-option").trace()
-    pumped = trace[trace["option"] == 1]
-    assert len(pumped) and all(pumped["action"] == [2 * (seen[1] >= 0) for seen in pumped["state"]])
+    pumped = trace[trace["option"] == 2]
+    assert len(pumped) > len(trace) / 2
+    assert all(np.vstack(pumped["action"])[:, 0] * np.vstack(pumped["state"])[:, 1] >= 0)
 
 
 @pytest.mark.parametrize(

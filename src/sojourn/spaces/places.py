@@ -1,8 +1,9 @@
 """Observations as points in a space of few dimensions, where a typical step has length 1.
 
 An image is blurred and shrunk, so that the distance between two pictures goes on growing after a moving
-object has left its own outline. Each other feature is divided by its typical change in a step. Many
-numbers are then projected onto a few random directions, which nearly keeps their distances.
+object has left its own outline. Each other feature is divided by its typical change in a step, and a
+clock or pure noise is left out. Many numbers are then projected onto a few random directions, which nearly
+keeps their distances.
 """
 
 import math
@@ -87,6 +88,9 @@ class Places:
         else:
             directions = np.eye(width)
         projection = directions / scale[:, None]
+        aimless = _aimless(before, change) & (np.arange(width) >= pixels)
+        if change[:, ~aimless].any():
+            projection[aimless] = 0
         projection /= _typical(np.linalg.norm(change @ projection, axis=1, keepdims=True))
         return cls(sketch, before.mean(axis=0), projection.astype(np.float32))
 
@@ -108,6 +112,13 @@ class Places:
     def restore(cls, saved: Checkpoint) -> Self:
         sketch = Sketch(Encoder(Space.restore(saved["space"])))
         return cls(sketch, saved["origin"], saved["projection"])
+
+
+def _aimless(before: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """The columns that no option could steer: a clock, or noise that is drawn afresh at every step."""
+    is_clock = change.std(axis=0) < 0.01 * abs(change.mean(axis=0))
+    is_noise = change.all(axis=0) & (change.var(axis=0) > 1.5 * before.var(axis=0))
+    return is_clock | is_noise
 
 
 def _typical(changes: np.ndarray) -> np.ndarray:
