@@ -106,3 +106,11 @@ def test_an_option_takes_no_forbidden_action():
         lambda: Alternating(gym.make("CartPole-v1")), "dqn", options_from=left, steps=300
     )
     assert 0 < run.result["option_usage"][0] < 0.55
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_option_that_leads_away_from_the_goal_does_little_harm(seed):
+    east = Option("east", lambda _: "right", termination=lambda cell: cell[1] in (5, 11))
+    keywords = {"arguments": {"goal": (11, 1)}, "steps": 15_000, "seed": seed, "figures": False}
+    result = sojourn.train("four-rooms", "q-learning", options_from=east, **keywords).result
+    assert result["episode_length"] < 1.5 * result["optimal_episode_length"]

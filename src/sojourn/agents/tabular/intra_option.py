@@ -7,8 +7,10 @@ Each step updates its action, and every option that would have taken it:
 
 Departures: an option is interrupted where something else is clearly better. When it ends, its steps
 are learnt from again, last to first, so that value crosses a whole room at once, as it would in SMDP
-Q-learning. Exploration seldom picks an option, and less often the larger the options' regions:
-goals are found by single actions, and each option cuts short the search of a room.
+Q-learning. Where no action has a value yet, it takes the one that leads to what it has tried least.
+Exploration seldom picks an option, and less often the larger the options' regions and the more that
+option has been tried there: goals are found by single actions, and each option cuts short the search of a
+room. The values start over when the goal has moved.
 """
 
 from collections.abc import Sequence
@@ -23,6 +25,7 @@ from sojourn.agents.tabular.tally import (
     BETWEEN_EPISODES,
     close_episode,
     count_step,
+    has_changed,
     open_episode,
     track_gain,
 )
@@ -38,6 +41,7 @@ from sojourn.experience.rules import (
 )
 from sojourn.experience.world import World, begin, move
 from sojourn.model.option import Option
+from sojourn.options.exploration import count_visit
 from sojourn.options.tables import option_tables
 from sojourn.policies.index import NO_ACTION
 from sojourn.policies.table import TablePolicy
@@ -46,6 +50,7 @@ from sojourn.problems.problem import Problem
 _LONGEST_TRAIL = 500
 _NO_OPTION = -1
 _BONUS, _BONUS_VISITS = 0.1, 100
+_TRIAL_VISITS = 10
 _OPTION_AREA = 14
 """A random choice is an option with the chance 14 / (the mean number of states in an option)."""
 
@@ -65,6 +70,8 @@ class Tables(NamedTuple):
     may_start: Bools  # by slot
     trail: Floats  # the current option's steps: state, row, next state, reward, φ, h, terminated
     usage: Floats  # by option: the steps taken under it
+    novelty: Floats  # by row
+    ends: Ints  # by state
 
 
 class Settings(NamedTuple):
@@ -105,6 +112,22 @@ def _state_value(t: Tables, allowed: Bools, state: int) -> float:
     return max(best_action_value, _best_slot(t, allowed, state)[1])
 
 
+@inline
+def _knows_nothing(t: Tables, first: int, last: int) -> bool:
+    nonzero = 0
+    for row in range(first, last):
+        nonzero += t.q[row] != 0
+    return nonzero == 0
+
+
+@lean_kernel
+def _start_over(t: Tables) -> None:
+    t.q[:] = 0.0
+    t.q_option[:] = 0.0
+    t.visits[:] = 0.0
+    t.novelty[:] = 0.0
+
+
 @lean_kernel
 def _learn_step(t: Tables, allowed: Bools, settings: Settings, gain: float, step: Floats) -> float:
     """Learn from one line of `trail`. Returns the change in the action's value."""
@@ -142,7 +165,7 @@ def learn(
     while now["steps"] < last_step and now["episodes"] < last_episode:
         if now["state"] == BETWEEN_EPISODES:
             open_episode(tally, begin(world, rng.random()))
-            now["held"], now["trail"] = _NO_OPTION, 0
+            now["held"], now["trail"], now["began"] = _NO_OPTION, 0, now["state"]
         state = now["state"]
         first, last, explore = first_row[state], first_row[state + 1], False
         if now["held"] == _NO_OPTION:
@@ -163,7 +186,9 @@ def learn(
                 now["held"] = t.option[slot]
             now["started"] += 1
         option = now["held"]
-        if option == _NO_OPTION:
+        if option == _NO_OPTION and not explore and _knows_nothing(t, first, last):
+            row = epsilon_greedy(t.novelty, allowed, first, last, False, rng.random())
+        elif option == _NO_OPTION:
             row = epsilon_greedy(t.q, allowed, first, last, explore, rng.random())
         else:
             row = t.row[_slot_of(t, state, option)]
@@ -171,6 +196,12 @@ def learn(
         next_state, reward, discount, time, plain, duration, terminated, truncated = move(
             world, row, rng.random()
         )
+
+        onward = now["began"] if terminated else next_state
+        count_visit(t.novelty, allowed, row, first_row[onward], first_row[onward + 1])
+        if has_changed(tally, t.ends, state, next_state, terminated):
+            _start_over(t)
+            now["trail"] = 0
 
         step = t.trail[now["trail"]]
         step[0], step[1], step[2], step[3] = state, row, next_state, reward
@@ -224,6 +255,8 @@ class IntraOptionLearner(CompiledLearner):
             given.may_start[available],
             np.zeros((_LONGEST_TRAIL, 7)),
             np.zeros(len(options)),
+            np.zeros(len(q)),
+            np.zeros(len(available), np.int64),
         )
         share = min(0.3, _OPTION_AREA * len(options) / max(available.sum(), 1))
         self.settings = agent.fill(Settings, option_share=share, continuing=not problem.episodic)
