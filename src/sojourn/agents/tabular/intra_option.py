@@ -176,11 +176,10 @@ def learn(
             if slot >= 0 and (explore or value == best_action_value == 0):
                 low, high = t.first_slot[state], t.first_slot[state + 1]
                 slot = low + int(rng.random() * (high - low))
-                if (
-                    rng.random() < settings.option_share
-                    and allowed[t.row[slot]]
-                    and t.may_start[slot]
-                ):
+                share = (
+                    settings.option_share * _TRIAL_VISITS / (_TRIAL_VISITS + visits[t.row[slot]])
+                )
+                if rng.random() < share and allowed[t.row[slot]] and t.may_start[slot]:
                     now["held"] = t.option[slot]
             elif slot >= 0 and _optimistic(value, visits[t.row[slot]]) >= best_action_value:
                 now["held"] = t.option[slot]
