@@ -119,7 +119,7 @@ class DeepOCSQO(DeepOptionCritic):
         self._tally(step)
         if self.visit and self.visit.sources is not None and not self.landmarks.merged:
             exploration.note_new_place(self.steps)
-        if excess[self.roles == Role.FLAT].any():
+        if excess[(self.roles == Role.FLAT) & self.whole].any():
             exploration.flat_learnt_at = self.steps
         search_is_over = exploration.note_rewards(self.steps, excess)
         if exploration.has_searched:  # a starved flat agent has not so much as seen the reward
