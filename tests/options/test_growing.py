@@ -125,3 +125,18 @@ def test_the_option_to_the_reward_is_the_counted_models_best_policy():
     best = sojourn.solve(model, discount_factor=0.99).score
     assert sojourn.evaluate(model, policy, discount_factor=0.99).score > 0.998 * best
     assert plan.beats_the_flat
+
+
+def test_a_second_run_has_the_doorways_at_once_and_a_good_route_sooner(command):
+    command("subgoals", "nine-rooms", "--out", "rooms")
+    lengths = {}
+    for earlier in (None, "rooms"):
+        runs = [
+            train("nine-rooms", "oc-sqo", options_from=earlier, steps=9000, seed=s)
+            for s in range(5)
+        ]
+        lengths[earlier] = np.median([run.result["episode_length"] for run in runs])
+    assert runs[0].result["agent"] == "oc-sqo" and len(runs[0].result["subgoals"]) == 12
+    assert lengths["rooms"] < 75 < lengths[None]
+    third = train("nine-rooms", "oc-sqo", options_from=runs[0], steps=500, out="third")
+    assert len(sojourn.resume("third", steps=1000).result["subgoals"]) == len(third.options) == 12

@@ -45,7 +45,8 @@ def as_agent(given: AgentLike, settings: Settings | None = None) -> Agent:
 
 def given_options(agent: Agent, inherited: Inherited) -> Agent:
     """The agent that really runs with them, which for tables and functions is intra-option Q-learning."""
-    if inherited.options and isinstance(agent, QLearning | OptionCritic | DQN):
+    grows_on = isinstance(agent, OptionCritic) and agent.grows and inherited.moves
+    if inherited.options and not grows_on and isinstance(agent, QLearning | OptionCritic | DQN):
         if not agent.is_own:
             return IntraOption.in_place_of(agent, inherited)
         if "with_options" not in agent._own_methods():

@@ -46,7 +46,7 @@ class IntraOption(DQN, Tabular):
                 f"The setting {min(unknown)!r} has no effect on {agent.label} with options from another "
                 f"run, which runs as {cls.name}."
             )
-        taken = cls(**chosen)._inheriting(inherited)
+        taken = cls(**chosen)._inheriting(replace(inherited, moves=None))
         return taken.resumed() if agent._resumed else taken
 
     def with_options(self, inherited: Inherited) -> Self:

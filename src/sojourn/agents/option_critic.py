@@ -146,20 +146,21 @@ class OptionCritic(OnPolicy, Tabular):
         return self.form == "deep" if self.form else not problem.is_finite
 
     @property
-    def _grows(self) -> bool:
+    def grows(self) -> bool:
+        """Whether it is OC-SQO on one stream of experience."""
         if self.options != "auto" or self.search:
             return self.options == "auto" and self.search == "grow"
         return not self._own_rule and all(dict(self)[name] is None for name in _OF_OPTION_CRITIC)
 
     def default_budget(self, problem: Problem) -> Budget:
-        searching = self.options == "auto" and not self._grows
+        searching = self.options == "auto" and not self.grows
         if self._is_deep(problem):
             return Budget(OnPolicy.default_budget(self, problem).steps * (3 if searching else 1))
         usual = Tabular.default_budget(self, problem)
         return Budget(4 * usual.steps) if searching and problem.kind != "map" else usual
 
     def resolved(self, problem: Problem, budget: Budget) -> Self:
-        if self._grows:
+        if self.grows:
             return self._resolved_to_grow(problem, budget)
         if self._is_deep(problem):
             defaults = self._deep_defaults(problem, budget) | self._search_defaults("deep")
@@ -181,6 +182,8 @@ class OptionCritic(OnPolicy, Tabular):
         if not self._is_deep(problem):
             defaults = {**growing, **q_defaults(problem), "form": "tabular"}
             return self._without_a_device().with_defaults("in its tabular form", defaults)
+        if self.inherited and not self.inherited.library:
+            raise InputError("These options are tables of states, and serve only the tabular form.")
         defaults = (
             on_policy_defaults(problem, budget.steps) | growing | {"form": "deep", "greedy": None}
         )
@@ -217,7 +220,7 @@ class OptionCritic(OnPolicy, Tabular):
         return defaults
 
     def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
-        if self._grows:
+        if self.grows:
             return self._growing(problem, seed, budget)
         if self.search or self.initial_options == "subgoals":
             cap = self.max_options or self.options
@@ -227,7 +230,8 @@ class OptionCritic(OnPolicy, Tabular):
 
     def _growing(self, problem: Problem, seed: int, budget: Budget) -> Learner:
         if self.form == "tabular":
-            return tabular_oc_sqo(problem, self, seed, budget, self.max_options or 1)
+            moves = self.inherited.moves if self.inherited else None
+            return tabular_oc_sqo(problem, self, seed, budget, self.max_options or 1, moves)
         from sojourn.agents.deep.oc_sqo_learner import deep_oc_sqo  # needs PyTorch
 
         settings, library = (

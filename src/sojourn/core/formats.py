@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 RUN, SOLUTION, FIT = "run.json", "solution.json", "fit.json"
 SUBGOALS, COMPARISON = "subgoals.json", "comparison.json"
 REPLACEMENT = "replacement.json"
-LANDMARKS = "options.safetensors"
+LANDMARKS, MOVES = "options.safetensors", "moves.safetensors"
 TRIALS, FIGURES, REPORT = "trials", "figures", "report.html"
 KINDS = RUN, SOLUTION, FIT, REPLACEMENT, SUBGOALS, COMPARISON
 _ON_EVERY_PAGE = b'<link rel="icon" href="data:,">', b"<h2>To repeat it</h2>"

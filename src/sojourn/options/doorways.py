@@ -63,6 +63,12 @@ class Doorways:
         # A state that was barely visited may be the edge of much that is unexplored.
         self.finished = bool(last or (self.stable and visits[visits > 0].min() >= _LEAST_VISITS))
 
+    def settle(self, row_state: Ints, counts: sparse.csr_array) -> None:
+        """From another run's counts, if those are enough."""
+        pairs, steps = int(np.count_nonzero(np.diff(counts.indptr))), int(counts.sum())
+        if pairs and steps >= _TRIES * pairs:
+            self.update(row_state, counts, pairs, steps, last=True)
+
     def regions(self, names: list[str]) -> Regions:
         subgoals = sorted({names[self.seen[each.state]] for each in self.found}, key=natural_key)
         numbers = zip(self.seen.tolist(), self.region.tolist(), strict=True)

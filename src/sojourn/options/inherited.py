@@ -19,6 +19,8 @@ class Inherited:
     options: list[Option] = field(default_factory=list)
     network: Checkpoint | None = None
     library: Library | None = None
+    moves: Checkpoint | None = None
+    """With options by label: the counts that they were learnt from."""
     reference: str | None = None
     """`file.py:name`, if the `options` were given so."""
 
@@ -47,6 +49,8 @@ class Inherited:
         if self.is_code:
             return {"code": [option.name for option in self.options], "reference": self.reference}
         saved: Checkpoint = {"options": list(map(asdict, self.options)), "network": self.network}
+        if self.moves:
+            return saved | {"moves": self.moves}
         return saved | {"library": self.library.export()} if self.library else saved
 
     @classmethod
@@ -58,4 +62,4 @@ class Inherited:
             return cls.named(saved["reference"])
         library = Library(**saved["library"]) if "library" in saved else None
         options = [Option(**each) for each in saved.get("options", ())]
-        return cls(options, saved.get("network"), library)
+        return cls(options, saved.get("network"), library, saved.get("moves"))

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from sojourn.core.storage import Checkpoint
 from sojourn.model.option import Option
 from sojourn.options.clustering import MOST_CLUSTERED, ClusteredExplorer
 from sojourn.options.doorways import Doorways
 from sojourn.options.exploration import Explorer
+from sojourn.options.moves import export_moves
 from sojourn.policies.library import Library
 from sojourn.problems.problem import Problem
 from sojourn.results.subgoals import SubgoalsRecord
@@ -30,16 +32,18 @@ class Subgoals(SubgoalsRecord):
         stable: False if the steps ran out before two rounds agreed.
         options: One that leads to each subgoal from the regions beside it.
         library: In their place for vectors and images, a network with an option to each landmark.
+        moves: On finitely many states, the counts that the options were learnt from.
     """
 
     options: list[Option] = field(default_factory=list)
     library: Library | None = None
+    moves: Checkpoint | None = None
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write what `--out` does, into a new folder."""
         from sojourn.report.subgoals_folder import save_subgoals
 
-        return save_subgoals(self, self.options, self.library, folder)
+        return save_subgoals(self, self.options, self.library, self.moves, folder)
 
     def report(self, path: str | PathLike[str] | None = None) -> Path:
         """Write the HTML page, by default as report.html, and return its path."""
@@ -64,14 +68,21 @@ def discover(
             doorways.update(
                 explorer.row_state, explorer.counts, explorer.pairs, steps, last=steps >= most_steps
             )
-    points, options = None, []
+    points, options, moves = None, [], None
     if isinstance(explorer, ClusteredExplorer):
         names = [f"cluster {state}" for state in range(explorer.counts.shape[1])]
         points = {names[i]: explorer.coordinates[i].tolist() for i in doorways.seen}
     else:
         names = explorer.index.state_labels()
         options = doorways.options(explorer.index, explorer.counts)
+        moves = export_moves(explorer.index, explorer.counts)
     found = doorways.regions(names)
     return Subgoals(
-        found.subgoals, found.regions, points, steps=steps, stable=doorways.stable, options=options
+        found.subgoals,
+        found.regions,
+        points,
+        steps=steps,
+        stable=doorways.stable,
+        options=options,
+        moves=moves,
     )

@@ -46,6 +46,8 @@ class Policy(ABC):
     """The options that a later run takes from this one, if not its trained ones."""
     library: Library | None = None
     """Likewise for vectors and images."""
+    seen_moves: Checkpoint | None = None
+    """Where the actions were seen to lead, for a later OC-SQO on finitely many states."""
     regions: Regions | None = None
     """What exploration found before training."""
     find_model: Callable[[], SMDP | Dynamics | None] | None = None

@@ -50,11 +50,17 @@ class StoredPolicy:
     reusable: list[Option]
     regions: Regions | None
     library: Library | None
+    moves: Checkpoint | None
 
     @classmethod
     def of(cls, policy: Policy) -> Self:
         return cls(
-            policy.stored(), policy.layout, list(policy.reusable), policy.regions, policy.library
+            policy.stored(),
+            policy.layout,
+            list(policy.reusable),
+            policy.regions,
+            policy.library,
+            policy.seen_moves,
         )
 
     @classmethod
@@ -72,6 +78,7 @@ class StoredPolicy:
             [Option(**each) for each in reusable],
             Regions(**found) if found else None,
             Library(**library) if library else None,
+            content.pop("moves"),
         )
 
     def export(self) -> Checkpoint:
@@ -80,6 +87,7 @@ class StoredPolicy:
             "reusable": list(map(asdict, self.reusable)),
             "found": self.regions and asdict(self.regions),
             "library": self.library and self.library.export(),
+            "moves": self.moves,
         }
 
     def write(self, path: Path) -> None:
@@ -96,7 +104,11 @@ class StoredPolicy:
     def load(self, own: OwnCode = NO_CODE) -> Policy:
         policy = self._acting(own)
         policy.attach(
-            layout=self.layout, reusable=self.reusable, regions=self.regions, library=self.library
+            layout=self.layout,
+            reusable=self.reusable,
+            regions=self.regions,
+            library=self.library,
+            seen_moves=self.moves,
         )
         return policy
 
@@ -138,4 +150,5 @@ def _filled_in(saved: Checkpoint) -> Checkpoint:
         "reusable": [],
         "found": None,
         "library": None,
+        "moves": None,
     } | saved

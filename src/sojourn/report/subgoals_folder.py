@@ -5,8 +5,14 @@ from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 
-from sojourn.core.formats import LANDMARKS, SUBGOALS, versions, write_versioned
-from sojourn.core.storage import filling, read_checkpoint, refuse_if_used, write_checkpoint
+from sojourn.core.formats import LANDMARKS, MOVES, SUBGOALS, versions, write_versioned
+from sojourn.core.storage import (
+    Checkpoint,
+    filling,
+    read_checkpoint,
+    refuse_if_used,
+    write_checkpoint,
+)
 from sojourn.model.option import Option
 from sojourn.policies.library import Library
 from sojourn.report.landmarks import landmark_figure
@@ -21,6 +27,7 @@ def save_subgoals(
     found: SubgoalsRecord,
     options: Sequence[Option],
     library: Library | None,
+    moves: Checkpoint | None,
     folder: str | PathLike[str],
 ) -> Path:
     refuse_if_used(folder := Path(folder))
@@ -28,6 +35,8 @@ def save_subgoals(
         save_all(_figures(found, library), stage)
         if library:
             write_checkpoint(stage / LANDMARKS, library.export())
+        if moves:
+            write_checkpoint(stage / MOVES, moves)
         write_versioned(stage / SUBGOALS, _saved(found) | {"options": list(map(asdict, options))})
     return folder
 

@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from sojourn.core.formats import LANDMARKS, SUBGOALS, read_versioned
+from sojourn.core.formats import LANDMARKS, MOVES, SUBGOALS, read_versioned
 from sojourn.core.storage import read_checkpoint
 from sojourn.model.option import Option
 from sojourn.options.inherited import Inherited
@@ -18,20 +18,31 @@ OptionsSource = str | PathLike[str] | Options
 
 
 def inheritance(source: OptionsSource) -> Inherited:
+    moves = None
     if isinstance(source, str | PathLike):
         if all(file_of(str(source))):
             return Inherited.named(str(source))
-        if (saved := Path(source, LANDMARKS)).exists():
-            return Inherited(library=Library(**read_checkpoint(saved)))
-        if (saved := Path(source, SUBGOALS)).exists():
-            return inheritance([Option(**each) for each in read_versioned(saved)["options"]])
+        if Path(source, SUBGOALS).exists():
+            return _of_saved_subgoals(Path(source))
         source = Run.open(source)
-    if isinstance(source, Subgoals) and source.library:
-        return Inherited(library=source.library)
-    if isinstance(source, Run) and not source.options:
-        stored = source.stored_policy
+    if isinstance(source, Subgoals):
+        if source.library:
+            return Inherited(library=source.library)
+        moves = source.moves
+    if isinstance(source, Run):
+        has_tables, stored = bool(source.options), source.stored_policy
         if stored.library:
             return Inherited(library=stored.library)
-        if stored.kind in ("option-network", "q-network"):
+        if not has_tables and stored.kind in ("option-network", "q-network"):
             return Inherited(network=stored.content)
-    return Inherited([option.by_label() for option in as_options(source)])
+        moves = stored.moves
+    return Inherited([option.by_label() for option in as_options(source)], moves=moves)
+
+
+def _of_saved_subgoals(folder: Path) -> Inherited:
+    if (folder / LANDMARKS).exists():
+        return Inherited(library=Library(**read_checkpoint(folder / LANDMARKS)))
+    options = as_options([Option(**each) for each in read_versioned(folder / SUBGOALS)["options"]])
+    return Inherited(
+        list(options), moves=read_checkpoint(folder / MOVES) if (folder / MOVES).exists() else None
+    )

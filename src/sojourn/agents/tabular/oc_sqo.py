@@ -1,7 +1,7 @@
 """OC-SQO on finitely many states, on one stream of experience. The flat agent is Q-learning.
 
     while no step has paid other than the usual     the explorer plays, and seeks what it has tried least
-    until the doorways are settled                  it takes half the steps, and after that a tenth
+    until a reward is found, and the doorways       it takes half the steps, and after that a tenth
     in the other episodes                           the candidates of `contest` take turns
 
 With a budget of episodes alone, the explorer goes first, and its episodes until then are not counted.
@@ -9,6 +9,7 @@ With a budget of episodes alone, the explorer goes first, and its episodes until
 The stream comes in rounds that grow by a quarter. After each, `option_plan` works out the options and the
 policy over them from the counts of all the steps so far. An option is dropped if it takes under 1% of its
 candidate's steps. When the goal moves, the values start over, while the counts and the doorways stay.
+Another run's `moves` give it both from the start.
 
 Departures from Liu et al. (2021): they train one Option-Critic for each count, from nothing.
 """
@@ -17,6 +18,7 @@ from copy import deepcopy
 from dataclasses import asdict
 
 import numpy as np
+from scipy import sparse
 
 from sojourn.agents.agent import Agent
 from sojourn.agents.learner import Learner, Metrics
@@ -29,10 +31,12 @@ from sojourn.agents.tabular.oc_sqo_loop import Settings, Tables, learn
 from sojourn.agents.tabular.q_learning import FlatLearner
 from sojourn.core.arrays import owners
 from sojourn.core.budget import UNLIMITED, Budget
+from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.experience.counts import Counts, Steps
 from sojourn.model.option import Option
 from sojourn.options.doorways import Doorways
+from sojourn.options.moves import export_moves, restore_moves, with_moves
 from sojourn.options.subgoals import MOST_STEPS
 from sojourn.options.tables import MAX_ENTRIES, option_tables
 from sojourn.policies.index import NO_ACTION
@@ -50,7 +54,13 @@ class TabularOCSQO(CompiledLearner):
     tables: Tables
 
     def __init__(
-        self, problem: Problem, agent: Agent, seed: int, budget: Budget, most_options: int
+        self,
+        problem: Problem,
+        agent: Agent,
+        seed: int,
+        budget: Budget,
+        most_options: int,
+        moves: Checkpoint | None,
     ) -> None:
         super().__init__(problem, seed, budget)
         n_rows, n_states = len(self.world.allowed), len(self.world.first_row) - 1
@@ -78,6 +88,13 @@ class TabularOCSQO(CompiledLearner):
         self.to_doorways: list[Option] = []
         self.noted, self.judged = Steps.blank(_LONGEST_ROUND), np.zeros((_LONGEST_ROUND, 5))
         self.round_ends, self.changes, self.changed_at, self.options_due = _SHORTEST_ROUND, 0, 0, 0
+
+        self.inherited = restore_moves(moves, self.index) if moves else self.counts.transitions()
+        if moves:
+            self.doorways.settle(owners(self.world.first_row), self.inherited)
+
+    def _taken(self) -> sparse.csr_array:
+        return self.counts.transitions() + self.inherited
 
     def advance(self, steps: int) -> Metrics:
         rows = super().advance(min(steps, self.round_ends - self.steps))
@@ -125,9 +142,9 @@ class TabularOCSQO(CompiledLearner):
         due = not doorways.finished and explored >= doorways.due
         if not (due or (doorways.found and self.steps >= self.options_due)):
             return
-        taken = self.counts.transitions()
+        taken = self._taken()
         if due:
-            pairs = int(np.count_nonzero(self.counts.tries()))
+            pairs = int(np.count_nonzero(np.diff(taken.indptr)))
             doorways.update(owners(self.world.first_row), taken, pairs, explored)
         earlier = dict(zip(self._names(), self.tables.usage, strict=True))
         self.to_doorways, self.options_due = doorways.options(self.index, taken), 2 * self.steps
@@ -154,6 +171,8 @@ class TabularOCSQO(CompiledLearner):
             region = np.full(len(t.starts), -1)
             region[self.doorways.seen] = self.doorways.region
             flat_rows = self.best_rows(t.q, t.visits)
+            if self.inherited.nnz:
+                seen = with_moves(seen, self.inherited, usual_reward(seen))
             plan = option_plan(
                 seen,
                 self.world.first_row,
@@ -165,12 +184,14 @@ class TabularOCSQO(CompiledLearner):
             )
             t.rows[:], t.first_option[:], contest.opinion = plan
         t.usage[:] *= 0.5
-        shares = contest.shares(has_options=bool(t.first_option.any()), exploring=self._exploring())
+        shares = contest.shares(
+            has_options=bool(t.first_option.any()), exploring=self._exploring(paid=excess.max() > 0)
+        )
         if not np.array_equal(shares, t.shares):
             t.shares[:], t.owed[:] = shares, 0.0
 
-    def _exploring(self) -> float:
-        if self.doorways.finished:
+    def _exploring(self, *, paid: bool) -> float:
+        if self.doorways.finished and paid:
             return _LATE_SHARE
         return 1.0 if self.tally["surveying"][0] else _EARLY_SHARE
 
@@ -199,6 +220,8 @@ class TabularOCSQO(CompiledLearner):
             names, choices = self.index.names(rows), self.index.choices(rows)
             policy = OptionPolicy(names, choices, ends.astype(float), place[t.first_option])
         policy.reusable = self.to_doorways
+        if (taken := self._taken()).nnz:
+            policy.seen_moves = export_moves(self.index, taken)
         if self.doorways.analysed:
             policy.regions = self.doorways.regions(self.index.state_labels())
         return policy
@@ -253,8 +276,15 @@ class _FlatAlone(FlatLearner):
 
 
 def tabular_oc_sqo(
-    problem: Problem, agent: Tabular, seed: int, budget: Budget, most_options: int
+    problem: Problem,
+    agent: Tabular,
+    seed: int,
+    budget: Budget,
+    most_options: int,
+    moves: Checkpoint | None,
 ) -> Learner:
     if problem.episodic:
-        return TabularOCSQO(problem, agent, seed, budget, most_options)
+        return TabularOCSQO(problem, agent, seed, budget, most_options, moves)
+    if moves:
+        raise InputError(f"For oc-sqo, {WITHOUT_EPISODES}. Use intra-option.")
     return _FlatAlone(problem, agent, seed, budget)
