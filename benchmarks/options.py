@@ -1,12 +1,10 @@
-"""Whether options earn their keep: `python benchmarks/options.py [subgoals] [reuse]`."""
+"""How often `subgoals` finds exactly the doorways: `python benchmarks/options.py`."""
 
 import json
-import sys
 from pathlib import Path
 
 import sojourn
 from layouts import matches, rooms
-from reuse import reuse
 
 MAPS = Path(__file__).parents[1] / "tests" / "cases" / "maps"
 
@@ -39,5 +37,4 @@ def subgoals():
 
 
 if __name__ == "__main__":
-    for each in sys.argv[1:] or ["subgoals", "reuse"]:
-        {"subgoals": subgoals, "reuse": reuse}[each]()
+    subgoals()

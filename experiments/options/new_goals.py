@@ -21,8 +21,8 @@ WHERE = {"in the far room": {}, "anywhere": {"goal": "anywhere"}}
 DQN = sojourn.DQN(bonus=0.05)
 WAYS = {  # the agent, the entry whose run it starts from, its most steps, and the steps between looks
     "options": ("oc-sqo", "oc-sqo", 20_000, 250),
-    "dqn afresh": (DQN, None, 60_000, 1000),
-    "dqn, old network": (DQN, "dqn with the bonus", 60_000, 1000),
+    "dqn afresh": (DQN, None, 60_000, 2000),
+    "dqn, old network": (DQN, "dqn with the bonus", 60_000, 2000),
     "dqn, old network, greedy at once": (
         DQN.changed(exploration=0.001, warmup=128),
         "dqn with the bonus",

@@ -49,18 +49,23 @@ def table(comparison, cell_of):
         print("|", " | ".join([problem.name, *(cell_of(problem, e) for e in problem.entries)]), "|")
 
 
+def route_table(comparison):
+    def routes(problem, entry):
+        trials = comparison.trials
+        own = trials[(trials["problem"] == problem.name) & (trials["agent"] == entry.name)]
+        return counted([steps_to_a_good_route(comparison.path / run) for run in own["run"]])
+
+    table(comparison, routes)
+
+
 def tabulate(name):
     comparison = sojourn.compare(Path(__file__).with_name(f"{name}.toml"))
     trials = comparison.trials
     table(comparison, lambda _, entry: cell(entry.iqm, entry.interval))
     print("Optimum:", [problem.optimum for problem in comparison.record.problems])
 
-    def routes(problem, entry):
-        own = trials[(trials["problem"] == problem.name) & (trials["agent"] == entry.name)]
-        return counted([steps_to_a_good_route(comparison.path / run) for run in own["run"]])
-
     if name == "routes":
-        table(comparison, routes)
+        route_table(comparison)
     elif comparison.record.problems[0].threshold:
         table(comparison, lambda _, e: counted([v or np.inf for v in e.steps_to_threshold.values]))
     print(trials.pivot_table("seconds", "problem", "agent", "median", sort=False).round(1))

@@ -77,7 +77,9 @@ def test_every_saved_kind_opens_and_a_newer_or_damaged_one_is_refused(command, b
 
 
 @pytest.mark.parametrize(
-    "folder", [path for path in FOLDERS if (path / "run.json").exists()], ids=lambda path: path.name
+    "folder",
+    [path for path in FOLDERS if (path / "checkpoint.safetensors").exists()],
+    ids=lambda path: path.name,
 )
 def test_every_saved_checkpoint_gives_the_saved_policy(folder):
     saved, copy = sojourn.Run.open(folder), Path(shutil.copytree(folder, "copy"))
@@ -93,6 +95,16 @@ def test_every_saved_checkpoint_gives_the_saved_policy(folder):
         a.tobytes() for a in after.values()
     )
     assert resumed.score == pytest.approx(RESCORED.get(folder.name, saved.score), rel=1e-12)
+
+
+def test_saved_options_to_landmarks_still_act_and_carry_over():
+    run = sojourn.Run.open(SAVED / "1-options" / "landmarks")
+    assert run.trace()["terminated"].iloc[-1]
+    Path("halls.txt").write_text("\n".join(run.manifest.lines))
+    again = sojourn.train(
+        "halls.txt", "oc-sqo", arguments={"form": "continuous"}, options_from=run, steps=500
+    )
+    assert again.score >= 0.9
 
 
 def test_labels_stay_text(command, browser):
