@@ -35,10 +35,11 @@ from sojourn.problems.problem import Problem
 OC_SQO = "oc-sqo"
 _OF_OPTION_CRITIC = (
     "update", "deliberation_cost", "option_epsilon", "baseline", "scale_free", "policy_rate",
-    "termination_rate", "temperature",
-    "adapts", "initial_options", "estimate", "exploration_episodes", "candidate_seeds",
+    "termination_rate", "temperature", "adapts", "initial_options", "estimate",
+    "exploration_episodes", "candidate_seeds",
 )  # fmt: skip
 """Settings that only trained Option-Critics have, so that OC-SQO with any of them runs a race."""
+_LONE_ROLLOUT = 256
 OptionCount = Annotated[int, Field(ge=1, le=256)]
 
 
@@ -136,11 +137,9 @@ class OptionCritic(OnPolicy, Tabular):
             raise InputError("The other run brings its own options. Leave their number out.")
         if inherited.library:
             return agent.changed(form="deep", options="auto", search="grow")
-        return (
-            agent.changed(form="deep", options=count, **inherited.shape)
-            if inherited.network
-            else agent
-        )
+        if inherited.network:
+            return agent.changed(form="deep", options=count, **inherited.shape)
+        return agent
 
     def _is_deep(self, problem: Problem) -> bool:
         return self.form == "deep" if self.form else not problem.is_finite
@@ -184,12 +183,11 @@ class OptionCritic(OnPolicy, Tabular):
             return self._without_a_device().with_defaults("in its tabular form", defaults)
         if self.inherited and not self.inherited.library:
             raise InputError("These options are tables of states, and serve only the tabular form.")
-        defaults = (
-            on_policy_defaults(problem, budget.steps) | growing | {"form": "deep", "greedy": None}
-        )
+        defaults = on_policy_defaults(problem, budget.steps) | growing
+        defaults |= {"form": "deep", "greedy": None}
         if self.inherited and self.envs is None:
             # Each further copy would have to travel out before it could help in the search.
-            defaults |= {"envs": 1, "rollout": min(defaults["envs"] * defaults["rollout"], 1024)}  # type: ignore[operator]
+            defaults |= {"envs": 1, "rollout": _LONE_ROLLOUT}
         return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
 
     def _deep_defaults(self, problem: Problem, budget: Budget) -> Defaults:
