@@ -54,7 +54,12 @@ def main():
     comparison = sojourn.compare(Path(__file__).with_name("far_reward.toml"))
     runs = comparison.trials.set_index(["agent", "seed"])["run"]
     cases = [
-        (way, entry and comparison.path / runs[entry, source], where, 10 + 2 * source + k)
+        (
+            way,
+            entry and comparison.path / "trials" / runs[entry, source],
+            where,
+            10 + 2 * source + k,
+        )
         for where, (way, (_, entry, _, _)), source, k in product(
             WHERE, WAYS.items(), range(5), range(2)
         )

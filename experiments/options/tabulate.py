@@ -53,7 +53,9 @@ def route_table(comparison):
     def routes(problem, entry):
         trials = comparison.trials
         own = trials[(trials["problem"] == problem.name) & (trials["agent"] == entry.name)]
-        return counted([steps_to_a_good_route(comparison.path / run) for run in own["run"]])
+        return counted(
+            [steps_to_a_good_route(comparison.path / "trials" / run) for run in own["run"]]
+        )
 
     table(comparison, routes)
 
