@@ -45,7 +45,8 @@ from sojourn.problems.problem import Problem
 
 _SURE = 5.0
 """The logit of what a seeded option starts out doing."""
-_KEPT_LOGIT = 0.1
+_KEPT_LOGIT = 0.02
+"""When the goal moves. At a tenth, the options often keep to the old doorway."""
 
 
 class Tables(NamedTuple):
