@@ -154,3 +154,8 @@ def test_a_clock_and_noise_make_no_landmarks():
     padded = np.column_stack([walk, np.arange(2001) / 100, rng.random(2001)])
     plain, cluttered = (counted(rows.astype(np.float32))[0] for rows in (walk, padded))
     assert np.array_equal(plain.visits, cluttered.visits)
+
+
+def test_where_every_step_costs_ppo_explores_first():
+    ours, flat = (train("MountainCar-v0", agent, steps=3000) for agent in ("oc-sqo", "ppo"))
+    assert ours.metrics.equals(flat.metrics) and ours.result["exploration_steps"] == 0

@@ -5,12 +5,14 @@
 
 The options of `guide` learn off-policy from every step. PPO learns from its own steps as it always does.
 While options clearly lead, it also learns their returns and imitates their moves, so it may overtake them.
+If PPO is to be returned as greedy, it is judged by separate episodes in which it is.
 Where the first episodes already tell actions apart and no subgoal appears, as in balancing, the run is
 exactly that of PPO.
 
 Departures from Liu et al. (2021): they train one Option-Critic for each count, from nothing.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +41,8 @@ from sojourn.spaces.encoding import Decoder, describe_actions
 
 _IMITATION = 1.0
 """The advantage that an option's move is given, in standard deviations."""
+_SILENT_ROLLOUTS = {"vector": 2, "grid": 5, "image": 2}
+_TESTED_SHARE = 1 / 8
 _USAGE_MEMORY = 10_000
 
 
@@ -55,10 +59,10 @@ class DeepOCSQO(DeepOptionCritic):
         most_options: int,
         library: Library | None = None,
     ) -> None:
-        self.contest, self.exploration = (
-            Contest(),
-            Exploration(max(2 * agent.envs * agent.rollout, GAUGING_STEPS)),
-        )
+        kind = kind_of(problem)
+        patience = max(_SILENT_ROLLOUTS[kind] * agent.envs * agent.rollout, GAUGING_STEPS)
+        self.contest, self.exploration = Contest(), Exploration(patience)
+        self.inherits, self.sees_vectors = library is not None, kind == "vector"
         self.most_options = most_options
         self.contest.opinion = False  # unless a search was needed, only a clear lead keeps options
         super().__init__(problem, agent, seed, budget)
@@ -80,29 +84,38 @@ class DeepOCSQO(DeepOptionCritic):
         self.roles = np.full(self.batch.count, Role.FLAT.value)
         self.whole = np.ones(self.batch.count, bool)
         """Whether each copy's episode has had one role throughout, and so counts for it."""
+        self.tested = np.zeros(self.batch.count, bool)
+        """Whether the flat agent takes its likeliest actions there, to be judged as it would be returned."""
         self.episode = np.tile([[0.0], [0.0], [0.0], [1.0]], self.batch.count)
         """By copy: the length, the return, the discounted return, and the discount so far."""
 
     def cycle(self) -> None:
-        if not self.exploration.is_searching(self.steps):
+        exploration = self.exploration
+        if exploration.flat_explores or not exploration.is_searching(self.steps):
             self.rollout_roles, self.rollout_targets = [], []
             began, rate = self.steps, self.learning_rate
             rollout = self.collect(min(self.agent.rollout, self.steps_left))
             # Advantages that are pure noise would be scaled up, and drive the policy anywhere.
-            if self.exploration.last_reward > began or not self.exploration.is_starved(self.steps):
+            starved = exploration.flat_was_idle and exploration.is_starved(self.steps)
+            if exploration.last_reward > began or not starved:
                 self.learn_from(rollout, rate)
             return
         self.whole &= self.roles == Role.EXPLORER
         self.roles[:] = Role.EXPLORER
         self.rollout_roles, self.rollout_targets = [], []
         rows = self.batch.observations
-        self.take(self.steer(self.batch.random_actions(self.rng)))
+        self.tested[:] = False
+        actions = self.batch.random_actions(self.rng)
+        self.take(self.steer(actions, actions.copy))
         if self.steps // self.batch.count % 16 == 0:
             self.network.trunk.observe(self.tensor(rows))
 
-    def steer(self, actions: np.ndarray) -> np.ndarray:
+    def steer(self, actions: np.ndarray, likeliest: Callable[[], np.ndarray]) -> np.ndarray:
+        if self.tested.any():
+            actions[self.tested] = likeliest()[self.tested]
         actions, targets = self.guide.steer(actions, self.roles)
-        self.rollout_roles.append(self.roles.copy())
+        # PPO must not learn from a tested episode, any more than from an explorer's.
+        self.rollout_roles.append(np.where(self.tested, Role.EXPLORER, self.roles))
         self.rollout_targets.append(targets)
         guided = self.roles == Role.OPTIONS
         self.flights *= 1 - guided.sum() / _USAGE_MEMORY
@@ -113,6 +126,7 @@ class DeepOCSQO(DeepOptionCritic):
         step, reward, discount = super().take(actions)
         guide, contest, exploration = self.guide, self.contest, self.exploration
         excess = guide.payoffs.excess(reward, step.terminated)
+        exploration.flat_explores = guide.payoffs.usual < 0 and not self.inherits
         rare = exploration.has_searched or exploration.is_searching(self.steps)
         guide.observe(self.visit, actions, step, excess, rare_rewards=rare)
         contest.steps += np.bincount(self.roles, minlength=len(Role))
@@ -122,23 +136,23 @@ class DeepOCSQO(DeepOptionCritic):
         if excess[(self.roles == Role.FLAT) & self.whole].any():
             exploration.flat_learnt_at = self.steps
         search_is_over = exploration.note_rewards(self.steps, excess)
-        if exploration.has_searched:  # a starved flat agent has not so much as seen the reward
+        if exploration.flat_was_idle:  # a starved flat agent has not so much as seen the reward
             contest.opinion = exploration.is_starved(self.steps) or None
         if search_is_over:
-            self._recast(np.flatnonzero(~step.over))
+            self._cast(~step.over, whole=False)
         if exploration.has_dried_up(self.steps) and contest.standing().options_lead:
             exploration.start_at_once()
             guide.forget_rewards()
             contest.restart()
         if step.last:
-            self.roles[step.over], self.whole[step.over] = self._draw_roles(len(step.last)), True
+            self._cast(step.over, whole=True)
         if self._options_are_wanted():
             guide.learn()
         return step, reward, discount
 
     def _options_are_wanted(self) -> bool:
         """Those that a search began are finished for later runs, even if this one has dropped them."""
-        if self.exploration.is_searching(self.steps) or self.exploration.has_searched:
+        if self.exploration.is_searching(self.steps) or self.exploration.flat_was_idle:
             return True
         return not self.contest.options_rest and self._has_subgoals
 
@@ -146,15 +160,25 @@ class DeepOCSQO(DeepOptionCritic):
     def _has_subgoals(self) -> bool:
         return self.most_options > 1 and bool(self.guide.subgoal_payoffs.any())
 
-    def _draw_roles(self, count: int) -> Ints:
-        exploring = self.exploration.share(
-            self.steps, options_help=self.contest.standing().options_help
-        )
-        shares = self.contest.shares(has_options=self._has_subgoals, exploring=exploring)
-        return self.guide.rng.choice(len(Role), count, p=self.contest.chances(shares))
+    @property
+    def _flat_is_greedy(self) -> bool:
+        if self.agent.greedy is not None:
+            return self.agent.greedy
+        return self.sees_vectors and not self.exploration.flat_was_idle
 
-    def _recast(self, copies: Ints) -> None:
-        self.roles[copies], self.whole[copies] = self._draw_roles(len(copies)), False
+    @property
+    def _tests_the_flat(self) -> bool:
+        return self._flat_is_greedy and self._has_subgoals
+
+    def _cast(self, copies: Bools, *, whole: bool) -> None:
+        contest, rng, count = self.contest, self.guide.rng, copies.sum()
+        exploring = self.exploration.share(self.steps, options_help=contest.standing().options_help)
+        shares = contest.shares(has_options=self._has_subgoals, exploring=exploring)
+        self.roles[copies] = rng.choice(len(Role), count, p=contest.chances(shares))
+        self.whole[copies], self.tested[copies] = whole, False
+        if whole and shares[Role.OPTIONS] and self._tests_the_flat:
+            drawn = rng.random(count) * shares[Role.FLAT] < _TESTED_SHARE
+            self.tested[copies] = drawn & (self.roles[copies] == Role.FLAT)
 
     def _tally(self, step: Step) -> None:
         length, plain, discounted, discount = self.episode
@@ -163,7 +187,10 @@ class DeepOCSQO(DeepOptionCritic):
         discounted += discount * step.reward
         discount *= step.discount
         for copy in step.last:
-            if self.whole[copy]:
+            only_learning = (
+                self._tests_the_flat and self.roles[copy] == Role.FLAT and not self.tested[copy]
+            )
+            if self.whole[copy] and not only_learning:
                 row = np.array([[self.steps, *self.episode[:3, copy]]])
                 self.contest.record(Role(self.roles[copy]), row)
             self.episode[:, copy] = 0.0, 0.0, 0.0, 1.0
@@ -186,9 +213,9 @@ class DeepOCSQO(DeepOptionCritic):
         flat, library = super().policy(), self.guide.library(self._kept())
         if library and library.kept and self.contest.standing().options_lead:
             return GuidedPolicy(flat.stored(), library, self.agent.network)
-        if self.agent.greedy is None:  # after a search, it acts as it did when it was judged
-            greedy = self.batch.encoder.kind == "vector" and not self.exploration.has_searched
-            flat = OptionNetworkPolicy(flat.stored() | {"greedy": greedy}, self.agent.network)
+        flat = OptionNetworkPolicy(
+            flat.stored() | {"greedy": self._flat_is_greedy}, self.agent.network
+        )
         flat.library = library
         return flat
 
@@ -220,7 +247,7 @@ class DeepOCSQO(DeepOptionCritic):
             "guide": self.guide.export(),
             "contest": self.contest.export(),
             "exploration": vars(self.exploration),
-            "turns": [self.roles, self.whole, self.episode, self.flights],
+            "turns": [self.roles, self.whole, self.tested, self.episode, self.flights],
         }
 
     def restore(self, saved: Checkpoint) -> None:
@@ -228,7 +255,7 @@ class DeepOCSQO(DeepOptionCritic):
         self.guide.restore(saved["guide"])
         self.contest.restore(saved["contest"])
         self.exploration = Exploration(**saved["exploration"])
-        self.roles, self.whole, self.episode, self.flights = (
+        self.roles, self.whole, self.tested, self.episode, self.flights = (
             each.copy() for each in saved["turns"]
         )
 

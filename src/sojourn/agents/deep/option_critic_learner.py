@@ -6,6 +6,7 @@ standardised advantages. `update="one-step"` restores the paper's rule. The crit
 directly, and the sampled return stands for Q_U. The deliberation cost is that of Harb et al. (2018).
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -140,9 +141,9 @@ class DeepOptionCritic(DeepLearner):
             endings = self._endings(heads) if self.count > 1 else None
             option, fresh = choose_options(heads.values, endings, arriving, self.epsilon, self.rng)
             spread = None if spreads is None else spreads[option]
-            action = choose_actions(heads.policies[copies, option], spread, mask, self.rng)
+            choose = partial(choose_actions, heads.policies[copies, option], spread, mask)
             self.running[3] += fresh
-            action = self.steer(action)
+            action = self.steer(choose(self.rng), partial(choose, None))
             step, reward, discount = self.take(action)
             if self.visit and (bonuses := self.bonuses()) is not None:
                 reward = reward + bonuses[self.visit.landmark]
@@ -175,8 +176,8 @@ class DeepOptionCritic(DeepLearner):
             [*arrays, None if batch.masks is None else np.array(masks), next_outputs]
         )
 
-    def steer(self, actions: np.ndarray) -> np.ndarray:
-        """The actions to take, given those that the network drew."""
+    def steer(self, actions: np.ndarray, likeliest: Callable[[], np.ndarray]) -> np.ndarray:
+        """The actions to take, given those that the network drew, and a way to get its likeliest."""
         return actions
 
     def samples(self, rollout: Rollout, ignored: Bools | None = None) -> Samples:

@@ -1,12 +1,15 @@
 """When a deep OC-SQO explores.
 
-If all steps of the first two rollouts pay alike, the flat agent has nothing to learn from, and every copy
+If all steps of the first few rollouts pay alike, the flat agent has nothing to learn from, and every copy
 searches until one step does not. After such a search, a third of the steps go on exploring
 
 - while the flat agent is starved, with no unusual step of its own in the last quarter of the steps, and
   options do not yet clearly help; or
 - once they do, until half as many steps again have passed since the last new landmark. So the options come
   to cover the places where a later goal may be.
+
+Where every step costs, the flat agent is not idle: its first values are too high, and draw it to what it
+has not seen. So the search then waits for 25,000 steps, and takes only half of them.
 
 It searches again when rewards that came regularly have stopped for twenty times their usual gap, as when
 the goal has moved.
@@ -17,6 +20,7 @@ from dataclasses import dataclass
 from sojourn.core.arrays import Floats
 
 _LATER_SHARE = 1 / 3
+_WAIT_WITH_COSTS, _SHARE_WITH_COSTS = 25_000, 1 / 2
 _DROUGHT, _FEWEST_REWARDS, _SHORTEST_DROUGHT = 20, 10, 2000
 
 
@@ -24,6 +28,8 @@ _DROUGHT, _FEWEST_REWARDS, _SHORTEST_DROUGHT = 20, 10, 2000
 class Exploration:
     searches_from: int | None
     """None once a step has paid other than the usual."""
+    flat_explores: bool = False
+    """Whether every step costs."""
     has_searched: bool = False
     until: int = 0
     flat_learnt_at: int = 0
@@ -35,11 +41,17 @@ class Exploration:
         self.searches_from, self.rewards, self.flat_learnt_at = 0, 0, 0
 
     def is_searching(self, steps: int) -> bool:
-        return self.searches_from is not None and steps >= self.searches_from
+        waits = self.flat_explores and steps < _WAIT_WITH_COSTS
+        return self.searches_from is not None and steps >= self.searches_from and not waits
+
+    @property
+    def flat_was_idle(self) -> bool:
+        """Whether it has searched, and the flat agent could have done nothing in that time."""
+        return self.has_searched and not self.flat_explores
 
     def share(self, steps: int, *, options_help: bool) -> float:
         if self.is_searching(steps):
-            return 1.0
+            return _SHARE_WITH_COSTS if self.flat_explores else 1.0
         goes_on = (
             self.has_searched and steps < self.until if options_help else self.is_starved(steps)
         )
