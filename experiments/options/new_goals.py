@@ -34,6 +34,8 @@ WAYS = {  # the agent, the entry whose run it starts from, its most steps, and t
 
 def steps_to_succeed(way, earlier, where, seed):
     agent, _, most_steps, every = WAYS[way]
+    if way.endswith("at once") and where == "in the far room":
+        every = WAYS["options"][-1]  # it is nearly as quick there, so it is looked at as often
     problem, reached = sojourn.pose(PROBLEM, seed, arguments=WHERE[where]), []
 
     def look(progress):
