@@ -13,9 +13,12 @@ ARRIVAL = 1 / 3
 """An option has arrived within this share of the landmarks' radius. Any further could be across a wall."""
 STEP_DISCOUNT = 0.95
 NO_TARGET = -1
+_STALL, _DETOUR = 6, 3
+"""After so many steps that brought it no nearer, an option repeats a random move so many times."""
+_SAFE = 0.1
+"""A move with less than this share of the best one's value is likely to end the episode."""
 _ROAMING_RADII, _LEAST_ROAMING = 2.7, 4
 _RANDOM_SHARE = 0.1
-"""Keeps an option from pushing at a wall for ever, where its values are wrong."""
 _MOST_AXES, _MOST_ACTIONS = 3, 32
 
 
@@ -44,6 +47,12 @@ class Pilot:
     """The steps until the option is given up."""
     roaming: int = 0
     """The steps until another option starts."""
+    nearest: float = 0.0
+    """The highest value that the option has had."""
+    stalled: int = 0
+    """The steps since then, or since the last detour."""
+    detour: int = 0
+    """The latest random move."""
 
     def move(
         self,
@@ -68,6 +77,7 @@ class Pilot:
             reach = np.where(mask[:, None], np.maximum(reach, 1e-30), 0.0)
         if self.target == NO_TARGET and not self.roaming:
             self.target = choose(reach.max(axis=0))
+            self.nearest = 0.0
             self.patience = 10 + int(1.5 * steps_for(reach[:, self.target].max()))
         if self.target != NO_TARGET and (apart[self.target] <= ARRIVAL or not self.patience):
             self.target, self.roaming = (
@@ -78,6 +88,16 @@ class Pilot:
             self.roaming -= 1
             return None
         self.patience -= 1
-        if rng.random() >= _RANDOM_SHARE:
-            return int(reach[:, self.target].argmax())
-        return int(rng.integers(len(reach)) if mask is None else rng.choice(np.flatnonzero(mask)))
+        return self._onwards(reach[:, self.target], rng)
+
+    def _onwards(self, values: Floats, rng: np.random.Generator) -> int:
+        """Mostly the best move. Random ones keep wrong values from holding it at a wall for ever."""
+        value = float(values.max())
+        self.stalled = 0 if value > self.nearest else (self.stalled + 1) % (_STALL + _DETOUR)
+        self.nearest = max(self.nearest, value)
+        is_safe = values >= _SAFE * value
+        if self.stalled < _STALL and rng.random() >= _RANDOM_SHARE:
+            return int(values.argmax())
+        if self.stalled <= _STALL or not is_safe[self.detour]:
+            self.detour = int(rng.choice(np.flatnonzero(is_safe)))
+        return self.detour
