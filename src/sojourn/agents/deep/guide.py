@@ -1,6 +1,7 @@
 """The options of a deep run: one to each landmark, their learning, and the copies that follow them.
 
-An explorer heads for the landmark k with the highest V_k(s)^0.3 / √visits, and there repeats random moves.
+An explorer heads for the landmark k with the highest V_k(s)^0.3 / √visits, and there wanders over new ground.
+If a reward is no longer where it was, it begins with the landmarks around that place.
 The options candidate heads for the highest V_k(s) payoff_k, and there leaves the flat agent to act.
 After a search, a landmark is also put where a reward came.
 """
@@ -17,15 +18,17 @@ from sojourn.core.storage import Checkpoint
 from sojourn.experience.batch import Batch, Step
 from sojourn.experience.landmarks import MOST_LANDMARKS, Landmarks, Visit
 from sojourn.policies.library import Library
-from sojourn.policies.pilot import ARRIVAL, NO_TARGET, Pilot
+from sojourn.policies.pilot import ARRIVAL, NO_TARGET, Pilot, steps_for
 from sojourn.spaces.places import distances
 
 _LEARN_EVERY, _SETTLED_EVERY = 128, 2048
 _BURSTS_TO_SETTLE = 200
 """Learning slows down once so many bursts have passed without a new landmark."""
 _NEARNESS = 0.3
-_BURSTS_FOR_A_REWARD = 24
-_CHANGE_OF_MIND = 0.3
+_BURSTS_FOR_A_REWARD, _BURSTS_FOR_A_FAILURE = 24, 24
+_WANDERING_NOISE = 0.1
+_RADII_AROUND, _VISITS_AROUND = 4, 50
+"""How far around a lost reward it searches first, and until each landmark there has how many visits."""
 _VISITS_FOR_A_TRY = 8
 """Heading for a landmark counts as visits, so that one that cannot be reached loses its draw."""
 
@@ -42,7 +45,7 @@ class Guide:
         self.tries = np.zeros(MOST_LANDMARKS)
         self.starts = np.zeros(MOST_LANDMARKS)
         """A fading count of the times that the options candidate chose each."""
-        self.first_target = NO_TARGET
+        self.lost_reward = NO_TARGET
         self.unlearnt_steps = self.quiet_bursts = self.bursts = self.started = 0
         self._masks: Bools | None = None
         self._learner: ReachLearner | None = None
@@ -82,22 +85,30 @@ class Guide:
             if move is not None:
                 targets[copy] = pilot.target
             elif exploring:
-                move = self._wander(self.last_moves[copy], mask)
+                move = self._wander(points[copy], self.last_moves[copy], mask)
             elif heading != NO_TARGET and apart[copy, heading] > ARRIVAL:  # it was given up
                 self.payoffs.try_out(np.array([heading]))
+                self._unsettle(_BURSTS_FOR_A_FAILURE)
             if move is not None:
                 actions[copy], self.last_moves[copy] = self.moves[move], move
         return actions, targets
 
     def _least_visited(self, reach: Floats) -> int:
         visits = 1 + self.landmarks.visits + self.tries[: len(reach)]
-        target = int(
-            np.argmax(reach**_NEARNESS / np.sqrt(visits) * self.rng.uniform(0.95, 1, len(reach)))
-        )
-        if self.first_target != NO_TARGET:
-            target, self.first_target = self.first_target, NO_TARGET
+        draw = reach**_NEARNESS / np.sqrt(visits) * self.rng.uniform(0.95, 1, len(reach))
+        if self.lost_reward != NO_TARGET:
+            away = steps_for(self._reach_from(self.landmarks.points[self.lost_reward]))
+            unsearched = (away <= _RADII_AROUND * self.landmarks.radius) & (visits < _VISITS_AROUND)
+            if unsearched.any():
+                draw = np.where(unsearched, draw, -1.0)
+            else:
+                self.lost_reward = NO_TARGET
+        target = int(np.argmax(draw))
         self.tries[target] += _VISITS_FOR_A_TRY
         return target
+
+    def _reach_from(self, point: np.ndarray) -> Floats:
+        return self.learner.network.reach(point[None], len(self.landmarks))[0].max(axis=0)
 
     def _best_paying(self, reach: Floats) -> int:
         target = int(np.argmax(reach * self.subgoal_payoffs))
@@ -106,11 +117,13 @@ class Guide:
         self.starts[target] += 1
         return target
 
-    def _wander(self, last: int, mask: Bools | None) -> int:
-        allowed = np.ones(len(self.moves), bool) if mask is None else mask
-        if allowed[last] and self.rng.random() >= _CHANGE_OF_MIND:
-            return last
-        return int(self.rng.choice(np.flatnonzero(allowed)))
+    def _wander(self, point: np.ndarray, last: int, mask: Bools | None) -> int:
+        draw = self.learner.steps.novelty(point, self.landmarks)
+        draw += _WANDERING_NOISE * self.rng.random(len(draw))
+        draw[last] += (
+            _WANDERING_NOISE / 2
+        )  # where all moves are alike, going straight on covers most
+        return int(np.argmax(draw if mask is None else np.where(mask, draw, -1.0)))
 
     def observe(
         self,
@@ -154,17 +167,22 @@ class Guide:
         if apart.min() <= ARRIVAL or len(landmarks) == MOST_LANDMARKS:
             return
         is_first = not self.subgoal_payoffs.any()
-        self.learner.copy_heads(np.append(np.arange(len(landmarks)), apart.argmin()))
+        # The closest landmark may lie across a wall, so the new option starts as the quickest one.
+        quickest = self._reach_from(visit.before[copy]).argmax()
+        self.learner.copy_heads(np.append(np.arange(len(landmarks)), quickest))
         landmarks.place(visit.after[copy], visit.sketches[copy])
-        self.quiet_bursts = min(self.quiet_bursts, _BURSTS_TO_SETTLE - _BURSTS_FOR_A_REWARD)
+        self._unsettle(_BURSTS_FOR_A_REWARD)
         for _ in range(_BURSTS_FOR_A_REWARD * is_first):
             self.learner.learn(landmarks, self.rng)
+
+    def _unsettle(self, bursts: int) -> None:
+        self.quiet_bursts = min(self.quiet_bursts, _BURSTS_TO_SETTLE - bursts)
 
     def _renumber(self, sources: Ints, renumbered: Ints) -> None:
         self.payoffs.keep(sources)
         for counts in (self.tries, self.starts):
             counts[:] = np.bincount(renumbered, counts[: len(renumbered)], len(counts))
-        self.pilots, self.first_target = [Pilot() for _ in self.pilots], NO_TARGET
+        self.pilots, self.lost_reward = [Pilot() for _ in self.pilots], NO_TARGET
 
     def learn(self) -> None:
         """If enough steps have come since it last did."""
@@ -174,7 +192,10 @@ class Guide:
             self.quiet_bursts += 1
             self.bursts += 1
 
-    def forget_rewards(self) -> None:
+    def forget_rewards(self, best: list[int]) -> None:
+        """`best` are the subgoals that have stopped paying, the best first."""
+        self.lost_reward = best[0] if best else NO_TARGET
+        self.learner.steps.begin_search()
         self.payoffs.sums[:] = self.starts[:] = self.tries[:] = self.landmarks.visits[:] = 0
 
     def kept(self, most: int) -> list[int]:
@@ -202,11 +223,9 @@ class Guide:
         )
 
     def inherit(self, library: Library) -> None:
-        """The search for a reward begins where the other run found its own."""
         self.landmarks.restore(library.landmarks)
         self.learner.inherit(library.weights, library.steps)
-        self.forget_rewards()
-        self.first_target = library.kept[0] if library.kept else NO_TARGET
+        self.forget_rewards(library.kept)
         self.bursts = self.quiet_bursts = _BURSTS_TO_SETTLE
 
     def export(self) -> Checkpoint:
@@ -215,7 +234,7 @@ class Guide:
             "payoffs": self.payoffs.export(),
             "pilots": [astuple(pilot) for pilot in self.pilots],
             "arrays": [self.last_moves, self.tries, self.starts],
-            "counts": [self.first_target, self.unlearnt_steps, self.quiet_bursts, self.bursts],
+            "counts": [self.lost_reward, self.unlearnt_steps, self.quiet_bursts, self.bursts],
             "started": self.started,
             "learner": self._learner and self._learner.export(),
         }
@@ -225,7 +244,7 @@ class Guide:
         self.payoffs.restore(saved["payoffs"])
         self.pilots = [Pilot(*each) for each in saved["pilots"]]
         self.last_moves, self.tries, self.starts = (each.copy() for each in saved["arrays"])
-        self.first_target, self.unlearnt_steps, self.quiet_bursts, self.bursts = saved["counts"]
+        self.lost_reward, self.unlearnt_steps, self.quiet_bursts, self.bursts = saved["counts"]
         self.started = saved["started"]
         if saved["learner"]:
             self.learner.restore(saved["learner"])

@@ -94,7 +94,7 @@ class DeepOCSQO(DeepOptionCritic):
         if exploration.flat_explores or not exploration.is_searching(self.steps):
             self.rollout_roles, self.rollout_targets = [], []
             began, rate = self.steps, self.learning_rate
-            rollout = self.collect(min(self.agent.rollout, self.steps_left))
+            rollout = self.collect(self._rollout_length())
             # Advantages that are pure noise would be scaled up, and drive the policy anywhere.
             starved = exploration.flat_was_idle and exploration.is_starved(self.steps)
             if exploration.last_reward > began or not starved:
@@ -109,6 +109,13 @@ class DeepOCSQO(DeepOptionCritic):
         self.take(self.steer(actions, actions.copy))
         if self.steps // self.batch.count % 16 == 0:
             self.network.trunk.observe(self.tensor(rows))
+
+    def _rollout_length(self) -> int:
+        length = min(self.agent.rollout, self.steps_left)
+        if self.inherits and self.exploration.is_starved(self.steps):
+            # The options may succeed well within one rollout, and a run is scored only between them.
+            return min(length, 1 + self.steps // (8 * self.batch.count))
+        return length
 
     def steer(self, actions: np.ndarray, likeliest: Callable[[], np.ndarray]) -> np.ndarray:
         if self.tested.any():
@@ -142,7 +149,7 @@ class DeepOCSQO(DeepOptionCritic):
             self._cast(~step.over, whole=False)
         if exploration.has_dried_up(self.steps) and contest.standing().options_lead:
             exploration.start_at_once()
-            guide.forget_rewards()
+            guide.forget_rewards(self._kept())
             contest.restart()
         if step.last:
             self._cast(step.over, whole=True)
@@ -175,6 +182,10 @@ class DeepOCSQO(DeepOptionCritic):
         exploring = self.exploration.share(self.steps, options_help=contest.standing().options_help)
         shares = contest.shares(has_options=self._has_subgoals, exploring=exploring)
         self.roles[copies] = rng.choice(len(Role), count, p=contest.chances(shares))
+        if shares[Role.OPTIONS] and contest.opinion and not len(contest.episodes[Role.OPTIONS]):
+            self.roles[copies] = (
+                Role.OPTIONS
+            )  # what they lead by is only a belief until they are tried
         self.whole[copies], self.tested[copies] = whole, False
         if whole and shares[Role.OPTIONS] and self._tests_the_flat:
             drawn = rng.random(count) * shares[Role.FLAT] < _TESTED_SHARE

@@ -5,8 +5,7 @@
 
 The last factor is advantage learning (Baird, 1999), in logarithms. It leaves the best action's value as it
 is and makes the others' shortfall five times as large, so that it outlasts the network's errors. The loss is
-the cross-entropy. Replay keeps the latest steps of each action at each landmark, and draws them
-evenly. So a doorway counts as much as the room where the agent spends its time, and memory is bounded.
+the cross-entropy.
 """
 
 import copy
@@ -16,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
+from sojourn.agents.deep.landmark_steps import LandmarkSteps
 from sojourn.agents.deep.optimiser import Optimiser
 from sojourn.core.arrays import Bools, Ints
 from sojourn.core.storage import Checkpoint
@@ -26,62 +26,11 @@ from sojourn.networks.heads import load_weights, weights_of
 from sojourn.networks.reach import ReachNetwork
 from sojourn.policies.pilot import ARRIVAL, STEP_DISCOUNT
 
-_KEPT_AT_A_LANDMARK = 512
-_COLUMNS = "ends", "forbidden", "terminated"
 _BATCH = 128
 _BURST = 16
 _GAP = 0.8
 _LATEST_SHARE = 0.5
 _LEARNING_RATE = 1e-3
-
-
-class StepsByLandmark:
-    def __init__(self, dimensions: int, actions: int) -> None:
-        self.length = max(_KEPT_AT_A_LANDMARK // actions, 16)
-        self.written = np.zeros((MOST_LANDMARKS, actions), np.int64)
-        shape = *self.written.shape, self.length
-        self.ends = np.zeros((*shape, 2, dimensions), np.float32)
-        self.forbidden = np.zeros((*shape, 2, actions), bool)
-        self.terminated = np.zeros(shape, bool)
-
-    def add(self, visit: Visit, actions: Ints, terminated: Bools, masks: Bools | None) -> None:
-        """`masks` is by copy, end of the step and action."""
-        for k, ring in enumerate(zip(visit.landmark.tolist(), actions.tolist(), strict=True)):
-            slot = *ring, self.written[ring] % self.length
-            self.ends[slot] = visit.before[k], visit.after[k]
-            self.terminated[slot] = terminated[k]
-            self.forbidden[slot] = False if masks is None else ~masks[k]
-            self.written[ring] += 1
-
-    def keep(self, sources: Ints) -> None:
-        """After a merge, landmark k has the steps that `sources[k]` had."""
-        for column in (self.written, self.ends, self.forbidden, self.terminated):
-            column[: len(sources)] = column[sources]
-        self.written[len(sources) :] = 0
-
-    def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, Ints, Bools, Bools]:
-        filled = np.minimum(self.written, self.length).ravel()
-        weights = np.sqrt(filled)
-        ring = rng.choice(len(filled), count, p=weights / weights.sum())
-        landmark, action = np.unravel_index(ring, self.written.shape)
-        slots = landmark, action, rng.integers(filled[ring])
-        return self.ends[slots], action, self.terminated[slots], self.forbidden[slots]
-
-    @property
-    def _filled(self) -> Bools:
-        return np.arange(self.length) < self.written[..., None]
-
-    def export(self) -> Checkpoint:
-        columns = {name: vars(self)[name][self._filled] for name in _COLUMNS}
-        return columns | {
-            "written": self.written.copy(),
-            "filled": np.minimum(self.written, self.length),
-        }
-
-    def restore(self, saved: Checkpoint) -> None:
-        self.written[:] = saved["written"]
-        for name in _COLUMNS:
-            vars(self)[name][self._filled] = saved[name]
 
 
 class ReachLearner:
@@ -93,7 +42,7 @@ class ReachLearner:
         self.network = copy.deepcopy(self.latest).requires_grad_(False)
         """A running mean of the latest weights. It acts, and gives the targets."""
         self.optimiser = Optimiser(self.latest, max_gradient=10.0)
-        self.steps = StepsByLandmark(dimensions, moves)
+        self.steps = LandmarkSteps(dimensions, moves)
 
     def add(self, visit: Visit, moves: Ints, terminated: Bools, masks: Bools | None = None) -> None:
         if visit.sources is not None:

@@ -1,0 +1,52 @@
+"""How a deep OC-SQO follows its options, and where it searches."""
+
+import numpy as np
+from gymnasium import spaces
+
+from sojourn.agents.deep.landmark_steps import LandmarkSteps
+from sojourn.experience.landmarks import Landmarks
+from sojourn.policies.pilot import Pilot
+from sojourn.spaces.description import describe
+from sojourn.spaces.encoding import Encoder
+
+LEFT, RIGHT = 0, 1
+
+
+def test_a_stalled_option_makes_detours_but_never_a_fatal_or_forbidden_one():
+    pilot, rng = Pilot(target=0, patience=10_000), np.random.default_rng(0)
+    values, mask = np.array([[0.5], [0.4], [0.01], [0.9]]), np.array([True, True, True, False])
+    moves = [pilot.move(values, np.array([9.0]), 3.0, np.argmax, mask, rng) for _ in range(900)]
+    assert set(moves) == {0, 1}
+    assert "".join(map(str, moves)).count("111") > 30
+
+
+def test_an_option_that_gets_nearer_makes_no_detour():
+    pilot, rng = Pilot(target=0, patience=10_000), np.random.default_rng(0)
+    moves = [
+        pilot.move(value * np.array([[1], [0.9]]), np.array([9.0]), 3.0, np.argmax, None, rng)
+        for value in np.linspace(0.1, 1, 900)
+    ]
+    assert np.mean(moves) < 0.08
+
+
+def test_an_explorer_knows_where_this_search_has_not_been():
+    landmarks = Landmarks(Encoder(describe(spaces.Box(0, 20, (1,)))))
+    steps = LandmarkSteps(dimensions=1, moves=2)
+
+    def walk(place, moves):
+        for move in moves:
+            before, place = place, np.clip(place + 2 * move - 1, 0, 20)
+            if visit := landmarks.visit(np.float32([[before]]), np.float32([[place]])):
+                steps.add(visit, np.array([move]), np.zeros(1, bool), None)
+
+    def novelty(place):
+        return (
+            steps.novelty(landmarks.places(np.float32([[place]]))[0], landmarks).round(3).tolist()
+        )
+
+    walk(0, ([RIGHT] * 22 + [LEFT] * 22) * 100)
+    assert novelty(10) == [0, 0]
+    steps.begin_search()
+    assert novelty(10) == [1, 1] and novelty(0) == [0, 1]  # the wall leads nowhere new
+    walk(5, [RIGHT] * 5)
+    assert novelty(10) == [0, 1] and novelty(6) == [1, 0]
