@@ -1,9 +1,12 @@
 """How a deep OC-SQO follows its options, and where it searches."""
 
+import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+import sojourn
 from sojourn.agents.deep.landmark_steps import LandmarkSteps
+from sojourn.agents.oc_sqo.exploration import Exploration
 from sojourn.experience.landmarks import Landmarks
 from sojourn.policies.pilot import Pilot
 from sojourn.spaces.description import describe
@@ -50,3 +53,29 @@ def test_an_explorer_knows_where_this_search_has_not_been():
     assert novelty(10) == [1, 1] and novelty(0) == [0, 1]  # the wall leads nowhere new
     walk(5, [RIGHT] * 5)
     assert novelty(10) == [0, 1] and novelty(6) == [1, 0]
+
+
+class Stony(gym.Wrapper):
+    """A corridor whose reward is at its far end, with a small penalty near its start."""
+
+    def __init__(self):
+        corridor = sojourn.Grid.parse("\n".join(["#" * 44, "#S" + "." * 40 + "G#", "#" * 44]))
+        super().__init__(sojourn.pose(corridor, arguments={"form": "continuous"}).make_env())
+
+    def step(self, action):
+        position, reward, *rest = self.env.step(action)
+        return position, reward - 0.01 * (3 < position[0] < 3.3), *rest
+
+
+def test_a_penalty_does_not_end_the_search():
+    exploration = Exploration(searches_from=500)
+    exploration.note_penalty(400, of_the_flat=True)
+    assert not exploration.is_searching(599) and exploration.share(600, options_help=False) == 0.5
+    assert not exploration.is_searching(60_000)
+    exploration.note_new_place(50_000)
+    assert exploration.is_searching(60_000)
+
+
+def test_a_far_reward_is_found_beyond_penalties():
+    run = sojourn.train(Stony, "oc-sqo", steps=14_000, figures=False)
+    assert run.result["exploration_steps"] > 0 and run.score > 0.8

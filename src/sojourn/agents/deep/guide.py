@@ -27,6 +27,8 @@ _BURSTS_TO_SETTLE = 200
 _NEARNESS = 0.3
 _BURSTS_FOR_A_REWARD, _BURSTS_FOR_A_FAILURE = 24, 24
 _WANDERING_NOISE = 0.1
+_PENALTY = 0.7
+"""Options take a penalty for the episode's end with this chance, which is worth a detour of 23 steps."""
 _RADII_AROUND, _VISITS_AROUND = 4, 50
 """How far around a lost reward it searches first, and until each landmark there has how many visits."""
 _VISITS_FOR_A_TRY = 8
@@ -131,6 +133,7 @@ class Guide:
         actions: np.ndarray,
         step: Step,
         excess: Floats,
+        penalised: Bools,
         *,
         rare_rewards: bool = False,
     ) -> None:
@@ -143,7 +146,9 @@ class Guide:
             if visit.renumbered is not None:
                 self._renumber(visit.sources, visit.renumbered)
         moves = actions if actions.ndim == 1 else distances(actions, self.moves).argmin(axis=1)
-        self.learner.add(visit, moves, step.terminated, self._masks_around(step))
+        ended = step.terminated.copy()
+        ended[penalised] |= self.rng.random(penalised.sum()) < _PENALTY
+        self.learner.add(visit, moves, ended, self._masks_around(step))
         if rare_rewards:
             for copy in np.flatnonzero(excess > 0).tolist():
                 self._mark_the_reward(visit, copy)

@@ -1,6 +1,6 @@
 """OC-SQO with networks, on one stream of experience. The flat agent is PPO.
 
-    while no step has paid other than the usual     every copy explores, by options to seldom seen landmarks
+    while no step has paid more than the usual      every copy explores, by options to seldom seen landmarks
     from then on                                    the candidates of `contest` take turns
 
 The options of `guide` learn off-policy from every step. PPO learns from its own steps as it always does.
@@ -73,7 +73,7 @@ class DeepOCSQO(DeepOptionCritic):
             spaces = library.landmarks["places"]["space"], library.action_space
             self.check_spaces(*spaces)
             self.guide.inherit(library)
-            self.exploration.start_at_once()
+            self.exploration.start_at(0)
         self.flights = np.zeros(2)
         """Fading counts of the options candidate's steps under an option, and of all its steps."""
         self.rollout_roles: list[Ints] = []
@@ -91,7 +91,7 @@ class DeepOCSQO(DeepOptionCritic):
 
     def cycle(self) -> None:
         exploration = self.exploration
-        if exploration.flat_explores or not exploration.is_searching(self.steps):
+        if exploration.is_shared or not exploration.is_searching(self.steps):
             self.rollout_roles, self.rollout_targets = [], []
             began, rate = self.steps, self.learning_rate
             rollout = self.collect(self._rollout_length())
@@ -135,7 +135,12 @@ class DeepOCSQO(DeepOptionCritic):
         excess = guide.payoffs.excess(reward, step.terminated)
         exploration.flat_explores = guide.payoffs.usual < 0 and not self.inherits
         rare = exploration.has_searched or exploration.is_searching(self.steps)
-        guide.observe(self.visit, actions, step, excess, rare_rewards=rare)
+        penalised = self._penalised(excess)
+        guide.observe(self.visit, actions, step, excess, penalised, rare_rewards=rare)
+        if penalised.any():
+            of_the_flat = bool(penalised[self.roles == Role.FLAT].any())
+            exploration.note_penalty(self.steps, of_the_flat=of_the_flat)
+            excess = np.where(penalised, 0.0, excess)
         contest.steps += np.bincount(self.roles, minlength=len(Role))
         self._tally(step)
         if self.visit and self.visit.sources is not None and not self.landmarks.merged:
@@ -143,12 +148,12 @@ class DeepOCSQO(DeepOptionCritic):
         if excess[(self.roles == Role.FLAT) & self.whole].any():
             exploration.flat_learnt_at = self.steps
         search_is_over = exploration.note_rewards(self.steps, excess)
-        if exploration.flat_was_idle:  # a starved flat agent has not so much as seen the reward
+        if exploration.has_searched:  # a starved flat agent has not so much as seen the reward
             contest.opinion = exploration.is_starved(self.steps) or None
         if search_is_over:
             self._cast(~step.over, whole=False)
         if exploration.has_dried_up(self.steps) and contest.standing().options_lead:
-            exploration.start_at_once()
+            exploration.start_at(self.steps)
             guide.forget_rewards(self._kept())
             contest.restart()
         if step.last:
@@ -157,9 +162,15 @@ class DeepOCSQO(DeepOptionCritic):
             guide.learn()
         return step, reward, discount
 
+    def _penalised(self, excess: Floats) -> Bools:
+        """Shortfalls are penalties only where rewards are rare. Otherwise half the steps have one."""
+        exploration = self.exploration
+        is_rare = exploration.searches_from is not None or exploration.has_searched
+        return (excess < 0) & is_rare & (self.guide.payoffs.usual <= 0)
+
     def _options_are_wanted(self) -> bool:
         """Those that a search began are finished for later runs, even if this one has dropped them."""
-        if self.exploration.is_searching(self.steps) or self.exploration.flat_was_idle:
+        if self.exploration.is_searching(self.steps) or self.exploration.has_searched:
             return True
         return not self.contest.options_rest and self._has_subgoals
 

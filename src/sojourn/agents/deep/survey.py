@@ -28,7 +28,7 @@ def survey(problem: Problem, seed: int, most_steps: int) -> tuple[Library | None
             actions, _ = guide.steer(batch.random_actions(guide.rng), roles)
             step = batch.step(actions)
             visit = landmarks.visit(rows, arrivals(batch.observations, step))
-            guide.observe(visit, actions, step, np.zeros(_COPIES))
+            guide.observe(visit, actions, step, np.zeros(_COPIES), np.zeros(_COPIES, bool))
             guide.learn()
             steps += _COPIES
         return guide.library([]), steps

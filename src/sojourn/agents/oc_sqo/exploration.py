@@ -1,15 +1,20 @@
 """When a deep OC-SQO explores.
 
 If all steps of the first few rollouts pay alike, the flat agent has nothing to learn from, and every copy
-searches until one step does not. After such a search, a third of the steps go on exploring
+searches until one pays more. After such a search, a third of the steps go on exploring
 
-- while the flat agent is starved, with no unusual step of its own in the last quarter of the steps, and
+- while the flat agent is starved, with no reward of its own in the last quarter of the steps, and
   options do not yet clearly help; or
 - once they do, until half as many steps again have passed since the last new landmark. So the options come
   to cover the places where a later goal may be.
 
 Where every step costs, the flat agent is not idle: its first values are too high, and draw it to what it
 has not seen. So the search then waits for 25,000 steps, and takes only half of them.
+
+Penalties give it something to learn too, but need not lead it to a reward. Each one that it meets puts the
+search off by half the steps so far, up to that same wait. The search then shares the steps with it, and is
+given up after 50,000, or later while landmarks are still being found. Where every step pays, as in
+balancing, a shortfall is what the task is about, and there is no search.
 
 It searches again when rewards that came regularly have stopped for twenty times their usual gap, as when
 the goal has moved.
@@ -27,7 +32,7 @@ _DROUGHT, _FEWEST_REWARDS, _SHORTEST_DROUGHT = 20, 10, 2000
 @dataclass
 class Exploration:
     searches_from: int | None
-    """None once a step has paid other than the usual."""
+    """None once there is no more need to."""
     flat_explores: bool = False
     """Whether every step costs."""
     has_searched: bool = False
@@ -36,13 +41,23 @@ class Exploration:
     last_reward: int = 0
     rewards: int = 0
     usual_gap: float = 0.0
+    penalised: bool = False
 
-    def start_at_once(self) -> None:
-        self.searches_from, self.rewards, self.flat_learnt_at = 0, 0, 0
+    def start_at(self, steps: int) -> None:
+        self.searches_from, self.rewards, self.flat_learnt_at = steps, 0, 0
 
     def is_searching(self, steps: int) -> bool:
         waits = self.flat_explores and steps < _WAIT_WITH_COSTS
-        return self.searches_from is not None and steps >= self.searches_from and not waits
+        is_in_vain = self.penalised and steps >= max(
+            self.until, (self.searches_from or 0) + 2 * _WAIT_WITH_COSTS
+        )
+        is_due = self.searches_from is not None and steps >= self.searches_from
+        return is_due and not waits and not is_in_vain
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether the flat agent goes on learning during a search."""
+        return self.flat_explores or self.penalised
 
     @property
     def flat_was_idle(self) -> bool:
@@ -51,7 +66,7 @@ class Exploration:
 
     def share(self, steps: int, *, options_help: bool) -> float:
         if self.is_searching(steps):
-            return _SHARE_WITH_COSTS if self.flat_explores else 1.0
+            return _SHARE_WITH_COSTS if self.is_shared else 1.0
         goes_on = (
             self.has_searched and steps < self.until if options_help else self.is_starved(steps)
         )
@@ -62,6 +77,13 @@ class Exploration:
 
     def note_new_place(self, steps: int) -> None:
         self.until = 3 * steps // 2
+
+    def note_penalty(self, steps: int, *, of_the_flat: bool) -> None:
+        if self.searches_from is None:
+            return
+        self.penalised = True
+        if of_the_flat and not self.is_searching(steps):
+            self.searches_from = max(self.searches_from, min(3 * steps // 2, _WAIT_WITH_COSTS))
 
     def note_rewards(self, steps: int, excess: Floats) -> bool:
         """Returns whether these end a search."""
