@@ -79,3 +79,11 @@ def test_a_penalty_does_not_end_the_search():
 def test_a_far_reward_is_found_beyond_penalties():
     run = sojourn.train(Stony, "oc-sqo", steps=14_000, figures=False)
     assert run.result["exploration_steps"] > 0 and run.score > 0.8
+
+
+def test_a_flat_agent_that_finds_rewards_by_itself_has_a_head_start():
+    near = {"steps": 2500, "arguments": {"goal": (2, 2)}, "figures": False}
+    ours, flat = (
+        sojourn.train("nine-rooms-continuous", each, **near) for each in ("oc-sqo", "ppo")
+    )
+    assert ours.metrics.equals(flat.metrics) and "rewards by itself" in ours.result["verdict"]

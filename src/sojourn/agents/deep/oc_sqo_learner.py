@@ -176,6 +176,8 @@ class DeepOCSQO(DeepOptionCritic):
 
     @property
     def _has_subgoals(self) -> bool:
+        if self.exploration.flat_has_a_head_start(self.steps):
+            return False
         return self.most_options > 1 and bool(self.guide.subgoal_payoffs.any())
 
     @property
@@ -245,6 +247,8 @@ class DeepOCSQO(DeepOptionCritic):
         library = self.guide.library(self._kept())
         kept = library.kept if library else []
         untried = "no place paid more than the usual reward"
+        if self.guide.subgoal_payoffs.any():
+            untried = "the flat agent found rewards by itself, and the run ended before options were tried"
         if self.most_options == 1:
             untried = "max_options allows no other"
         sign = -1 if self.problem.objective == "cost" else 1

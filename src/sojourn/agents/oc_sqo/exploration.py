@@ -16,6 +16,9 @@ search off by half the steps so far, up to that same wait. The search then share
 given up after 50,000, or later while landmarks are still being found. Where every step pays, as in
 balancing, a shortfall is what the task is about, and there is no search.
 
+A flat agent that keeps finding rewards by itself has those 25,000 steps without options too, since a step
+is worth most to it while it is learning fastest.
+
 It searches again when rewards that came regularly have stopped for twenty times their usual gap, as when
 the goal has moved.
 """
@@ -25,7 +28,7 @@ from dataclasses import dataclass
 from sojourn.core.arrays import Floats
 
 _LATER_SHARE = 1 / 3
-_WAIT_WITH_COSTS, _SHARE_WITH_COSTS = 25_000, 1 / 2
+_HEAD_START, _SHARED_SEARCH = 25_000, 1 / 2
 _DROUGHT, _FEWEST_REWARDS, _SHORTEST_DROUGHT = 20, 10, 2000
 
 
@@ -47,9 +50,9 @@ class Exploration:
         self.searches_from, self.rewards, self.flat_learnt_at = steps, 0, 0
 
     def is_searching(self, steps: int) -> bool:
-        waits = self.flat_explores and steps < _WAIT_WITH_COSTS
+        waits = self.flat_explores and steps < _HEAD_START
         is_in_vain = self.penalised and steps >= max(
-            self.until, (self.searches_from or 0) + 2 * _WAIT_WITH_COSTS
+            self.until, (self.searches_from or 0) + 2 * _HEAD_START
         )
         is_due = self.searches_from is not None and steps >= self.searches_from
         return is_due and not waits and not is_in_vain
@@ -66,11 +69,14 @@ class Exploration:
 
     def share(self, steps: int, *, options_help: bool) -> float:
         if self.is_searching(steps):
-            return _SHARE_WITH_COSTS if self.is_shared else 1.0
+            return _SHARED_SEARCH if self.is_shared else 1.0
         goes_on = (
             self.has_searched and steps < self.until if options_help else self.is_starved(steps)
         )
         return _LATER_SHARE if goes_on else 0.0
+
+    def flat_has_a_head_start(self, steps: int) -> bool:
+        return not self.has_searched and steps // 3 <= self.flat_learnt_at and steps < _HEAD_START
 
     def is_starved(self, steps: int) -> bool:
         return self.has_searched and self.flat_learnt_at < 3 * steps // 4
@@ -83,7 +89,7 @@ class Exploration:
             return
         self.penalised = True
         if of_the_flat and not self.is_searching(steps):
-            self.searches_from = max(self.searches_from, min(3 * steps // 2, _WAIT_WITH_COSTS))
+            self.searches_from = max(self.searches_from, min(3 * steps // 2, _HEAD_START))
 
     def note_rewards(self, steps: int, excess: Floats) -> bool:
         """Returns whether these end a search."""
