@@ -98,3 +98,9 @@ def test_compare_counts_the_steps_from_the_move():
 def test_mistakes_are_named(command, argument, words):
     arguments = "--agent", "sarsa", "--steps", 5000, "--argument", argument
     assert words in command.refusal("train", "four-rooms", *arguments)
+
+
+def test_a_map_made_in_python_takes_arguments():
+    grid = sojourn.Grid.parse("######\n#S..G#\n######")
+    run = sojourn.train(grid, "q-learning", arguments={"goal": (1, 2)}, steps=200, figures=False)
+    assert sojourn.resume(run.path, steps=400).manifest.goal == (1, 2)

@@ -80,7 +80,8 @@ def _named(name: str, reading: Reading, arguments: Arguments) -> Subject:
     if name in MAPS or suffix == ".txt":
         return _map(name, reading, arguments)
     if suffix in TABLES:
-        _refuse(arguments, name)
+        if arguments:
+            raise _takes_none(name)
         return _table(name, reading)
     if script and attribute:
         return _from_script(script.resolve(), attribute, reading, arguments)
@@ -96,10 +97,9 @@ def _named(name: str, reading: Reading, arguments: Arguments) -> Subject:
 
 def _map(name: str, reading: Reading, arguments: Arguments) -> "Grid":
     from sojourn.model.grid import Grid
-    from sojourn.model.rooms import Rooms
 
     grid = replace(Grid.read(MAPS.get(name, name), reading.encoding), source=name)
-    return Rooms.of(grid, arguments) if arguments else grid
+    return _with_arguments(grid, arguments, name) if arguments else grid
 
 
 def _made(given: object, reading: Reading, arguments: Arguments, name: str) -> Subject:
@@ -108,8 +108,8 @@ def _made(given: object, reading: Reading, arguments: Arguments, name: str) -> S
     if callable(given):
         _check_arguments(given, arguments, name)
         made = given(**arguments)
-    else:
-        _refuse(arguments, name)
+    elif arguments:
+        return _with_arguments(given, arguments, name)
     if isinstance(made, SMDP | Dynamics):
         return made
 
@@ -129,6 +129,15 @@ def _made(given: object, reading: Reading, arguments: Arguments, name: str) -> S
     raise InputError(f"{name} is {made!r:.80}, not a model, a map or a Gymnasium environment.")
 
 
+def _with_arguments(given: object, arguments: Arguments, name: str) -> "Grid":
+    from sojourn.model.grid import Grid
+    from sojourn.model.rooms import Rooms
+
+    if not isinstance(given, Grid):
+        raise _takes_none(name)
+    return Rooms.of(given, arguments)
+
+
 def _check_arguments(make: "Callable[..., object]", arguments: Arguments, name: str) -> None:
     if not arguments:
         return
@@ -138,11 +147,10 @@ def _check_arguments(make: "Callable[..., object]", arguments: Arguments, name: 
         raise InputError(f"The arguments do not suit {name}: {error}.") from None
 
 
-def _refuse(arguments: Arguments, name: str) -> None:
-    if arguments:
-        raise InputError(
-            f"{name} takes no arguments. They are for a map, a Gymnasium id or a function."
-        )
+def _takes_none(name: str) -> InputError:
+    return InputError(
+        f"{name} takes no arguments. They are for a map, a Gymnasium id or a function."
+    )
 
 
 def _table(table: Tabular, reading: Reading) -> SMDP:
