@@ -69,10 +69,10 @@ def report(
 
     written = {}
     with quiet_stdout():
+        if trace:  # first, since it needs no picture and the environment may have none
+            written["trace"] = write_trace(sojourn.Run.open(folder, agent).trace(problem), folder)
         if gif:
             written["gif"] = sojourn.Run.open(folder, agent).gif(problem)
-        if trace:
-            written["trace"] = write_trace(sojourn.Run.open(folder, agent).trace(problem), folder)
         if tensorboard:
             written["tensorboard"] = board.export(sojourn.Run.open(folder))
         written["report"] = sojourn.write_report(folder, out)
