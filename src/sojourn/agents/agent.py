@@ -33,13 +33,6 @@ Settings = dict[str, Any]
 Filled = TypeVar("Filled")
 
 _DEFAULT_STEPS = 100_000
-_SWITCHED_OFF = {
-    "bonus": 0.0,
-    "fourier": False,
-    "adapts": False,
-    "replay": False,
-}
-"""Settings that runs of earlier releases lack, each with the value that they were in effect trained with."""
 
 
 class Agent(BaseModel):
@@ -148,8 +141,6 @@ class Agent(BaseModel):
         for key, field in self._built_in().model_fields.items():
             if values[key] is not None and key not in defaults and field.default is None:
                 raise InputError(f"The setting {key!r} has no effect on {self.label} {form}.")
-        if self._resumed:
-            defaults = {key: _SWITCHED_OFF.get(key, value) for key, value in defaults.items()}
         return self.changed(
             **{key: value for key, value in defaults.items() if values[key] is None}
         )
@@ -230,7 +221,11 @@ class Agent(BaseModel):
                 f"{', '.join(sorted(added))}. To change how it learns, define learner(self, problem, "
                 "seed, budget); or for Option-Critic, termination_chance or termination_advantage."
             )
-        if self.inherited and own and "with_options" not in own:
+        if self.inherited:
+            self._check_takes_options()
+
+    def _check_takes_options(self) -> None:
+        if self.is_own and "with_options" not in self._own_methods():
             raise InputError(
                 f"With options from another run, {type(self).__name__} would be replaced by a "
                 "built-in learner. If that is what you mean, define its with_options."

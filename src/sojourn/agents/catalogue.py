@@ -49,11 +49,7 @@ def given_options(agent: Agent, inherited: Inherited) -> Agent:
     if inherited.options and not grows_on and isinstance(agent, QLearning | OptionCritic | DQN):
         if not agent.is_own:
             return IntraOption.in_place_of(agent, inherited)
-        if "with_options" not in agent._own_methods():
-            raise InputError(
-                f"With options from another run, {type(agent).__name__} would be replaced by a "
-                "built-in learner. If that is what you mean, define its with_options."
-            )
+        agent._check_takes_options()
     return agent.with_options(inherited)
 
 

@@ -214,7 +214,7 @@ class OptionCritic(OnPolicy, Tabular):
         if form == "tabular" and not by_visits:
             defaults["initial_options"] = "subgoals" if searching else "blank"
         if form == "tabular":
-            defaults["adapts"] = not searching
+            defaults["adapts"] = not (searching or self._resumed)
         return defaults
 
     def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:

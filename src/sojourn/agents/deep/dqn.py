@@ -85,11 +85,12 @@ class DQN(Deep):
 
     def resolved(self, problem: Problem, budget: Budget) -> Self:
         kind = kind_of(problem)
+        suits_waves = self.network is None and spans_of(problem) is not None
         defaults = at_most_envs(_BY_KIND[kind], budget.steps) | {
             "max_gradient": 10.0,
             "double": True,
             "bonus": 0.0,
-            "fourier": self.network is None and spans_of(problem) is not None,
+            "fourier": suits_waves and not self._resumed,
             "warmup": min(_WARMUP[kind], budget.steps // 5),
         }
         return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
