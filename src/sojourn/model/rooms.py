@@ -76,6 +76,13 @@ class Rooms(Grid):
         """A copy that leaves nothing to be drawn."""
         return replace(self, goal=goals[0], new_goal=goals[1] if len(goals) > 1 else None)
 
+    def goal_after(self, steps: int) -> Cell:
+        """The one in force, once the goals have been drawn."""
+        has_moved = self.goal_moves_after and steps >= self.goal_moves_after
+        goal = self.new_goal if has_moved else self.goal
+        assert isinstance(goal, tuple)
+        return goal
+
     def _drawn(
         self, place: Place, seed: int, usual: Cell | None = None, other_than: Cell | None = None
     ) -> Cell:

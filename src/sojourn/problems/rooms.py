@@ -31,21 +31,25 @@ def rooms_problem(rooms: Rooms, goals: list[Cell], terms: Terms) -> Problem:
 class Floor(Environment):
     """Its score is the share of episodes that reach the goal."""
 
+    rooms: Rooms
+
     def __init__(self, rooms: Rooms, goals: list[Cell], terms: Terms) -> None:
-        self.goals, self.goal, self.in_force = goals, goals[-1], Goal(goals[-1])
+        self.goal, self.in_force = goals[-1], Goal(goals[-1])
         make_env = partial(FloorEnv, rooms, self.in_force, pixels=rooms.form == "pixels")
         super().__init__(make_env, terms, episodic=True)
 
     def reach(self, steps: int) -> None:
-        self.goal = self.in_force.cell = self.goals[-1 if steps >= (self.changes_after or 0) else 0]
+        self.goal = self.in_force.cell = self.rooms.goal_after(steps)
 
 
 class MovingGoalMap(Map):
     """Its tables have rows for every cell, since either goal is plain floor for a part of the run."""
 
+    rooms: Rooms
+
     def __init__(self, rooms: Rooms, goals: list[Cell], terms: Terms) -> None:
         super().__init__(rooms, goals[-1], terms)
-        self.goals, self.in_force, self.goalless = goals, Goal(goals[-1]), rooms.model(None)
+        self.in_force, self.goalless = Goal(goals[-1]), rooms.model(None)
         self.make_env = partial(GridEnv, rooms, self.in_force)
         starts = [i for i in self.goalless.start if self.goalless.states[i] not in goals]
         self._world = ModelWorld.of(
@@ -54,7 +58,7 @@ class MovingGoalMap(Map):
         self._move_to(goals[-1])
 
     def reach(self, steps: int) -> None:
-        if (goal := self.goals[steps >= (self.changes_after or 0)]) != self.goal:
+        if (goal := self.rooms.goal_after(steps)) != self.goal:
             self._move_to(goal)
 
     def _move_to(self, goal: Cell) -> None:
