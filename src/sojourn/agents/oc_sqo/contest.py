@@ -135,19 +135,16 @@ class Contest:
             }
             for options, own, steps in zip(sorted({1, count}), scores, self.steps, strict=False)
         ]
-        return (
-            flat_summary(untried)
-            | {
-                "options": chosen,
-                "estimate": count,
-                "candidates": candidates,
-                "exploration_steps": int(self.steps[Role.EXPLORER]),
-                "candidates_judged_by": "return"
-                if standing.column == _RETURN
-                else "discounted return",
-            }
-            | ({"verdict": _verdict(standing, count, list(map(len, scores)))} if count > 1 else {})
-        )
+        verdict = _verdict(standing, count, list(map(len, scores)))
+        judged_by = "return" if standing.column == _RETURN else "discounted return"
+        return flat_summary(untried) | {
+            "options": chosen,
+            "estimate": count,
+            "candidates": candidates,
+            "exploration_steps": int(self.steps[Role.EXPLORER]),
+            "candidates_judged_by": judged_by,
+            "verdict": verdict if count > 1 else _untried(untried),
+        }
 
     def export(self) -> Checkpoint:
         return dict(vars(self))
@@ -157,7 +154,6 @@ class Contest:
 
 
 def flat_summary(untried: str) -> dict[str, object]:
-    verdict = f"Inconclusive: {untried}, so it kept the flat agent."
     return {
         "options": 1,
         "estimate": 1,
@@ -166,8 +162,12 @@ def flat_summary(untried: str) -> dict[str, object]:
         "candidates": [],
         "subgoals": [],
         "exploration_steps": 0,
-        "verdict": verdict,
+        "verdict": _untried(untried),
     }
+
+
+def _untried(reason: str) -> str:
+    return f"Inconclusive: {reason}, so it kept the flat agent."
 
 
 def _verdict(standing: Standing, count: int, judged: list[int]) -> str:
