@@ -56,15 +56,17 @@ def test_an_explorer_knows_where_this_search_has_not_been():
 
 
 class Stony(gym.Wrapper):
-    """A corridor whose reward is at its far end, with a small penalty near its start."""
+    """A corridor whose reward is at its far end, and whose first step is penalised."""
 
     def __init__(self):
         corridor = sojourn.Grid.parse("\n".join(["#" * 44, "#S" + "." * 40 + "G#", "#" * 44]))
         super().__init__(sojourn.pose(corridor, arguments={"form": "continuous"}).make_env())
+        self.penalty = 1.0
 
     def step(self, action):
         position, reward, *rest = self.env.step(action)
-        return position, reward - 0.01 * (3 < position[0] < 3.3), *rest
+        penalty, self.penalty = self.penalty, 0.0
+        return position, reward - penalty, *rest
 
 
 def test_a_penalty_does_not_end_the_search():
@@ -76,8 +78,8 @@ def test_a_penalty_does_not_end_the_search():
     assert exploration.is_searching(60_000)
 
 
-def test_a_far_reward_is_found_beyond_penalties():
-    run = sojourn.train(Stony, "oc-sqo", steps=14_000, figures=False)
+def test_a_far_reward_is_found_after_a_penalty():
+    run = sojourn.train(Stony, "oc-sqo", steps=10_000, figures=False)
     assert run.result["exploration_steps"] > 0 and run.score > 0.8
 
 
