@@ -1,7 +1,8 @@
 """An option that reaches a subgoal, learnt from the transitions that exploration saw.
 
 They form an empirical model of the subgoal's regions, in which the exact solver finds the policy that
-gets there soonest. To leave those regions, or to end the episode, counts as never getting there.
+gets there soonest. To end the episode, or to stray over two steps from those regions, counts as never
+getting there. Without that margin, a slip out of a doorway would look worse than pushing at its wall.
 """
 
 import numpy as np
@@ -14,12 +15,17 @@ from sojourn.model.option import Option
 from sojourn.model.smdp import SMDP
 from sojourn.policies.index import TableIndex
 
+_MARGIN = 2
+
 
 def reaching(
     index: TableIndex, taken: sparse.csr_array, names: list[str], subgoal: int, area: Ints
 ) -> Option:
     """The option from the states in `area` to `subgoal`. `names` has every state's label."""
-    _, rows = members(index.first_row, area[area != subgoal])
+    near = area
+    for _ in range(_MARGIN):
+        near = np.union1d(near, taken[members(index.first_row, near[near != subgoal])[1]].indices)
+    _, rows = members(index.first_row, near[near != subgoal])
     rows = rows[np.diff(taken.indptr)[rows] > 0]
     name = f"to {names[subgoal]}"
     if not len(rows):
@@ -33,6 +39,6 @@ def reaching(
     arrives = np.bincount(counts.row, chance * (counts.col == subgoal), len(rows))
     model = SMDP.from_arrays(moves, state_index=owner, actions=rows, reward=arrives)
     best = solve_model(model, Terms(0.1 / np.sqrt(end), terminal=end), tolerance=1e-6)
-    useful = (best.values > best.error_bound).to_numpy()
+    useful = (best.values > best.error_bound).to_numpy() & np.append(np.isin(inside, area), False)
     policy = zip(inside[useful[:end]], best.policy[useful], strict=True)
     return Option(name, {names[state]: index.action_label(row) for state, row in policy})
