@@ -56,17 +56,17 @@ def test_an_explorer_knows_where_this_search_has_not_been():
 
 
 class Stony(gym.Wrapper):
-    """A corridor whose reward is at its far end, and whose first step is penalised."""
+    """A corridor whose reward is at its far end, and where the first and tenth steps are penalised."""
 
     def __init__(self):
         corridor = sojourn.Grid.parse("\n".join(["#" * 44, "#S" + "." * 40 + "G#", "#" * 44]))
         super().__init__(sojourn.pose(corridor, arguments={"form": "continuous"}).make_env())
-        self.penalty = 1.0
+        self.steps = 0
 
     def step(self, action):
         position, reward, *rest = self.env.step(action)
-        penalty, self.penalty = self.penalty, 0.0
-        return position, reward - penalty, *rest
+        self.steps += 1
+        return position, reward - (self.steps in (1, 10)), *rest
 
 
 def test_a_penalty_does_not_end_the_search():

@@ -25,7 +25,7 @@ _LEARN_EVERY, _SETTLED_EVERY = 128, 2048
 _BURSTS_TO_SETTLE = 200
 """Learning slows down once so many bursts have passed without a new landmark."""
 _NEARNESS = 0.3
-_BURSTS_FOR_A_REWARD, _BURSTS_FOR_A_FAILURE = 24, 24
+_BURSTS_FOR_A_REWARD, _BURSTS_FOR_A_FAILURE = 64, 24
 _WANDERING_NOISE = 0.1
 _PENALTY = 0.7
 """Options take a penalty for the episode's end with this chance, which is worth a detour of 23 steps."""

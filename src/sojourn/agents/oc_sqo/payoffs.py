@@ -18,6 +18,8 @@ _FRESH = 0.3
 """An arrival counts as a new one once the trace of the last has fallen below this."""
 _MEMORY = 0.97
 _LONGEST_HORIZON = 100
+_FEWEST_STEPS = 5
+"""Of each copy, before any counts as unusual. All may begin with the same odd one."""
 
 
 def excess_of(reward: Floats, terminated: Bools, usual: float, discount: float) -> Floats:
@@ -41,6 +43,8 @@ class Payoffs:
         if len(self.first_rewards) < GAUGING_STEPS:
             self.first_rewards = np.append(self.first_rewards, reward)
             self.usual = float(np.median(self.first_rewards))
+            if len(self.first_rewards) < _FEWEST_STEPS * len(reward):
+                return np.zeros_like(reward)
         return excess_of(reward, terminated, self.usual, self.discount)
 
     def credit(self, at: Bools, excess: Floats, over: Bools) -> None:
