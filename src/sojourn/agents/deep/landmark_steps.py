@@ -63,7 +63,7 @@ class LandmarkSteps:
         apart = np.linalg.norm(ends[:, :, 0] - point, axis=2)
         apart[np.arange(self.length) >= written[:, None]] = np.inf
         before, after = ends[np.arange(len(ends)), apart.argmin(axis=1)].swapaxes(0, 1)
-        expected = point + after - before
+        expected = point + (after - before) * (written > 0)[:, None]
         there = np.unique(landmarks.apart(expected).argmin(axis=1))
         age = (self.written[there, :, None] - 1 - np.arange(self.length)) % self.length
         fresh = age < (self.written - self.stale)[there, :, None]
