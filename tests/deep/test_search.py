@@ -73,9 +73,8 @@ def test_a_penalty_does_not_end_the_search():
     exploration = Exploration(searches_from=500)
     exploration.note_penalty(400, of_the_flat=True)
     assert not exploration.is_searching(599) and exploration.share(600, options_help=False) == 0.5
-    assert not exploration.is_searching(60_000)
-    exploration.note_new_place(50_000)
-    assert exploration.is_searching(60_000)
+    assert exploration.share(600, options_help=False, flat_struggles=True) == 1 / 8
+    assert exploration.share(1_000_000, options_help=False) == 0.05
 
 
 def test_a_far_reward_is_found_after_a_penalty():

@@ -29,6 +29,8 @@ _BURSTS_FOR_A_REWARD, _BURSTS_FOR_A_FAILURE = 64, 24
 _WANDERING_NOISE = 0.1
 _PENALTY = 0.7
 """Options take a penalty for the episode's end with this chance, which is worth a detour of 23 steps."""
+_RARE = 0.03
+"""Penalties on more than this share of steps count for less, or nothing far would seem within reach."""
 _RADII_AROUND, _VISITS_AROUND = 4, 50
 """How far around a lost reward it searches first, and until each landmark there has how many visits."""
 _VISITS_FOR_A_TRY = 8
@@ -147,7 +149,9 @@ class Guide:
                 self._renumber(visit.sources, visit.renumbered)
         moves = actions if actions.ndim == 1 else distances(actions, self.moves).argmin(axis=1)
         ended = step.terminated.copy()
-        ended[penalised] |= self.rng.random(penalised.sum()) < _PENALTY
+        if penalised.any():
+            chance = _PENALTY * _RARE / max(self.payoffs.shortfalls, _RARE)
+            ended[penalised] |= self.rng.random(penalised.sum()) < chance
         self.learner.add(visit, moves, ended, self._masks_around(step))
         if rare_rewards:
             for copy in np.flatnonzero(excess > 0).tolist():

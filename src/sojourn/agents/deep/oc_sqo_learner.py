@@ -6,8 +6,8 @@
 The options of `guide` learn off-policy from every step. PPO learns from its own steps as it always does.
 While options clearly lead, it also learns their returns and imitates their moves, so it may overtake them.
 If PPO is to be returned as greedy, it is judged by separate episodes in which it is.
-Where the first episodes already tell actions apart and no subgoal appears, as in balancing, the run is
-exactly that of PPO.
+Where the first episodes already tell actions apart and no subgoal appears, as when each step of balancing
+pays, the run is exactly that of PPO.
 
 Departures from Liu et al. (2021): they train one Option-Critic for each count, from nothing.
 """
@@ -97,7 +97,7 @@ class DeepOCSQO(DeepOptionCritic):
             rollout = self.collect(self._rollout_length())
             # Advantages that are pure noise would be scaled up, and drive the policy anywhere.
             starved = exploration.flat_was_idle and exploration.is_starved(self.steps)
-            if exploration.last_reward > began or not starved:
+            if not starved or exploration.last_reward > began or rollout.reward.min() < 0:
                 self.learn_from(rollout, rate)
             return
         self.whole &= self.roles == Role.EXPLORER
@@ -163,10 +163,10 @@ class DeepOCSQO(DeepOptionCritic):
         return step, reward, discount
 
     def _penalised(self, excess: Floats) -> Bools:
-        """Shortfalls are penalties only where rewards are rare. Otherwise half the steps have one."""
-        exploration = self.exploration
+        """Shortfalls are penalties only where rewards are rare, and most steps pay nothing or cost alike."""
+        exploration, payoffs, short = self.exploration, self.guide.payoffs, excess < 0
         is_rare = exploration.searches_from is not None or exploration.has_searched
-        return (excess < 0) & is_rare & (self.guide.payoffs.usual <= 0)
+        return short & (is_rare and payoffs.usual <= 0 and short.any() and payoffs.mostly_pay_alike)
 
     def _options_are_wanted(self) -> bool:
         """Those that a search began are finished for later runs, even if this one has dropped them."""
@@ -192,7 +192,12 @@ class DeepOCSQO(DeepOptionCritic):
 
     def _cast(self, copies: Bools, *, whole: bool) -> None:
         contest, rng, count = self.contest, self.guide.rng, copies.sum()
-        exploring = self.exploration.share(self.steps, options_help=contest.standing().options_help)
+        exploring = self.exploration.share(
+            self.steps,
+            options_help=contest.standing().options_help,
+            flat_struggles=self.exploration.penalised
+            and contest.flat_falls_short(self.guide.payoffs.usual),
+        )
         shares = contest.shares(has_options=self._has_subgoals, exploring=exploring)
         self.roles[copies] = rng.choice(len(Role), count, p=contest.chances(shares))
         if shares[Role.OPTIONS] and contest.opinion and not len(contest.episodes[Role.OPTIONS]):

@@ -84,6 +84,13 @@ class Contest:
         recent = np.sum(episodes[:, _STEP] > (1 - _JUDGED_SHARE) * self.steps.sum())
         return episodes[-max(recent, _FEWEST_EPISODES) :]
 
+    def flat_falls_short(self, usual_reward: float) -> bool:
+        """Whether most of its episodes earn less than they would if every step paid the usual."""
+        episodes = self._judged(Role.FLAT)
+        usual = usual_reward * episodes[:, _LENGTH]
+        short = (episodes[:, _RETURN] < usual) & ~np.isclose(episodes[:, _RETURN], usual)
+        return bool(2 * short.sum() > len(episodes))
+
     def standing(self) -> Standing:
         flat, options = self._judged(Role.FLAT), self._judged(Role.OPTIONS)
         if not (len(flat) and len(options)):

@@ -12,9 +12,9 @@ Where every step costs, the flat agent is not idle: its first values are too hig
 has not seen. So the search then waits for 25,000 steps, and takes only half of them.
 
 Penalties give it something to learn too, but need not lead it to a reward. Each one that it meets puts the
-search off by half the steps so far, up to that same wait. The search then shares the steps with it, and is
-given up after 50,000, or later while landmarks are still being found. Where every step pays, as in
-balancing, a shortfall is what the task is about, and there is no search.
+search off by half the steps so far, up to that same wait. The search then takes half the steps, or an eighth
+while most of the flat agent's episodes are still penalised. There may be no reward, so the share is never
+above 50,000 / steps. Where every step pays, a shortfall is what the task is about, and there is no search.
 
 A flat agent that keeps finding rewards by itself has those 25,000 steps without options too, since a step
 is worth most to it while it is learning fastest.
@@ -29,6 +29,7 @@ from sojourn.core.arrays import Floats
 
 _LATER_SHARE = 1 / 3
 _HEAD_START, _SHARED_SEARCH = 25_000, 1 / 2
+_WHILE_STRUGGLING = 1 / 8
 _DROUGHT, _FEWEST_REWARDS, _SHORTEST_DROUGHT = 20, 10, 2000
 
 
@@ -51,11 +52,7 @@ class Exploration:
 
     def is_searching(self, steps: int) -> bool:
         waits = self.flat_explores and steps < _HEAD_START
-        is_in_vain = self.penalised and steps >= max(
-            self.until, (self.searches_from or 0) + 2 * _HEAD_START
-        )
-        is_due = self.searches_from is not None and steps >= self.searches_from
-        return is_due and not waits and not is_in_vain
+        return self.searches_from is not None and steps >= self.searches_from and not waits
 
     @property
     def is_shared(self) -> bool:
@@ -67,7 +64,12 @@ class Exploration:
         """Whether it has searched, and the flat agent could have done nothing in that time."""
         return self.has_searched and not self.flat_explores
 
-    def share(self, steps: int, *, options_help: bool) -> float:
+    def share(self, steps: int, *, options_help: bool, flat_struggles: bool = False) -> float:
+        if self.is_searching(steps) and self.penalised:
+            return min(
+                _WHILE_STRUGGLING if flat_struggles else _SHARED_SEARCH,
+                2 * _HEAD_START / max(steps, 1),
+            )
         if self.is_searching(steps):
             return _SHARED_SEARCH if self.is_shared else 1.0
         goes_on = (

@@ -47,6 +47,15 @@ class Payoffs:
                 return np.zeros_like(reward)
         return excess_of(reward, terminated, self.usual, self.discount)
 
+    @property
+    def shortfalls(self) -> float:
+        """Their share of the first steps."""
+        return float(np.mean(self.first_rewards < self.usual))
+
+    @property
+    def mostly_pay_alike(self) -> bool:
+        return bool(np.mean(np.isclose(self.first_rewards, self.usual, 1e-9, 0)) > 0.5)
+
     def credit(self, at: Bools, excess: Floats, over: Bools) -> None:
         """`at` says, by copy and landmark, where each step began."""
         traces, sums = self.traces[:, : at.shape[1]], self.sums[:, : at.shape[1]]
