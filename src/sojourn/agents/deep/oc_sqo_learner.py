@@ -176,7 +176,8 @@ class DeepOCSQO(DeepOptionCritic):
 
     @property
     def _has_subgoals(self) -> bool:
-        if self.exploration.flat_has_a_head_start(self.steps):
+        are_untried = not self.contest.steps[Role.OPTIONS]
+        if are_untried and self.exploration.flat_has_a_head_start(self.steps):
             return False
         return self.most_options > 1 and bool(self.guide.subgoal_payoffs.any())
 
@@ -248,16 +249,20 @@ class DeepOCSQO(DeepOptionCritic):
         flat.library = library
         return flat
 
+    def _why_none(self) -> str:
+        if self.most_options == 1:
+            return "max_options allows no other"
+        if self.guide.subgoal_payoffs.any():
+            return "the flat agent found rewards by itself, and the run ended before options were tried"
+        if self.exploration.last_reward and self.exploration.searches_from is not None:
+            return "the reward stopped coming, and was not found again"
+        return "no place paid more than the usual reward"
+
     def summary(self) -> dict[str, object]:
         library = self.guide.library(self._kept())
         kept = library.kept if library else []
-        untried = "no place paid more than the usual reward"
-        if self.guide.subgoal_payoffs.any():
-            untried = "the flat agent found rewards by itself, and the run ended before options were tried"
-        if self.most_options == 1:
-            untried = "max_options allows no other"
         sign = -1 if self.problem.objective == "cost" else 1
-        result = super().summary() | self.contest.summary(1 + len(kept), sign, untried)
+        result = super().summary() | self.contest.summary(1 + len(kept), sign, self._why_none())
         usage, subgoals = [1.0], library.names(kept) if library else []
         names = ["flat"]
         if result["options"] != 1:
