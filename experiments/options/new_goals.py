@@ -1,6 +1,6 @@
 """New goals on continuous nine rooms: with the options of an earlier run, and with dqn and the bonus.
 
-The earlier runs are the trials of `far_reward.toml`. Each is given two goals in the far room and two
+The earlier runs are the trials of `far_reward.toml`. Each is given four goals in the far room and four
 anywhere. A run stops at the first evaluation whose policy reaches the goal in 90 of 100 fresh episodes.
 """
 
@@ -20,7 +20,7 @@ PROBLEM = "nine-rooms-continuous"
 WHERE = {"in the far room": {}, "anywhere": {"goal": "anywhere"}}
 DQN = sojourn.DQN(bonus=0.05)
 WAYS = {  # the agent, the entry whose run it starts from, its most steps, and the steps between looks
-    "options": ("oc-sqo", "oc-sqo", 20_000, 250),
+    "options": ("oc-sqo", "oc-sqo", 20_000, 25),
     "dqn afresh": (DQN, None, 60_000, 2000),
     "dqn, old network": (DQN, "dqn with the bonus", 60_000, 2000),
     "dqn, old network, greedy at once": (
@@ -35,7 +35,7 @@ WAYS = {  # the agent, the entry whose run it starts from, its most steps, and t
 def steps_to_succeed(way, earlier, where, seed):
     agent, _, most_steps, every = WAYS[way]
     if way.endswith("at once") and where == "in the far room":
-        every = WAYS["options"][-1]  # it is nearly as quick there, so it is looked at as often
+        every = 128  # it is quick there, so it is looked at after every burst of learning
     problem, reached = sojourn.pose(PROBLEM, seed, arguments=WHERE[where]), []
 
     def look(progress):
@@ -60,10 +60,10 @@ def main():
             way,
             entry and comparison.path / "trials" / runs[entry, source],
             where,
-            10 + 2 * source + k,
+            10 + 4 * source + k,
         )
         for where, (way, (_, entry, _, _)), source, k in product(
-            WHERE, WAYS.items(), range(5), range(2)
+            WHERE, WAYS.items(), range(5), range(4)
         )
     ]
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:

@@ -64,3 +64,17 @@ def test_vectors_are_clustered(tmp_path):
     found = sojourn.subgoals(TwoRooms, out="found")
     assert found.count == 1 and min(np.bincount(list(found.regions.values()))) > 30
     assert (tmp_path / "found" / "subgoals.png").exists()
+
+
+def test_an_option_goes_through_a_doorway_that_it_starts_in():
+    """It could slip out of its regions there, whichever action it takes."""
+    ways = {
+        "3,6": {"left", "right"},
+        "10,6": {"left", "right"},
+        "6,2": {"up", "down"},
+        "7,9": {"up", "down"},
+    }
+    for seed in range(12):
+        for option in sojourn.subgoals("four-rooms", seed=seed).options:
+            doorways = ways.keys() & option.policy.keys()
+            assert doorways and all(option.policy[each] in ways[each] for each in doorways)
