@@ -63,7 +63,7 @@ def test_the_options_values_are_the_steps_along_a_line(masked):
     masks = np.tile([True, True, False], (8, 2, 1)) if masked else None
     for visit, taken in zip(visits, moves.reshape(-1, 8), strict=False):
         if visit:
-            learner.add(visit, taken, np.zeros(8, bool), masks)
+            learner.add(visit, taken, np.zeros(8, bool), np.zeros(8), masks)
     with computing(1):
         for _ in range(80):
             learner.learn(landmarks, rng)

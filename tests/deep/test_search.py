@@ -6,8 +6,9 @@ from gymnasium import spaces
 
 import sojourn
 from sojourn.agents.deep.landmark_steps import LandmarkSteps
+from sojourn.agents.deep.reaching import ReachLearner
 from sojourn.agents.oc_sqo.exploration import Exploration
-from sojourn.experience.landmarks import Landmarks
+from sojourn.experience.landmarks import Landmarks, Visit
 from sojourn.policies.pilot import Pilot
 from sojourn.spaces.description import describe
 from sojourn.spaces.encoding import Encoder
@@ -40,7 +41,7 @@ def test_an_explorer_knows_where_this_search_has_not_been():
         for move in moves:
             before, place = place, np.clip(place + 2 * move - 1, 0, 20)
             if visit := landmarks.visit(np.float32([[before]]), np.float32([[place]])):
-                steps.add(visit, np.array([move]), np.zeros(1, bool), None)
+                steps.add(visit, np.array([move]), np.zeros(1, bool), np.zeros(1), None)
 
     def novelty(place):
         return (
@@ -88,3 +89,18 @@ def test_a_flat_agent_that_finds_rewards_by_itself_has_a_head_start():
         sojourn.train("nine-rooms-continuous", each, **near) for each in ("oc-sqo", "ppo")
     )
     assert ours.metrics.equals(flat.metrics) and "rewards by itself" in ours.result["verdict"]
+
+
+def test_a_later_run_inherits_the_hazards_and_not_the_old_goal():
+    old, new = ReachLearner(1, 3, seed=0), ReachLearner(1, 3, seed=1)
+    points, at = np.zeros((3, 1), np.float32), np.zeros(3, int)
+    goal_pit_and_mud = np.array([True, True, False]), np.array([0, 1, 0.75])
+    old.add(Visit(points, points, points, at, None, None), np.arange(3), *goal_pit_and_mud, None)
+    new.inherit(old.network.weights(1), old.steps.export())
+
+    def kept_by_move(learner):
+        _, moves, kept, _ = learner.steps.sample(100, np.random.default_rng(0))
+        return dict(zip(moves.tolist(), kept.tolist(), strict=True))
+
+    assert kept_by_move(old) == {0: 0, 1: 0, 2: 0.25}
+    assert kept_by_move(new) == {0: 1, 1: 0, 2: 0.25}

@@ -28,8 +28,8 @@ _NEARNESS = 0.3
 _BURSTS_FOR_A_REWARD, _BURSTS_FOR_A_FAILURE = 64, 24
 _WANDERING_NOISE = 0.1
 _PENALTY = 0.7
-"""Options take a penalty for the episode's end with this chance, which is worth a detour of 23 steps."""
-_RARE = 0.03
+"""The share of its value that an option loses by a penalty, which is worth a detour of 23 steps."""
+_RARE = 0.05
 """Penalties on more than this share of steps count for less, or nothing far would seem within reach."""
 _RADII_AROUND, _VISITS_AROUND = 4, 50
 """How far around a lost reward it searches first, and until each landmark there has how many visits."""
@@ -148,11 +148,11 @@ class Guide:
             if visit.renumbered is not None:
                 self._renumber(visit.sources, visit.renumbered)
         moves = actions if actions.ndim == 1 else distances(actions, self.moves).argmin(axis=1)
-        ended = step.terminated.copy()
+        harm = np.zeros(len(moves))
         if penalised.any():
-            chance = _PENALTY * _RARE / max(self.payoffs.shortfalls, _RARE)
-            ended[penalised] |= self.rng.random(penalised.sum()) < chance
-        self.learner.add(visit, moves, ended, self._masks_around(step))
+            harm[penalised] = _PENALTY * _RARE / max(self.payoffs.shortfalls, _RARE)
+        harm[step.terminated & (excess <= 0)] = 1.0
+        self.learner.add(visit, moves, step.terminated, harm, self._masks_around(step))
         if rare_rewards:
             for copy in np.flatnonzero(excess > 0).tolist():
                 self._mark_the_reward(visit, copy)

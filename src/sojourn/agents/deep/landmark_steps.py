@@ -14,7 +14,7 @@ from sojourn.experience.landmarks import MOST_LANDMARKS, Landmarks, Visit
 from sojourn.spaces.places import distances
 
 _KEPT_AT_A_LANDMARK = 512
-_COLUMNS = "ends", "forbidden", "terminated"
+_COLUMNS = "ends", "forbidden", "terminated", "harm"
 _WHOLLY_NEW = 1.5
 """In steps. Beyond this, a place is no newer for being further away."""
 
@@ -29,29 +29,37 @@ class LandmarkSteps:
         self.ends = np.zeros((*shape, 2, dimensions), np.float32)
         self.forbidden = np.zeros((*shape, 2, moves), bool)
         self.terminated = np.zeros(shape, bool)
+        self.harm = np.zeros(shape, np.float32)
+        """The share of an option's value that a step took away. All, if it ended without a reward."""
 
-    def add(self, visit: Visit, moves: Ints, terminated: Bools, masks: Bools | None) -> None:
+    def add(
+        self, visit: Visit, moves: Ints, terminated: Bools, harm: Floats, masks: Bools | None
+    ) -> None:
         """`masks` is by copy, end of the step and move."""
         for k, ring in enumerate(zip(visit.landmark.tolist(), moves.tolist(), strict=True)):
             slot = *ring, self.written[ring] % self.length
             self.ends[slot] = visit.before[k], visit.after[k]
-            self.terminated[slot] = terminated[k]
+            self.terminated[slot], self.harm[slot] = terminated[k], harm[k]
             self.forbidden[slot] = False if masks is None else ~masks[k]
             self.written[ring] += 1
 
     def keep(self, sources: Ints) -> None:
         """After a merge, landmark k has the steps that `sources[k]` had."""
-        for column in (self.written, self.stale, self.ends, self.forbidden, self.terminated):
+        for column in (self.written, self.stale, *(vars(self)[name] for name in _COLUMNS)):
             column[: len(sources)] = column[sources]
         self.written[len(sources) :] = self.stale[len(sources) :] = 0
 
-    def sample(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, Ints, Bools, Bools]:
+    def sample(
+        self, count: int, rng: np.random.Generator
+    ) -> tuple[np.ndarray, Ints, np.ndarray, Bools]:
+        """Their ends, their moves, the share of the value ahead that each keeps, and what is forbidden."""
         filled = np.minimum(self.written, self.length).ravel()
         weights = np.sqrt(filled)
         ring = rng.choice(len(filled), count, p=weights / weights.sum())
         landmark, move = np.unravel_index(ring, self.written.shape)
         slots = landmark, move, rng.integers(filled[ring])
-        return self.ends[slots], move, self.terminated[slots], self.forbidden[slots]
+        kept = (1 - self.harm[slots]) * ~self.terminated[slots]
+        return self.ends[slots], move, kept, self.forbidden[slots]
 
     def begin_search(self) -> None:
         self.stale[:] = self.written
@@ -84,6 +92,7 @@ class LandmarkSteps:
         }
 
     def restore(self, saved: Checkpoint) -> None:
-        self.written[:], self.stale[:] = saved["written"], saved.get("stale", 0)
+        saved = {"stale": 0, "harm": 0} | saved  # which 0.5.0 did not store
+        self.written[:], self.stale[:] = saved["written"], saved["stale"]
         for name in _COLUMNS:
             vars(self)[name][self._filled] = saved[name]

@@ -1,7 +1,7 @@
 """Options to landmarks, all learnt off-policy from every step, whoever took it:
 
     Q_k(s,a) → γ U_k(s') (Q_k(s,a) / V_k(s))^0.8          V_k = max_a Q_k, over the allowed actions
-    U_k(s')  = 1 on arriving at landmark k, else 0 at a true end, else V_k(s')
+    U_k(s')  = 1 on arriving at landmark k, else 0 at a true end, else V_k(s'), less after a penalty
 
 The last factor is advantage learning (Baird, 1999), in logarithms. It leaves the best action's value as it
 is and makes the others' shortfall five times as large, so that it outlasts the network's errors. The loss is
@@ -17,7 +17,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from sojourn.agents.deep.landmark_steps import LandmarkSteps
 from sojourn.agents.deep.optimiser import Optimiser
-from sojourn.core.arrays import Bools, Ints
+from sojourn.core.arrays import Bools, Floats, Ints
 from sojourn.core.storage import Checkpoint
 from sojourn.experience.landmarks import MOST_LANDMARKS, Landmarks, Visit
 from sojourn.networks.acting import FORBIDDEN
@@ -44,12 +44,14 @@ class ReachLearner:
         self.optimiser = Optimiser(self.latest, max_gradient=10.0)
         self.steps = LandmarkSteps(dimensions, moves)
 
-    def add(self, visit: Visit, moves: Ints, terminated: Bools, masks: Bools | None = None) -> None:
+    def add(
+        self, visit: Visit, moves: Ints, terminated: Bools, harm: Floats, masks: Bools | None
+    ) -> None:
         if visit.sources is not None:
             self.copy_heads(visit.sources)
             if visit.renumbered is not None:
                 self.steps.keep(visit.sources)
-        self.steps.add(visit, moves, terminated, masks)
+        self.steps.add(visit, moves, terminated, harm, masks)
 
     def copy_heads(self, sources: Ints) -> None:
         """A new option starts as the one to the nearest landmark."""
@@ -73,13 +75,13 @@ class ReachLearner:
         landmarks: Landmarks,
         ends: Tensor,
         move: Tensor,
-        terminated: Tensor,
+        kept: Tensor,
         forbidden: Tensor,
     ) -> Tensor:
         before, after = ends.unbind(1)
         here, there = (self.network(points, len(landmarks)) for points in (before, after))
         here[forbidden[:, 0]] = there[forbidden[:, 1]] = FORBIDDEN
-        ahead = there.amax(dim=1).sigmoid() * ~terminated[:, None]
+        ahead = there.amax(dim=1).sigmoid() * kept[:, None]
         ahead[torch.cdist(after, torch.tensor(landmarks.points)) <= ARRIVAL * landmarks.radius] = (
             1.0
         )
@@ -101,7 +103,7 @@ class ReachLearner:
         self.steps.restore(saved["steps"])
 
     def inherit(self, weights: dict[str, np.ndarray], steps: Checkpoint) -> None:
-        """What ended an episode in the other run need not end one here."""
+        """The other run's goal need not end an episode here. Its hazards are taken to remain."""
         for network in (self.latest, self.network):
             network.take_over(weights)
         self.steps.restore(steps | {"terminated": False})
