@@ -20,11 +20,11 @@ _LEAST_REACH = 1e-3
 
 
 def landmark_figure(problem: str, library: Library, lines: tuple[str, ...] | None) -> Figure:
-    """The run's best subgoal, then landmarks far apart. `lines` are the map's, if the floor is one."""
+    """The run's best subgoals, then landmarks far apart. `lines` are the map's, if the floor is one."""
     shown = _spread(library)
     figure = Figure(figsize=(9.5, 4.3 * ((len(shown) + 1) // 2) + 0.6), layout="constrained")
     figure.suptitle(
-        f"{literal(problem)}: {len(shown)} of the {len(library)} options\n"
+        f"{literal(problem)}: {len(shown)} of the options to {len(library)} landmarks\n"
         "An arrow at each landmark shows how the option moves there",
         color=INK,
         fontsize=11,
@@ -59,12 +59,14 @@ def landmark_figure(problem: str, library: Library, lines: tuple[str, ...] | Non
         )
     for panel in panels[len(shown) :]:
         panel.set_axis_off()
-    figure.colorbar(shades, ax=panels.tolist(), shrink=0.6, label="steps that it expects to take")
+    figure.colorbar(
+        shades, ax=panels.tolist(), shrink=0.6, label="steps to get there, with hazards as detours"
+    )
     return figure
 
 
 def _spread(library: Library) -> list[int]:
-    shown, places = library.kept[:1] or [0], library.coordinates
+    shown, places = library.kept[: _PANELS - 1] or [0], library.coordinates
     places = places / np.maximum(np.ptp(places, axis=0), 1e-9)
     while len(shown) < min(_PANELS, len(library)):
         shown.append(int(distances(places, places[shown]).min(axis=1).argmax()))

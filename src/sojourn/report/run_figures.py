@@ -70,9 +70,15 @@ def _episode_curve(
         else:
             _smoothed(axes, x, rows["value"], None if labelled else "other candidates", muted=True)
             labelled = True
+    if manifest.changes_after and not manifest.map:
+        _mark_the_move(axes, manifest.changes_after)
     if manifest.map:
         logarithmic(axes)
     return finished(figure, axes, manifest.judged(best, result.optimal_episode_length))
+
+
+def _mark_the_move(axes: Axes, step: int) -> None:
+    axes.axvline(step, color=MUTED, linestyle=":", label="the goal moves")
 
 
 def _smoothed(
@@ -120,7 +126,7 @@ def _evaluation_curve(
     kept = steps == (result.best and result.best.step)
     axes.plot(steps[kept], values[kept], "*", color=colour(1), markersize=13, label="best, kept")
     if manifest.changes_after:
-        axes.axvline(manifest.changes_after, color=MUTED, linestyle=":", label="the goal moves")
+        _mark_the_move(axes, manifest.changes_after)
     if manifest.map:
         logarithmic(axes)
     optimum = manifest.judged(result.optimal_score, result.optimal_episode_length)
@@ -143,7 +149,7 @@ def _candidate_scores(title: str, result: RunResult) -> Figure:
         fill = shade if candidate.finalist else "white"
         axes.plot(count, score, "o", markersize=8, color=shade, markerfacecolor=fill, label=label)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    return finished(figure, axes, None)
+    return finished(figure, axes, None, below=True)
 
 
 def _option_usage(title: str, result: RunResult) -> Figure:
