@@ -181,8 +181,10 @@ class Guide:
         self.learner.copy_heads(np.append(np.arange(len(landmarks)), quickest))
         landmarks.place(visit.after[copy], visit.sketches[copy])
         self._unsettle(_BURSTS_FOR_A_REWARD)
-        for _ in range(_BURSTS_FOR_A_REWARD * is_first):
-            self.learner.learn(landmarks, self.rng)
+        if is_first:  # the options are about to be relied on, so young ones catch up
+            for _ in range(max(_BURSTS_FOR_A_REWARD, _BURSTS_TO_SETTLE - self.bursts)):
+                self.learner.learn(landmarks, self.rng)
+                self.bursts += 1
 
     def _unsettle(self, bursts: int) -> None:
         self.quiet_bursts = min(self.quiet_bursts, _BURSTS_TO_SETTLE - bursts)

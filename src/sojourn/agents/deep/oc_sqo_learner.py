@@ -148,8 +148,10 @@ class DeepOCSQO(DeepOptionCritic):
         if excess[(self.roles == Role.FLAT) & self.whole].any():
             exploration.flat_learnt_at = self.steps
         search_is_over = exploration.note_rewards(self.steps, excess)
-        if exploration.has_searched:  # a starved flat agent has not so much as seen the reward
-            contest.opinion = exploration.is_starved(self.steps) or None
+        if exploration.has_searched and (search_is_over or step.last):
+            # A starved flat agent has not so much as seen the reward, but options may do harm on the way.
+            is_likely = exploration.is_starved(self.steps) and not contest.options_earn_less()
+            contest.opinion = is_likely or None
         if search_is_over:
             self._cast(~step.over, whole=False)
         if exploration.has_dried_up(self.steps) and contest.standing().options_lead:

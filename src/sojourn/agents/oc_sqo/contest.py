@@ -84,6 +84,10 @@ class Contest:
         recent = np.sum(episodes[:, _STEP] > (1 - _JUDGED_SHARE) * self.steps.sum())
         return episodes[-max(recent, _FEWEST_EPISODES) :]
 
+    def options_earn_less(self) -> bool:
+        flat, options = (self._judged(role)[:, _RETURN] for role in (Role.FLAT, Role.OPTIONS))
+        return bool(len(flat) and len(options) and options.mean() < flat.mean() - 1e-12)
+
     def flat_falls_short(self, usual_reward: float) -> bool:
         """Whether most of its episodes earn less than they would if every step paid the usual."""
         episodes = self._judged(Role.FLAT)
