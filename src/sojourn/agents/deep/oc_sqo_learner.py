@@ -131,7 +131,19 @@ class DeepOCSQO(DeepOptionCritic):
 
     def take(self, actions: np.ndarray) -> tuple[Step, Floats, Floats]:
         step, reward, discount = super().take(actions)
-        guide, contest, exploration = self.guide, self.contest, self.exploration
+        excess = self._observe(actions, step, reward)
+        self.contest.steps += np.bincount(self.roles, minlength=len(Role))
+        self._tally(step)
+        self._review_the_search(step, excess)
+        if step.last:
+            self._cast(step.over, whole=True)
+        if self._options_are_wanted():
+            self.guide.learn()
+        return step, reward, discount
+
+    def _observe(self, actions: np.ndarray, step: Step, reward: Floats) -> Floats:
+        """Show the options this step. Returns each copy's excess over the usual reward, less penalties."""
+        guide, exploration = self.guide, self.exploration
         excess = guide.payoffs.excess(reward, step.terminated)
         exploration.flat_explores = guide.payoffs.usual < 0 and not self.inherits
         rare = exploration.has_searched or exploration.is_searching(self.steps)
@@ -140,9 +152,10 @@ class DeepOCSQO(DeepOptionCritic):
         if penalised.any():
             of_the_flat = bool(penalised[self.roles == Role.FLAT].any())
             exploration.note_penalty(self.steps, of_the_flat=of_the_flat)
-            excess = np.where(penalised, 0.0, excess)
-        contest.steps += np.bincount(self.roles, minlength=len(Role))
-        self._tally(step)
+        return np.where(penalised, 0.0, excess)
+
+    def _review_the_search(self, step: Step, excess: Floats) -> None:
+        contest, exploration = self.contest, self.exploration
         if self.visit and self.visit.sources is not None and not self.landmarks.merged:
             exploration.note_new_place(self.steps)
         if excess[(self.roles == Role.FLAT) & self.whole].any():
@@ -156,13 +169,8 @@ class DeepOCSQO(DeepOptionCritic):
             self._cast(~step.over, whole=False)
         if exploration.has_dried_up(self.steps) and contest.standing().options_lead:
             exploration.start_at(self.steps)
-            guide.forget_rewards(self._kept())
+            self.guide.forget_rewards(self._kept())
             contest.restart()
-        if step.last:
-            self._cast(step.over, whole=True)
-        if self._options_are_wanted():
-            guide.learn()
-        return step, reward, discount
 
     def _penalised(self, excess: Floats) -> Bools:
         """Shortfalls are penalties only where rewards are rare, and most steps pay nothing or cost alike."""
@@ -195,18 +203,17 @@ class DeepOCSQO(DeepOptionCritic):
 
     def _cast(self, copies: Bools, *, whole: bool) -> None:
         contest, rng, count = self.contest, self.guide.rng, copies.sum()
+        struggles = self.exploration.penalised and contest.flat_falls_short(
+            self.guide.payoffs.usual
+        )
         exploring = self.exploration.share(
-            self.steps,
-            options_help=contest.standing().options_help,
-            flat_struggles=self.exploration.penalised
-            and contest.flat_falls_short(self.guide.payoffs.usual),
+            self.steps, options_help=contest.standing().options_help, flat_struggles=struggles
         )
         shares = contest.shares(has_options=self._has_subgoals, exploring=exploring)
         self.roles[copies] = rng.choice(len(Role), count, p=contest.chances(shares))
-        if shares[Role.OPTIONS] and contest.opinion and not len(contest.episodes[Role.OPTIONS]):
-            self.roles[copies] = (
-                Role.OPTIONS
-            )  # what they lead by is only a belief until they are tried
+        lead_untried = contest.opinion and not len(contest.episodes[Role.OPTIONS])
+        if shares[Role.OPTIONS] and lead_untried:
+            self.roles[copies] = Role.OPTIONS
         self.whole[copies], self.tested[copies] = whole, False
         if whole and shares[Role.OPTIONS] and self._tests_the_flat:
             drawn = rng.random(count) * shares[Role.FLAT] < _TESTED_SHARE

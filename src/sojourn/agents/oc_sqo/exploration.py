@@ -66,10 +66,8 @@ class Exploration:
 
     def share(self, steps: int, *, options_help: bool, flat_struggles: bool = False) -> float:
         if self.is_searching(steps) and self.penalised:
-            return min(
-                _WHILE_STRUGGLING if flat_struggles else _SHARED_SEARCH,
-                2 * _HEAD_START / max(steps, 1),
-            )
+            share = _WHILE_STRUGGLING if flat_struggles else _SHARED_SEARCH
+            return min(share, 2 * _HEAD_START / max(steps, 1))
         if self.is_searching(steps):
             return _SHARED_SEARCH if self.is_shared else 1.0
         goes_on = (
