@@ -153,13 +153,16 @@ class Guide:
             harm[penalised] = _PENALTY * _RARE / max(self.payoffs.shortfalls, _RARE)
         harm[step.terminated & (excess <= 0)] = 1.0
         self.learner.add(visit, moves, step.terminated, harm, self._masks_around(step))
-        if rare_rewards:
-            for copy in np.flatnonzero(excess > 0).tolist():
-                self._mark_the_reward(visit, copy)
+        self.unlearnt_steps += len(moves)
+        finders = np.flatnonzero((excess > 0) & rare_rewards).tolist()
+        is_first_find = bool(finders) and not self.subgoal_payoffs.any()
+        for copy in finders:
+            self._mark_the_reward(visit, copy)
         at = self.landmarks.apart(visit.before) <= ARRIVAL
         at[excess > 0] |= self.landmarks.apart(visit.after[excess > 0]) <= ARRIVAL
         self.payoffs.credit(at, excess, step.over)
-        self.unlearnt_steps += len(moves)
+        if is_first_find and self.subgoal_payoffs.any():
+            self._catch_up()
 
     def _masks_around(self, step: Step) -> Bools | None:
         if self._masks is None or self.batch.masks is None:
@@ -175,16 +178,17 @@ class Guide:
         apart = landmarks.apart(visit.after[[copy]])[0]
         if apart.min() <= ARRIVAL or len(landmarks) == MOST_LANDMARKS:
             return
-        is_first = not self.subgoal_payoffs.any()
         # The closest landmark may lie across a wall, so the new option starts as the quickest one.
         quickest = self._reach_from(visit.before[copy]).argmax()
         self.learner.copy_heads(np.append(np.arange(len(landmarks)), quickest))
         landmarks.place(visit.after[copy], visit.sketches[copy])
         self._unsettle(_BURSTS_FOR_A_REWARD)
-        if is_first:  # the options are about to be relied on, so young ones catch up
-            for _ in range(max(_BURSTS_FOR_A_REWARD, _BURSTS_TO_SETTLE - self.bursts)):
-                self.learner.learn(landmarks, self.rng)
-                self.bursts += 1
+
+    def _catch_up(self) -> None:
+        """The options are about to be relied on, and young ones do not yet lead far."""
+        for _ in range(max(_BURSTS_FOR_A_REWARD, _BURSTS_TO_SETTLE - self.bursts)):
+            self.learner.learn(self.landmarks, self.rng)
+            self.bursts += 1
 
     def _unsettle(self, bursts: int) -> None:
         self.quiet_bursts = min(self.quiet_bursts, _BURSTS_TO_SETTLE - bursts)
