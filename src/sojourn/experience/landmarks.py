@@ -59,6 +59,8 @@ class Landmarks:
         self.visits: Floats = np.zeros(0)
         self.first_row = np.zeros(encoder.width, encoder.dtype)
         self._gauging = np.zeros((2, 0, self.sketches.shape[1]), np.float32)
+        self._last_arrivals = self.first_row, self.sketches
+        """Most steps start where the last ended, and an image is costly to sketch."""
 
     def __len__(self) -> int:
         return len(self.visits)
@@ -69,7 +71,11 @@ class Landmarks:
 
     def visit(self, rows: np.ndarray, next_rows: np.ndarray) -> Visit | None:
         """Count these steps. None while their length is still being gauged."""
-        ends = self.sketch(np.concatenate([rows, next_rows])).reshape(2, len(rows), -1)
+        last_rows, last_sketches = self._last_arrivals
+        ends = np.stack(
+            [last_sketches if rows is last_rows else self.sketch(rows), self.sketch(next_rows)]
+        )
+        self._last_arrivals = next_rows, ends[1]
         if self.places is None:
             if not self._gauging.size:
                 self.first_row = rows[0].copy()

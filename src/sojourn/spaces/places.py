@@ -31,8 +31,8 @@ class Sketch:
         floats = self.encoder.as_floats(rows)
         if self.encoder.image is None:
             return floats
-        down, across = self._blurs
-        blurred = down @ self.planes(floats) @ across.T
+        (down, across), planes = self._blurs, self.planes(floats)
+        blurred = down @ np.tensordot(planes, across.T, 1)  # one product for all the images' lines
         return np.hstack([blurred.reshape(len(rows), -1), floats[:, self.encoder.pixels :]])
 
     def planes(self, floats: np.ndarray) -> np.ndarray:
