@@ -59,7 +59,7 @@ class OptionCritic(OnPolicy, Tabular):
     update: Literal["clipped", "one-step"] | None = None
     """The deep form's rule: PPO's, or that of the paper's Algorithm 1."""
     deliberation_cost: NonNegative | Literal["auto"] | None = None
-    """ξ, charged each time that an option ends. Auto, for the deep form, follows the returns' spread."""
+    """ξ, charged each time that an option ends. The deep form's auto is a margin, and is not charged."""
     option_epsilon: Share | None = None
     """The chance of a random option."""
     baseline: bool | None = None

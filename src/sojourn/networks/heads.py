@@ -15,8 +15,8 @@ from sojourn.networks.trunks import OwnNetwork, Trunk, initialise
 from sojourn.spaces.encoding import Decoder, Encoder
 
 _FIRST_TERMINATION_LOGIT = -2.0
-_OWN_SHARE = 0.5
-"""The weight of an option's own part of the outputs, beside 1 for the shared part."""
+_OWN_VALUE, _OWN_TERMINATION, _OWN_POLICY = 0.05, 0.5, 0.2
+"""The weights of an option's own part of the outputs, beside 1 for the shared part."""
 _SCALE_MEMORY = 0.9
 """The decay, at each update, of the running mean and variance of the returns."""
 
@@ -101,12 +101,16 @@ class OptionNetwork(nn.Module):
     One layer holds all three heads, so that acting takes one matrix product and one copy from the GPU.
 
     An option's outputs are a part that all options share plus a part of its own. Without the shared
-    part, the option that is tried most learns fastest, and soon no other is chosen.
+    part, the option that is tried most learns fastest, and soon no other is chosen. Adam moves
+    every weight about as fast, however few samples bear on it, so the own parts are scaled down. Else
+    the options' values differ mostly by noise, which then enters every advantage.
 
     The values are learnt in standard units that follow the returns, and the layer is rescaled with
     them so that its predictions do not change (van Hasselt et al., 2016). That keeps large returns
     from swamping the policy's gradient in the shared trunk.
     """
+
+    own_shares: Tensor
 
     def __init__(
         self,
@@ -126,6 +130,10 @@ class OptionNetwork(nn.Module):
             nn.Parameter(torch.zeros(options, decoder.size)) if decoder.continuous else None
         )
         self.centre, self.unit = 0.0, 1.0
+        if options > 1:
+            shares = [_OWN_VALUE, _OWN_TERMINATION, *[_OWN_POLICY] * decoder.size]
+            self.register_buffer("own_shares", torch.tensor(shares))
+            self.register_load_state_dict_pre_hook(_with_own_shares)
         initialise(self.head, 0.01)
         with torch.no_grad():
             self.head.weight[0] = nn.init.orthogonal_(torch.empty(1, self.trunk.width))
@@ -137,7 +145,7 @@ class OptionNetwork(nn.Module):
         if self.options == 1:
             return parts
         shared, own = parts.split([1, self.options], dim=1)
-        return shared.add(own, alpha=_OWN_SHARE)
+        return shared.addcmul(own, self.own_shares)
 
     @staticmethod
     def split(outputs: Array) -> Heads[Array]:
@@ -172,6 +180,11 @@ class OptionNetwork(nn.Module):
 
     def set_extra_state(self, state: Tensor) -> None:
         self.centre, self.unit = state.tolist()
+
+
+def _with_own_shares(network: OptionNetwork, weights: dict[str, Tensor], *_: object) -> None:
+    """Networks that were stored without them had a half for each."""
+    weights.setdefault("own_shares", torch.full((network.width,), 0.5))
 
 
 def weights_of(network: nn.Module) -> dict[str, np.ndarray]:

@@ -3,7 +3,8 @@
 Departures from Liu et al. (2021), whose Algorithm 1 updates after every step: by default, rollouts of
 many copies of the environment are learnt from for several epochs, with PPO's clipped loss and
 standardised advantages. `update="one-step"` restores the paper's rule. The critic learns Q_Ω
-directly, and the sampled return stands for Q_U. The deliberation cost is that of Harb et al. (2018).
+directly, and the sampled return stands for Q_U. A deliberation cost that is given is charged as in
+Harb et al. (2018). The automatic one is only a margin in the termination gradient, as in Bacon et al. (2017).
 """
 
 from collections.abc import Callable
@@ -91,6 +92,11 @@ class DeepOptionCritic(DeepLearner):
         """ξ. One that is small beside the noise in the values would end every option at once."""
         cost = self.options.deliberation_cost if self.count > 1 else 0.0
         return _DELIBERATION_SHARE * self.network.unit if cost == "auto" else cost
+
+    @property
+    def _charge(self) -> float:
+        """What a switch takes from the return. A cost that nobody asked for would reward an early end."""
+        return 0.0 if self.options.deliberation_cost == "auto" else self.deliberation
 
     def _endings(self, heads: Heads) -> np.ndarray:
         """β, by sample and option."""
@@ -182,11 +188,15 @@ class DeepOptionCritic(DeepLearner):
 
     def samples(self, rollout: Rollout, ignored: Bools | None = None) -> Samples:
         """Steps that are `ignored` were another policy's, and teach nothing."""
-        network, choosing = self.network, (self.epsilon, self.deliberation)
+        network = self.network
         here, ahead = network.split(rollout.outputs), network.split(rollout.next_outputs)
         values = network.in_rewards(here.values)
         arrival = returns.value_on_arrival(
-            network.in_rewards(ahead.values), self._endings(ahead), rollout.option, *choosing
+            network.in_rewards(ahead.values),
+            self._endings(ahead),
+            rollout.option,
+            self.epsilon,
+            self._charge,
         )
         taken = returns.of_option(values, rollout.option)
         errors = rollout.reward + rollout.discount * arrival - taken
@@ -200,7 +210,9 @@ class DeepOptionCritic(DeepLearner):
         target = taken + advantage
         arrived = rollout.arriving != NO_OPTION
         worths = advantage_by(
-            self.options.rule, returns.worth_of_staying(values, *choosing), values
+            self.options.rule,
+            returns.worth_of_staying(values, self.epsilon, self.deliberation),
+            values,
         )
         staying = returns.of_option(worths, rollout.arriving) * arrived
 
