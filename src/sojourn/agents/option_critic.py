@@ -14,8 +14,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from sojourn.agents.agent import Count, NonNegative, Positive, Share
-from sojourn.agents.deep.agent import Defaults
-from sojourn.agents.deep.ppo import OnPolicy, on_policy_defaults
+from sojourn.agents.deep.agent import Defaults, kind_of
+from sojourn.agents.deep.ppo import OnPolicy
 from sojourn.agents.deep.settings import OnPolicySettings, OptionSettings
 from sojourn.agents.learner import Learner
 from sojourn.agents.oc_sqo.search import OptionSearch, SearchSettings
@@ -90,8 +90,10 @@ class OptionCritic(OnPolicy, Tabular):
 
     @classmethod
     def as_published(cls) -> Self:
-        """OC-SQO with the paper's estimate and sweep."""
-        return cls(options="auto", estimate="visits", search="sweep", candidate_seeds=1)
+        """OC-SQO with the paper's estimate and sweep, and on large images its network."""
+        return cls(
+            options="auto", estimate="visits", search="sweep", candidate_seeds=1, preset="paper"
+        )
 
     def termination_chance(self, learnt: Floats, values: Floats) -> Floats:
         """The chance that each option ends in a state, in training and in the trained policy.
@@ -159,6 +161,9 @@ class OptionCritic(OnPolicy, Tabular):
         return Budget(4 * usual.steps) if searching and problem.kind != "map" else usual
 
     def resolved(self, problem: Problem, budget: Budget) -> Self:
+        is_published = self.estimate == "visits" and self.preset == "paper"
+        if is_published and not (self._is_deep(problem) and kind_of(problem) == "image"):
+            return self.changed(preset=None).resolved(problem, budget)
         if self.grows:
             return self._resolved_to_grow(problem, budget)
         if self._is_deep(problem):
@@ -183,7 +188,7 @@ class OptionCritic(OnPolicy, Tabular):
             return self._without_a_device().with_defaults("in its tabular form", defaults)
         if self.inherited and not self.inherited.library:
             raise InputError("These options are tables of states, and serve only the tabular form.")
-        defaults = on_policy_defaults(problem, budget.steps) | growing
+        defaults = self._on_policy_defaults(problem, budget.steps) | growing
         defaults |= {"form": "deep", "greedy": None}
         if self.inherited and self.envs is None:
             # Each further copy would have to travel out before it could help in the search.
@@ -192,7 +197,7 @@ class OptionCritic(OnPolicy, Tabular):
 
     def _deep_defaults(self, problem: Problem, budget: Budget) -> Defaults:
         room = budget.steps // 100 if self.options == "auto" else budget.steps
-        defaults = on_policy_defaults(problem, room)
+        defaults = self._on_policy_defaults(problem, room)
         defaults |= {"update": "clipped", "deliberation_cost": "auto", "option_epsilon": 0.1}
         if self.update != "one-step":
             return defaults

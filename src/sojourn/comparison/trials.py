@@ -104,14 +104,13 @@ def _trials_on(setup: Setup, experiment: Experiment, *, here: bool) -> Iterator[
         problem = posed[agent.lists_states]
         with _refusing(f"{experiment.where}, {entry} on {name}"):
             planned = _checked(problem, agent, conditions, first, here=here)
-            if planned.agent.uses_torch and "threads" not in agent.settings():
-                # Trials share the cores, and threads change the rounding.
-                planned = plan(problem, one_core := agent.changed(threads=1), conditions.budget, 1)
-            else:
-                one_core = agent
+            pinned = agent
+            if planned.agent.uses_torch:
+                pinned = _same_on_every_worker(agent, planned.agent)
+                planned = plan(problem, pinned, conditions.budget, 1)
             if not here:
                 send_by_value(agent.own_files())
-            sent_agent = cloudpickle.dumps(one_core.loaded())
+            sent_agent = cloudpickle.dumps(pinned.loaded())
         sources = behind_problem | planned.network_sources | agent.sources
         content = _problem_content(source, problem, home), *_agent_content(agent, home)
         basis = _basis(planned, sources, home, source, unknowable=_UNKNOWABLE in content)
@@ -128,6 +127,13 @@ def _trials_on(setup: Setup, experiment: Experiment, *, here: bool) -> Iterator[
                 basis,
                 sources.digests,
             )
+
+
+def _same_on_every_worker(agent: Agent, resolved: Agent) -> Agent:
+    """Threads change the rounding, and a worker with a GPU would choose another network."""
+    if preset := resolved.settings().get("preset"):
+        agent = agent.changed(preset=preset)
+    return agent if "threads" in agent.settings() else agent.changed(threads=1)
 
 
 @contextmanager

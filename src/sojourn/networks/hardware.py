@@ -1,9 +1,11 @@
 """Where the networks run, and in what arithmetic."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import psutil
 import torch
 
@@ -41,19 +43,27 @@ def require_memory(size: int, what: str, remedy: str) -> None:
         )
 
 
+def keep_freed_memory() -> None:
+    """Else glibc hands each batch of images back to the system, and must fault it in again.
+
+    It keeps up to twice the largest block that it has freed, counting those under 32 MB: see mallopt(3).
+    """
+    np.empty(31_000_000, np.uint8)
+
+
 @contextmanager
 def computing(threads: int) -> Iterator[None]:
     """Set PyTorch's number of threads inside the block, and round denormal numbers to zero.
 
     The optimiser's averages for a dead unit decay into denormals, on which a CPU is slow.
     """
-    before = torch.get_num_threads()
+    before, was_flushing = torch.get_num_threads(), sys.float_info.min / 2 == 0
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
-        torch.set_flush_denormal(False)
+        torch.set_flush_denormal(was_flushing)
         torch.set_num_threads(before)
 
 

@@ -34,9 +34,13 @@ class QNetwork(nn.Module):
         own: OwnNetwork | None = None,
         activation: type[nn.Module] = nn.ReLU,
         spans: Floats | None = None,
+        *,
+        compact: bool = False,
     ) -> None:
         super().__init__()
-        self.trunk = Trunk(encoder, hidden, own, activation=activation, spans=spans)
+        self.trunk = Trunk(
+            encoder, hidden, own, activation=activation, spans=spans, compact=compact
+        )
         self.head = nn.Linear(self.trunk.width, decoder.size)
         initialise(self.head, 0.1)
 
@@ -120,9 +124,11 @@ class OptionNetwork(nn.Module):
         own: OwnNetwork | None = None,
         options: int = 1,
         spans: Floats | None = None,
+        *,
+        compact: bool = False,
     ) -> None:
         super().__init__()
-        self.trunk = Trunk(encoder, hidden, own, spans=spans)
+        self.trunk = Trunk(encoder, hidden, own, spans=spans, compact=compact)
         self.options = options
         self.width = 2 + decoder.size
         self.head = nn.Linear(self.trunk.width, (options + (options > 1)) * self.width)

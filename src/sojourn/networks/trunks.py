@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from sojourn.core.arrays import Floats
 from sojourn.core.errors import InputError
+from sojourn.networks import convolutions, frames
 from sojourn.spaces.encoding import Encoder
 
 _CLIP = 10.0
@@ -25,6 +26,9 @@ class Trunk(nn.Module):
     It takes rows from the `Encoder`, in the encoder's dtype or as float32. Features are standardised by
     their running mean and variance. A large image of bytes is divided by 255. Any other is divided by
     the largest value seen in each channel, since its declared bound may be far above its real values.
+
+    The compact network sees only how an image differs from the first ones, so that a small moving object
+    stands out from the scenery, and it normalises its dense layer (Ba et al., 2016).
     """
 
     mean: Tensor
@@ -32,6 +36,7 @@ class Trunk(nn.Module):
     seen: Tensor
     peak: Tensor
     frequencies: Tensor | None
+    background: Tensor | None
 
     def __init__(
         self,
@@ -41,8 +46,12 @@ class Trunk(nn.Module):
         *,
         activation: type[nn.Module] = nn.Tanh,
         spans: Floats | None = None,
+        compact: bool = False,
     ) -> None:
-        """With `spans`, the widths of a box's axes, it also sees random waves across that box."""
+        """With `spans`, the widths of a box's axes, it also sees random waves across that box.
+
+        `compact` is for large images, in place of the paper's network.
+        """
         super().__init__()
         self.encoder, self.kind, self.autocast = encoder, encoder.kind, False
         shape = encoder.image_shape
@@ -59,6 +68,7 @@ class Trunk(nn.Module):
             "peak", torch.tensor(255.0) if self.large_bytes else torch.ones(channels)
         )
         self.register_buffer("frequencies", None)
+        self.register_buffer("background", None)
         self.own = None if own is None else _module(own)
         blank = torch.zeros(2, encoder.width, dtype=getattr(torch, encoder.dtype.name))
         if self.own is not None:
@@ -74,9 +84,7 @@ class Trunk(nn.Module):
                 nn.Linear(inputs, hidden), activation(), nn.Linear(hidden, hidden), activation()
             )
         else:
-            self.convolutions = _convolutions(channels, large=self.kind == "image")
-            inputs += self.convolutions(self._image(blank))[0].numel()
-            self.dense = nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(inplace=True))
+            self._build_for_images(self._image(blank), hidden, compact=compact)
         for layer in self.modules():
             if isinstance(layer, nn.Linear | nn.Conv2d):
                 initialise(layer, 2**0.5)
@@ -84,6 +92,19 @@ class Trunk(nn.Module):
             # Else every unit would be off at the mean observation, and a constant one could not learn.
             nn.init.normal_(self.dense[0].bias, std=0.3)  # type: ignore[arg-type]
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _build_for_images(self, blank: Tensor, hidden: int, *, compact: bool) -> None:
+        _, channels, height, width = blank.shape
+        if compact:
+            self.convolutions = convolutions.compact(channels, height, width)
+            self.background = torch.zeros(height, width, channels)
+        elif self.kind == "image":
+            self.convolutions = convolutions.of_the_paper(channels)
+        else:
+            self.convolutions = convolutions.for_grids(channels)
+        inputs = self.encoder.features + self.convolutions(blank)[0].numel()
+        normalising = [nn.LayerNorm(hidden)] if compact else []
+        self.dense = nn.Sequential(nn.Linear(inputs, hidden), *normalising, nn.ReLU(inplace=True))
 
     def _own_width(self, blank: Tensor) -> int:
         try:
@@ -96,8 +117,8 @@ class Trunk(nn.Module):
             ) from None
         return width
 
-    def _image(self, rows: Tensor) -> Tensor:
-        """The scaled image, of shape (batch, channel, height, width) in the channels-last layout."""
+    def _pixels(self, rows: Tensor) -> Tensor:
+        """Of shape (batch, height, width, channel)."""
         encoder = self.encoder
         image = rows[:, : encoder.pixels].reshape(-1, *encoder.image_shape)
         if image.ndim == 3:
@@ -106,8 +127,21 @@ class Trunk(nn.Module):
             image = image.permute(0, 2, 3, 1, 4).flatten(3)
         if encoder.channels_first:  # several times faster than a copy that changes the layout
             image = torch.stack(image.unbind(1), dim=3)
+        return image
+
+    def _is_a_stack_of_bytes(self, rows: Tensor) -> bool:
+        is_stack = self.encoder.channels_first and self.encoder.image_shape[0] == frames.FRAMES
+        return is_stack and rows.dtype == torch.uint8 and rows.is_cpu and not self.autocast
+
+    def _image(self, rows: Tensor) -> Tensor:
+        """The scaled image, of shape (batch, channel, height, width) in the channels-last layout."""
+        if self.background is not None and self._is_a_stack_of_bytes(rows):
+            return frames.less_background(rows, self.background).permute(0, 3, 1, 2)
         kind = torch.bfloat16 if self.autocast else torch.float32
-        return image.to(kind, copy=True).div_(self.peak.to(kind)).permute(0, 3, 1, 2)
+        image = self._pixels(rows).to(kind, copy=True)
+        if self.background is not None:
+            image.sub_(self.background.to(kind))
+        return image.div_(self.peak.to(kind)).permute(0, 3, 1, 2)
 
     def _features(self, rows: Tensor) -> Tensor:
         """The part of each row that follows the image, as float32."""
@@ -149,6 +183,11 @@ class Trunk(nn.Module):
             features = torch.cat([features, self._standardised(rows)], dim=1)
         return self.dense(features)
 
+    def take_as_background(self, rows: Tensor) -> None:
+        """Unless there is one already, which the weights have then been learnt against."""
+        if self.background is not None and not self.background.any():
+            self.background.copy_(self._pixels(rows).median(0).values)
+
     @torch.no_grad()
     def observe(self, rows: Tensor) -> None:
         """Update the features' running mean and variance, and the image's peaks."""
@@ -160,15 +199,6 @@ class Trunk(nn.Module):
             share, shift = len(rows) / self.seen, mean - self.mean
             self.variance.lerp_(variance + (1 - share) * shift**2, share).clamp_(min=1e-8)
             self.mean += share * shift
-
-
-def _convolutions(channels: int, *, large: bool) -> nn.Sequential:
-    """The network of Liu et al. (2021) for Atari, and that of Young and Tian (2019) for MinAtar."""
-    layers: list[nn.Module] = []
-    for filters, size, stride in [(32, 8, 4), (64, 3, 2), (64, 3, 1)] if large else [(16, 3, 1)]:
-        layers += [nn.Conv2d(channels, filters, size, stride), nn.ReLU(inplace=True)]
-        channels = filters
-    return nn.Sequential(*layers)
 
 
 def _module(own: OwnNetwork) -> nn.Module:

@@ -37,8 +37,12 @@ class Inherited:
     def shape(self) -> dict[str, object]:
         """The settings that the `network` fixes."""
         assert self.network
-        waves = "trunk.frequencies" in self.network["weights"]
-        return {"hidden": self.network["hidden"], "fourier": waves}
+        weights = self.network["weights"]
+        shape = {"hidden": self.network["hidden"], "fourier": "trunk.frequencies" in weights}
+        if "trunk.background" in weights:
+            return shape | {"preset": "compact"}
+        has_three_convolutions = "trunk.convolutions.4.weight" in weights
+        return shape | {"preset": "paper"} if has_three_convolutions else shape
 
     def as_tables(self) -> list[Option]:
         if not self.options:

@@ -55,6 +55,10 @@ class NetworkPolicy(Policy):
         has_waves = "trunk.frequencies" in self._saved["weights"]
         return np.ones(self.encoder.features) if has_waves else None
 
+    @property
+    def _compact(self) -> bool:
+        return "trunk.background" in self._saved["weights"]
+
     @abstractmethod
     def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module: ...
 
@@ -148,7 +152,14 @@ class QPolicy(NetworkPolicy):
         self.deterministic = not self.epsilon
 
     def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module:
-        return QNetwork(self.encoder, self.decoder, saved["hidden"], own, spans=self._spans)
+        return QNetwork(
+            self.encoder,
+            self.decoder,
+            saved["hidden"],
+            own,
+            spans=self._spans,
+            compact=self._compact,
+        )
 
     def _choose(self, outputs: np.ndarray, mask: Bools | None) -> np.ndarray:
         if self.epsilon and self._rng.random() < self.epsilon:
@@ -201,7 +212,13 @@ class OptionNetworkPolicy(NetworkPolicy):
 
     def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module:
         return OptionNetwork(
-            self.encoder, self.decoder, saved["hidden"], own, saved["options"], self._spans
+            self.encoder,
+            self.decoder,
+            saved["hidden"],
+            own,
+            saved["options"],
+            self._spans,
+            compact=self._compact,
         )
 
     def reset(self, seed: int | None = None) -> None:

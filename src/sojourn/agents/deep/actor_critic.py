@@ -7,7 +7,7 @@ from typing import Self
 
 from sojourn.agents.agent import Rate
 from sojourn.agents.deep.agent import Defaults, at_most_envs, kind_of
-from sojourn.agents.deep.ppo import OnPolicy, on_policy_defaults, ppo_learner
+from sojourn.agents.deep.ppo import OnPolicy, ppo_learner
 from sojourn.agents.deep.settings import ActorCriticSettings
 from sojourn.agents.learner import Learner
 from sojourn.core.budget import Budget
@@ -50,7 +50,7 @@ class ActorCritic(OnPolicy):
 
     def resolved(self, problem: Problem, budget: Budget) -> Self:
         if not self._has_expectations(problem):
-            defaults = on_policy_defaults(problem, budget.steps) | {"expectations": False}
+            defaults = self._on_policy_defaults(problem, budget.steps) | {"expectations": False}
             return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
         # A short run still needs some dozens of rounds of improvement.
         room = min(budget.steps, max(budget.steps // (_FEWEST_ROUNDS * _ROLLOUT), 4))

@@ -22,6 +22,7 @@ from sojourn.usercode.scripts import attribute_named, lasting_reference
 OWN_NETWORK = "(a Python object)"
 """Stands in the stored settings for a network that was not given by name."""
 Defaults = dict[str, object]
+Preset = Literal["compact", "paper"]
 
 _STEPS: dict[Kind, int] = {"vector": 100_000, "grid": 3_000_000, "image": 10_000_000}
 _MOST_THREADS = 16
@@ -43,6 +44,8 @@ class Deep(Agent):
     """Whether to learn from the sign of each reward. Reported scores are always raw."""
     hidden: Annotated[int, Field(ge=1, le=8192)] | None = None
     """The width of the network's dense layers."""
+    preset: Preset | None = None
+    """The network for large images, and the defaults that suit it. Compact on a CPU, else the paper's."""
     fourier: bool | None = None
     """Whether the network also sees waves across a bounded box of up to three numbers."""
     bonus: NonNegative | None = None
@@ -64,6 +67,23 @@ class Deep(Agent):
 
     def default_budget(self, problem: Problem) -> Budget:
         return Budget(_STEPS[kind_of(problem)])
+
+    def _preset_for(self, problem: Problem) -> Preset | None:
+        """None unless the observations are large images."""
+        if kind_of(problem) != "image":
+            return None
+        if self.preset == "compact" and self.network is not None:
+            raise InputError("preset=compact is a network of Sojourn's. Leave it out, or your own.")
+        if self.preset:
+            return self.preset
+        if self._resumed or self.network is not None:  # a run that names none has the paper's
+            return "paper"
+        if self.device in ("cpu", "cuda"):
+            return "compact" if self.device == "cpu" else "paper"
+        require("deep", f"{self.label} with a network")
+        from sojourn.networks.hardware import device_named  # needs PyTorch
+
+        return "compact" if device_named("auto").type == "cpu" else "paper"
 
     def _with_deep_defaults(
         self, problem: Problem, budget: Budget, form: str, own: Mapping[str, object]

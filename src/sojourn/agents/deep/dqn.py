@@ -44,6 +44,7 @@ _BY_KIND: dict[Kind, Defaults] = {
         "hidden": 128,
     },
     "image": {
+        "preset": "paper",
         "envs": 8,
         "buffer_size": 500_000,
         "train_every": 8,
@@ -56,6 +57,16 @@ _BY_KIND: dict[Kind, Defaults] = {
         "exploration": 0.1,
         "hidden": 512,
     },
+}
+_COMPACT = {
+    "preset": "compact",
+    "envs": 32,
+    "buffer_size": 250_000,
+    "train_every": 256,
+    "gradient_steps": 8,
+    "learning_rate": 5e-4,
+    "lookahead": 5,
+    "hidden": 256,
 }
 
 
@@ -86,7 +97,8 @@ class DQN(Deep):
     def resolved(self, problem: Problem, budget: Budget) -> Self:
         kind = kind_of(problem)
         suits_waves = self.network is None and spans_of(problem) is not None
-        defaults = at_most_envs(_BY_KIND[kind], budget.steps) | {
+        compact = _COMPACT if self._preset_for(problem) == "compact" else {}
+        defaults = at_most_envs(_BY_KIND[kind] | compact, budget.steps) | {
             "max_gradient": 10.0,
             "double": True,
             "bonus": 0.0,

@@ -61,7 +61,7 @@ class DQNLearner(DeepLearner):
     def begin(self) -> None:
         self.replay.begin(self.replay.copies)
 
-    def cycle(self) -> None:
+    def _collect(self) -> None:
         agent, batch = self.agent, self.batch
         for _ in range(min(max(agent.train_every // batch.count, 1), self.steps_left)):
             action = batch.random_actions(self.rng)
@@ -73,6 +73,11 @@ class DQNLearner(DeepLearner):
             self.replay.add(action, reward, discount, step, self.visit)
             if self.progress == 1:
                 break
+
+    def cycle(self) -> None:
+        agent, batch = self.agent, self.batch
+        with self.acting():
+            self._collect()
         if self.steps < agent.warmup:
             return
         if self.copied_at is None or self.steps - self.copied_at >= agent.target_every:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -21,12 +21,20 @@ from sojourn.core.storage import Checkpoint
 from sojourn.environments.task import STRETCH
 from sojourn.experience.batch import Step
 from sojourn.experience.landmarks import Landmarks, Visit, arrivals
-from sojourn.networks.hardware import computing, device_named, has_bfloat16, seeded
+from sojourn.networks.hardware import (
+    computing,
+    device_named,
+    has_bfloat16,
+    keep_freed_memory,
+    seeded,
+)
 from sojourn.networks.heads import load_weights, weights_of
 from sojourn.problems.problem import Problem
 from sojourn.spaces.description import Space
 
 COLUMNS = ("step", "episode", "return", "length", "time", "options_started")
+_STEPS_TO_THE_BACKGROUND = 16
+"""Of each copy. Straight after a reset, the older frames of a stack are blank."""
 
 
 class DeepLearner(Learner):
@@ -47,6 +55,8 @@ class DeepLearner(Learner):
         """What the last step added to the `landmarks`."""
         if agent.fourier:
             build = partial(build, spans=spans_of(problem))
+        if agent.preset == "compact":
+            build = partial(build, compact=True)
         with seeded(seed):
             self.network = build(
                 self.batch.encoder, self.batch.decoder, agent.hidden, agent.network
@@ -60,6 +70,7 @@ class DeepLearner(Learner):
         self.network.trunk.autocast = agent.precision == "bfloat16" or (
             agent.precision == "auto" and suits_bfloat16
         )
+        keep_freed_memory()
         self.optimiser = Optimiser(self.network, agent.max_gradient)
         self.steps = self.episodes = 0
         # Each copy's return, length, time and options started.
@@ -113,6 +124,13 @@ class DeepLearner(Learner):
     def cycle(self) -> None:
         """Collect some steps and learn from them."""
 
+    def acting(self) -> AbstractContextManager[None]:
+        """For taking steps. After each product, PyTorch's other threads spin on the emulator's cores.
+
+        That costs more than they save a compact network.
+        """
+        return computing(1) if self.agent.preset == "compact" else nullcontext()
+
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device, non_blocking=True)
 
@@ -126,6 +144,8 @@ class DeepLearner(Learner):
         if self.landmarks is not None:
             self.visit = self.landmarks.visit(rows, arrivals(self.batch.observations, step))
         self.count_step(step.plain_reward, step.duration, step.last)
+        if self.steps == _STEPS_TO_THE_BACKGROUND * self.batch.count:
+            self.network.trunk.take_as_background(self.tensor(self.batch.observations))
         reward = np.sign(step.reward) if self.agent.clip_rewards else step.reward
         if self.problem.criterion.name == "average":  # the average spans episodes
             return step, reward, step.discount

@@ -94,7 +94,8 @@ class DeepOCSQO(DeepOptionCritic):
         if exploration.is_shared or not exploration.is_searching(self.steps):
             self.rollout_roles, self.rollout_targets = [], []
             began, rate = self.steps, self.learning_rate
-            rollout = self.collect(self._rollout_length())
+            with self.acting():
+                rollout = self.collect(self._rollout_length())
             # Advantages that are pure noise would be scaled up, and drive the policy anywhere.
             starved = exploration.flat_was_idle and exploration.is_starved(self.steps)
             if not starved or exploration.last_reward > began or rollout.reward.min() < 0:

@@ -110,7 +110,9 @@ class DeepOptionCritic(DeepLearner):
 
     def cycle(self) -> None:
         rate = self.learning_rate
-        self.learn_from(self.collect(min(self.agent.rollout, self.steps_left)), rate)
+        with self.acting():
+            rollout = self.collect(min(self.agent.rollout, self.steps_left))
+        self.learn_from(rollout, rate)
 
     def learn_from(self, rollout: Rollout, rate: float) -> None:
         rows = self.observations[: len(rollout.reward)].flatten(0, 1)

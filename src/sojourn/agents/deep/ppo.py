@@ -40,6 +40,7 @@ _BY_KIND: dict[Kind, Defaults] = {
         "greedy": False,
     },
     "image": {
+        "preset": "paper",
         "envs": 16,
         "rollout": 64,
         "batch_size": 256,
@@ -51,6 +52,17 @@ _BY_KIND: dict[Kind, Defaults] = {
         "greedy": False,
         "clip": 0.1,
     },
+}
+_COMPACT = {
+    "preset": "compact",
+    "envs": 32,
+    "rollout": 32,
+    "batch_size": 128,
+    "epochs": 2,
+    "learning_rate": 1e-3,
+    "trace_decay": 0.9,
+    "hidden": 256,
+    "clip": 0.2,
 }
 _CONTINUOUS = {"rollout": 128, "epochs": 10, "batch_size": 64, "trace_decay": 0.8}
 _WITHOUT_END = {
@@ -80,27 +92,28 @@ class OnPolicy(Deep):
     greedy: bool | None = None
     """Whether the trained policy takes its likeliest action, or samples."""
 
+    def _on_policy_defaults(self, problem: Problem, most_envs: int) -> Defaults:
+        kind = kind_of(problem)
+        defaults = {"max_gradient": 0.5, "clip": 0.2, "value_weight": 0.5} | _BY_KIND[kind]
+        defaults |= {"fourier": False, "bonus": 0.0}
+        if self._preset_for(problem) == "compact":
+            defaults |= _COMPACT
+        elif kind == "vector" and not problem.episodic:
+            defaults |= _WITHOUT_END
+        elif kind == "vector" and isinstance(problem.spaces[1], spaces.Box):
+            defaults |= _CONTINUOUS
+        return at_most_envs(defaults, most_envs)
+
 
 class PPO(OnPolicy):
     """Proximal policy optimisation."""
 
     def resolved(self, problem: Problem, budget: Budget) -> Self:
-        defaults = on_policy_defaults(problem, budget.steps)
+        defaults = self._on_policy_defaults(problem, budget.steps)
         return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
 
     def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
         return ppo_learner(self, problem, seed, budget)
-
-
-def on_policy_defaults(problem: Problem, most_envs: int) -> Defaults:
-    kind = kind_of(problem)
-    defaults = {"max_gradient": 0.5, "clip": 0.2, "value_weight": 0.5} | _BY_KIND[kind]
-    defaults |= {"fourier": False, "bonus": 0.0}
-    if kind == "vector" and not problem.episodic:
-        defaults |= _WITHOUT_END
-    elif kind == "vector" and isinstance(problem.spaces[1], spaces.Box):
-        defaults |= _CONTINUOUS
-    return at_most_envs(defaults, most_envs)
 
 
 def ppo_learner(agent: OnPolicy, problem: Problem, seed: int, budget: Budget) -> Learner:

@@ -15,6 +15,7 @@ class DeepSettings:
     max_gradient: float
     clip_rewards: bool
     hidden: int
+    preset: str | None
     fourier: bool | None
     bonus: float | None
     network: Callable[..., object] | None
