@@ -1,6 +1,10 @@
-"""The five figures and three costs of Tang et al. (2007): `python experiments/actor.py [SEEDS]`."""
+"""The five figures and three costs of Tang et al. (2007): `python experiments/actor.py`.
 
-import sys
+They come from the trials in `results`. With `--train` it first runs those that are missing there.
+"""
+
+import argparse
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,10 +12,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import sojourn
+from kept import Kept, as_cell, curves_of
 from sojourn.core.parallel import local_pool
 from sojourn.report.style import INK, colour, save
 
 OUT = Path("runs", "actor-paper")
+KEPT = Kept("actor")
+KEPT_EVERY = 10
 published = sojourn.Actor.as_published
 FIGURES = [
     ("1. Algorithm 2, one state", published("direct"), [0], 3.85850132),
@@ -44,21 +51,31 @@ def curve(agent, rate, seed):
         ]
 
 
-def draw(axes, pool, seeds, title, agent, rates, paper):
+def train(pool, seed_count):
+    for title, agent, rates, _ in FIGURES:
+        for rate in rates:
+            key = {"problem": f"α = {rate}", "agent": title}
+            seeds = [seed for seed in range(seed_count) if not KEPT.has(**key, seed=seed)]
+            results = pool.map(partial(curve, agent, rate), seeds)
+            for seed, (costs, best) in zip(seeds, results, strict=True):
+                cell = as_cell(costs[::KEPT_EVERY])
+                KEPT.add(**key, seed=seed, score=costs[-1], optimum=best, curve=cell)
+
+
+def draw(axes, rows, title, rates, paper):
     for place, rate in enumerate(rates):
-        curves, best = zip(
-            *pool.map(curve, [agent] * seeds, [rate] * seeds, range(seeds)), strict=True
-        )
-        low, median, high = np.quantile(curves, [0.25, 0.5, 0.75], axis=0)
-        axes.plot(median, color=colour(place), label=f"α = {rate}")
-        axes.fill_between(
-            range(len(median)), low, high, color=colour(place), alpha=0.15, linewidth=0
-        )
-        axes.axhline(best[0], color=colour(place), linestyle=":", linewidth=1)
-        worst = np.max(curves, axis=0)[-1]
+        trials = rows[(rows["problem"] == f"α = {rate}") & (rows["agent"] == title)]
+        if trials.empty:
+            print(f"{title}: α {rate}, not run")
+            continue
+        low, median, high = np.quantile(curves_of(trials), [0.25, 0.5, 0.75], axis=0)
+        iterations, best = KEPT_EVERY * np.arange(len(median)), trials["optimum"].iloc[0]
+        axes.plot(iterations, median, color=colour(place), label=f"α = {rate}")
+        axes.fill_between(iterations, low, high, color=colour(place), alpha=0.15, linewidth=0)
+        axes.axhline(best, color=colour(place), linestyle=":", linewidth=1)
         print(
-            f"{title}: α {rate}, median {median[-1]:.5f}, worst {worst:.5f}, "
-            f"optimum {best[0]:.5f}, paper {paper or 'not given'}"
+            f"{title}: α {rate}, {len(trials)} seeds, median {trials['score'].median():.5f}, "
+            f"worst {trials['score'].max():.5f}, optimum {best:.5f}, paper {paper or 'not given'}"
         )
     if paper:
         axes.axhline(paper, color=INK, linestyle="--", linewidth=1, label="the paper's result")
@@ -67,12 +84,15 @@ def draw(axes, pool, seeds, title, agent, rates, paper):
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 20
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--train", nargs="?", type=int, const=20, metavar="SEEDS")
+    if count := parser.parse_args().train:
+        with local_pool(None) as workers:
+            train(workers, count)
     figure = Figure(figsize=(11, 6.5), layout="constrained")
-    figure.suptitle(f"Medians and middle halves of {count} seeds. Dotted: the optimum")
-    with local_pool(None) as workers:
-        for number, experiment in enumerate(FIGURES, 1):
-            draw(figure.add_subplot(2, 3, number), workers, count, *experiment)
+    figure.suptitle("Medians and middle halves of the seeds. Dotted: the optimum")
+    for number, (name, _, alphas, published_cost) in enumerate(FIGURES, 1):
+        draw(figure.add_subplot(2, 3, number), KEPT.rows(), name, alphas, published_cost)
     OUT.mkdir(parents=True, exist_ok=True)
     save(figure, OUT / "figures.png")
     print(f"The figures are in {OUT / 'figures.png'}")

@@ -1,0 +1,75 @@
+"""How long `oc-sqo` takes to pass the paper's Atari scores: `python experiments/to_pass.py [--train GAME]`.
+
+A run has the default budget of 10,000,000 steps, and one core. It pauses once its last 100 games of
+training average above the paper's score, and has passed if fresh games then do too. A run that was
+stopped goes on from its checkpoint. Without `--train`, this prints the results that are kept.
+"""
+
+import argparse
+from collections import deque
+from pathlib import Path
+
+import sojourn
+from kept import Kept, markdown
+
+PAPER = {"Asterix": 1450, "Breakout": 44.85, "Assault": 2292}
+STEPS, GAMES = 10_000_000, 100
+KEPT = Kept("to_pass")
+
+
+def pausing_above(score):
+    recent = deque(maxlen=GAMES)
+
+    def callback(progress):
+        recent.extend(progress.metrics["return"])
+        if len(recent) == GAMES and sum(recent) / GAMES > score:
+            progress.stop()
+
+    return callback
+
+
+def train(game, seed):
+    folder, goal = Path("runs", "to_pass", f"{game}-{seed}"), PAPER[game]
+    if folder.exists():
+        run = sojourn.resume(folder, callback=pausing_above(goal))
+    else:
+        agent = sojourn.OptionCritic(options="auto", threads=1)
+        problem, pausing = f"{game}NoFrameskip-v4", pausing_above(goal)
+        run = sojourn.train(problem, agent, steps=STEPS, seed=seed, out=folder, callback=pausing)
+    while run.score <= goal and run.record.stopped_early:
+        run = sojourn.resume(run, steps=STEPS, callback=pausing_above(goal))
+    result = run.record
+    KEPT.add(
+        problem=game,
+        agent="oc-sqo",
+        seed=seed,
+        score=result.score,
+        error=result.score_error,
+        best=result.best_episode,
+        episodes=result.evaluation_episodes,
+        options=result.options,
+        steps=result.steps,
+        seconds=round(result.seconds),
+    )
+
+
+def line(trial):
+    return [
+        trial.problem,
+        f"{PAPER[trial.problem]:,}",
+        f"{trial.score:,.1f} ± {trial.error:,.1f} ({trial.best:,.0f})",
+        str(trial.options),
+        f"{trial.steps:,}",
+        f"{trial.seconds / 60:.0f}",
+    ]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--train", nargs="+", choices=PAPER, default=[])
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
+    for each in given.train:
+        train(each, given.seed)
+    headings = ["Game", "Paper", "Ours (best)", "Options", "Steps", "Minutes"]
+    print(markdown(headings, map(line, KEPT.rows().itertuples())))
