@@ -1,4 +1,4 @@
-"""Steps per second beside Stable-Baselines3: `python benchmarks/deep_speed.py [cartpole] [dqn] [breakout]`.
+"""Steps per second beside Stable-Baselines3: `python benchmarks/deep_speed.py [cartpole] [dqn] [atari]`.
 
 The peer trains a copy of our layers, in the same memory layout, with the same rollout, epochs, batch,
 threads, arithmetic and fused Adam. Each library steps the environments in its own way: on Atari we use
@@ -28,22 +28,23 @@ from sojourn.core.budget import Budget
 from sojourn.training.plan import plan
 
 gym.register_envs(ale_py)
-CARTPOLE, BREAKOUT = "CartPole-v1", "BreakoutNoFrameskip-v4"
+CARTPOLE = "CartPole-v1"
 ADAM = {"fused": True, "eps": 1e-5}
 
 
 class SameLayers(BaseFeaturesExtractor):
-    """Our trunk's layers, without its scaling of the observations."""
+    """Our trunk's layers. The peer scales an image itself, and a vector not at all."""
 
     def __init__(self, observation_space, trunk):
         super().__init__(observation_space, trunk.width)
         self.convolutions = copy.deepcopy(getattr(trunk, "convolutions", None))
-        self.dense = copy.deepcopy(trunk.dense)
+        self.dense, self.background = copy.deepcopy(trunk.dense), trunk.background
 
     def forward(self, observations):
         if self.convolutions is None:
             return self.dense(observations)
         images = observations.contiguous(memory_format=torch.channels_last)
+        images.sub_(self.background.permute(2, 0, 1), alpha=1 / 255)
         return self.dense(self.convolutions(images).permute(0, 2, 3, 1).flatten(1))
 
 
@@ -161,17 +162,26 @@ def dqn(steps=4096):
     compare("DQN on CartPole", steps, own, [peer])
 
 
-def breakout(steps=1024):
-    own, with_options = (
-        ours(BREAKOUT, kind(precision="float32"), steps)
-        for kind in (sojourn.PPO, sojourn.OptionCritic)
-    )
-    games = partial(make_atari_env, f"ale_py:{BREAKOUT}", own.agent.envs)
+def their_games(name, count):
+    games = partial(make_atari_env, f"ale_py:{name}", count)
     envs = games(), games(vec_env_cls=SubprocVecEnv, vec_env_kwargs={"start_method": "fork"})
-    peers = [their_ppo(VecFrameStack(env, 4), own) for env in envs]
-    compare("PPO on Breakout", steps, own, peers, with_options)
+    return [VecFrameStack(env, 4) for env in envs]
+
+
+def atari(steps=1024):
+    same = {"precision": "float32", "preset": "compact"}
+    plain_dqn = sojourn.DQN(double=False, exploration=0.01, warmup=512, buffer_size=10_000, **same)
+    for game in ("Breakout", "Assault"):
+        name = f"{game}NoFrameskip-v4"
+        for title, agent, theirs in (
+            ("PPO", sojourn.PPO(**same), their_ppo),
+            ("DQN", plain_dqn, their_dqn),
+        ):
+            own = ours(name, agent, steps)
+            peers = [theirs(env, own) for env in their_games(name, own.agent.envs)]
+            compare(f"{title} on {game}", steps, own, peers)
 
 
 if __name__ == "__main__":
-    for each in sys.argv[1:] or ["cartpole", "dqn", "breakout"]:
-        {"cartpole": cartpole, "dqn": dqn, "breakout": breakout}[each]()
+    for each in sys.argv[1:] or ["cartpole", "dqn", "atari"]:
+        {"cartpole": cartpole, "dqn": dqn, "atari": atari}[each]()

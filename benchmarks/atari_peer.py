@@ -1,0 +1,82 @@
+"""Scores at equal wall time, beside Stable-Baselines3: `python benchmarks/atari_peer.py`.
+
+We train for a number of steps, and the peer then for as many seconds, each on one core. It has its defaults, its
+CnnPolicy, its Atari wrappers and the numbers of copies of RL Zoo. Its DQN's schedule and buffer are
+fitted to the steps that it is expected to take. A score is the mean of the whole games that ended in
+the last fifth of the steps of training.
+"""
+
+import time
+from itertools import product
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import stable_baselines3 as sb3
+import torch
+from stable_baselines3.common.env_util import make_atari_env
+from stable_baselines3.common.vec_env import VecFrameStack
+
+import sojourn
+from sojourn.core.parallel import local_pool
+
+STEPS, SEED = 200_000, 0
+OURS = {"ppo": sojourn.PPO(threads=1), "dqn": sojourn.DQN(threads=1)}
+_PROBE_STEPS = 1500
+
+
+def late_score(steps, returns):
+    steps, returns = np.array(steps), np.array(returns)
+    return returns[steps > 0.8 * steps.max()].mean()
+
+
+def make_peer(name, agent, **settings):
+    kind, copies = (sb3.PPO, 8) if agent == "ppo" else (sb3.DQN, 1)
+    games = VecFrameStack(make_atari_env(f"ale_py:{name}", copies, seed=SEED), 4)
+    return kind("CnnPolicy", games, seed=SEED, device="cpu", **settings)
+
+
+def expected_dqn_steps(name, seconds):
+    probe, began = make_peer(name, "dqn", buffer_size=_PROBE_STEPS), time.monotonic()
+    probe.learn(_PROBE_STEPS)
+    return int(_PROBE_STEPS * seconds / (time.monotonic() - began))
+
+
+def theirs(name, agent, seconds):
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    if agent == "dqn":
+        expected = expected_dqn_steps(name, seconds)
+        fitted = {"buffer_size": 2 * expected, "exploration_fraction": 0.1 * expected / 10**9}
+        peer = make_peer(name, agent, **fitted)
+    else:
+        peer = make_peer(name, agent)
+    games, deadline = [], time.monotonic() + seconds
+
+    def goes_on(local, _):
+        ended = (info["episode"]["r"] for info in local["infos"] if "episode" in info)
+        games.extend((peer.num_timesteps, score) for score in ended)
+        return time.monotonic() < deadline
+
+    peer.learn(10**9, callback=goes_on)
+    return peer.num_timesteps, late_score(*zip(*games, strict=True))
+
+
+def contest(game, agent):
+    name = f"{game}NoFrameskip-v4"
+    with TemporaryDirectory() as out:
+        run = sojourn.train(
+            name, OURS[agent], steps=STEPS, seed=SEED, out=out, progress=False, figures=False
+        )
+        seconds, own = run.record.seconds, late_score(run.metrics["step"], run.metrics["return"])
+    steps, score = theirs(name, agent, seconds)
+    return (
+        f"{agent} on {game}, {seconds:.0f} s: {own:.1f} after {STEPS:,} steps, against "
+        f"{score:.1f} after {steps:,}. The ratios are {own / score:.2f} and {STEPS / steps:.1f}"
+    )
+
+
+if __name__ == "__main__":
+    games, agents = zip(*product(["Breakout", "Assault"], OURS), strict=True)
+    with local_pool(None) as pool:
+        for line in pool.map(contest, games, agents):
+            print(line, flush=True)
