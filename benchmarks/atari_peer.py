@@ -1,9 +1,9 @@
 """Scores at equal wall time, beside Stable-Baselines3: `python benchmarks/atari_peer.py`.
 
-We train for a number of steps, and the peer then for as many seconds, each on one core. It has its defaults, its
-CnnPolicy, its Atari wrappers and the numbers of copies of RL Zoo. Its DQN's schedule and buffer are
-fitted to the steps that it is expected to take. A score is the mean of the whole games that ended in
-the last fifth of the steps of training.
+We train for a number of steps, and the peer then for as many seconds, each on one core. It has its
+default settings, CnnPolicy and Atari wrappers and the numbers of copies of RL Zoo. Its DQN's schedule
+and buffer are fitted to the steps that it is expected to take. A score is the mean of the whole games
+that ended in the last fifth of the steps of training.
 """
 
 import time
