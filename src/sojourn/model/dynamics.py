@@ -1,6 +1,6 @@
 """A model written as a function of a state and an action."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Protocol, SupportsFloat
 
@@ -38,6 +38,8 @@ class Outcome:
         reward: Earned at the start of the stay.
         reward_rate: Earned per unit time during the stay.
         end_reward: Earned at the end of the stay.
+        measures: Other quantities by name, such as `{"failures": 1}`, counted at the start of the stay.
+        measure_rates: The same per unit time during the stay, such as `{"down": 1}`.
     """
 
     next_state: Hashable
@@ -50,6 +52,8 @@ class Outcome:
     reward: float = 0.0
     reward_rate: float = 0.0
     end_reward: float = 0.0
+    measures: Mapping[str, float] | None = None
+    measure_rates: Mapping[str, float] | None = None
 
 
 @dataclass(slots=True)
@@ -63,6 +67,8 @@ class Event:
         cost_rate: Paid per unit time until any event happens. Give it on one event, or the same on all.
         reward: Earned when it happens. Give costs or rewards, not both.
         reward_rate: Earned per unit time, and given like `cost_rate`.
+        measures: Other quantities by name, such as `{"lost": 1}`, counted when it happens.
+        measure_rates: The same per unit time, and given like `cost_rate`.
     """
 
     next_state: Hashable
@@ -72,6 +78,8 @@ class Event:
     cost_rate: float = 0.0
     reward: float = 0.0
     reward_rate: float = 0.0
+    measures: Mapping[str, float] | None = None
+    measure_rates: Mapping[str, float] | None = None
 
 
 OutcomeFunction = Callable[[Any, Any], Outcome | Event | Iterable[Outcome | Event]]

@@ -1,6 +1,7 @@
 """A model restricted to a policy, so that each state has only the policy's action."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sojourn.core.errors import InputError
 from sojourn.core.labels import label, plain_number
 from sojourn.model.actions import Box, Mixture
 from sojourn.model.rows import ROUNDING, Rows
-from sojourn.model.smdp import SMDP
+from sojourn.model.smdp import SMDP, Draws
 
 
 def following(model: SMDP, given: Mapping[int, Any], source: str = "The policy") -> SMDP:
@@ -29,7 +30,20 @@ def following(model: SMDP, given: Mapping[int, Any], source: str = "The policy")
             chosen.append(choices.add(i, given[i]))
     if len(choices.actions) == len(chosen):
         return model.taking_actions(chosen) if model.boxes else model.taking(np.array(choices.rows))
-    return model.with_one_action(choices.mixed_rows(), chosen, np.arange(len(chosen)))
+    return drawing(model, choices.draws(), chosen)
+
+
+def drawing(model: SMDP, draws: Draws, chosen: Sequence[Hashable]) -> SMDP:
+    """The model with one row for each state: the outcomes of all its draws, which `chosen` names."""
+    rows = draws.rows
+    _, first_action = np.unique(draws.states, return_index=True)
+    mixed = Rows(
+        rows.first[np.append(first_action, len(rows))],
+        rows.target,
+        rows.probability * np.repeat(draws.shares, np.diff(rows.first)),
+        rows.outcome_stays(),
+    )
+    return replace(model.with_one_action(mixed, chosen, np.arange(len(chosen))), draws=draws)
 
 
 def shares_of(given: Mapping[Hashable, Any], where: str) -> dict[Hashable, float]:
@@ -90,20 +104,15 @@ class _Choices:
             mixture[action] = mixture.get(action, 0.0) + share
         return mixture if len(mixture) > 1 else action
 
-    def mixed_rows(self) -> Rows:
-        """For each state one row, with the outcomes of all its actions."""
+    def draws(self) -> Draws:
         model = self.model
         if model.boxes:
             rows = model.rows_at(self.states, self.actions)
         else:
             rows = model.rows.take(np.array(self.rows))
-        _, first_action = np.unique(self.states, return_index=True)
-        return Rows(
-            rows.first[np.append(first_action, len(rows))],
-            rows.target,
-            rows.probability * np.repeat(self.shares, np.diff(rows.first)),
-            rows.outcome_stays(),
-        )
+        index: dict[Hashable, int] = {}
+        codes = np.array([index.setdefault(action, len(index)) for action in self.actions])
+        return Draws(rows, np.array(self.states), np.array(self.shares), codes, list(index))
 
     def _row_of(self, i: int, action: Any) -> int:
         own, text = range(self._first_row[i], self._first_row[i + 1]), label(action)

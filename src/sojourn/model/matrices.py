@@ -1,6 +1,6 @@
 """Models from arrays."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import Protocol, TypeAlias, runtime_checkable
 
@@ -12,6 +12,7 @@ from sojourn.core.arrays import Floats, Ints, offsets, owners
 from sojourn.core.errors import InputError, did_you_mean
 from sojourn.model.amounts import AMOUNTS, objective_of
 from sojourn.model.durations import Durations, Law
+from sojourn.model.measures import measures_of
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP
 
@@ -31,6 +32,8 @@ def from_arrays(
     duration: object,
     states: Sequence[Hashable] | None = None,
     actions: Sequence[Hashable] | None = None,
+    measures: Mapping[str, ArrayLike] | None = None,
+    measure_rates: Mapping[str, ArrayLike] | None = None,
     **amounts: ArrayLike | None,
 ) -> SMDP:
     """See `SMDP.from_arrays`. The model keeps copies, so later edits cannot undo its checks."""
@@ -41,13 +44,14 @@ def from_arrays(
     if len(states) != n_states or (isinstance(states, list) and len(set(states)) != n_states):
         raise InputError(f"states must be {n_states} different labels, one for each column.")
 
-    known = [*AMOUNTS["cost"], *AMOUNTS["reward"]]
+    known = [*AMOUNTS["cost"], *AMOUNTS["reward"], "measures", "measure_rates"]
     for name in amounts.keys() - known:
         raise InputError(f"from_arrays takes no {name!r}.{did_you_mean(name, known)}")
     objective = objective_of([name for name in amounts if amounts[name] is not None], "The model")
     sign = 1.0 if objective == "cost" else -1.0
     costs = [_per_row(name, amounts.get(name), n_rows, sign) for name in AMOUNTS[objective]]
-    stays = Stays(_durations(duration, n_rows), *costs)
+    counted = measures_of(_by_name(measures, n_rows), _by_name(measure_rates, n_rows), n_rows)
+    stays = Stays(_durations(duration, n_rows), *costs, measures=counted)
     target = matrix.indices.astype(np.int32, copy=False)
     rows = Rows(matrix.indptr.astype(np.int64), target, matrix.data, stays).checked(
         lambda row: f"Row {row} of transitions (state {states[owner[row]]!r})"
@@ -96,6 +100,17 @@ def _per_row(name: str, values: ArrayLike | None, n_rows: int, sign: float = 1.0
         return np.broadcast_to(sign * np.asarray(0 if values is None else values, float), n_rows)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be one number, or {n_rows}: one for each row.") from None
+
+
+def _by_name(given: Mapping[str, ArrayLike] | None, n_rows: int) -> dict[str, Floats]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(
+            "measures and measure_rates are dicts, from a name to its value in each row."
+        )
+    return {
+        name: _per_row(f"The measure {name!r}", each, n_rows)
+        for name, each in (given or {}).items()
+    }
 
 
 def _durations(duration: object, n_rows: int) -> Durations:

@@ -12,6 +12,7 @@ from sojourn.model.amounts import objective_of
 from sojourn.model.durations import Durations, Family, Law, as_law
 from sojourn.model.dynamics import Dynamics, Event, Outcome
 from sojourn.model.events import from_rates
+from sojourn.model.measures import MeasureWriter, measures_of
 from sojourn.model.reach import (
     FAILURES,
     LARGEST,
@@ -73,6 +74,7 @@ class RowWriter:
         self.numbers = array("d")  # 7 for each outcome: probability, family, a, b and three costs
         self.scipy_laws: dict[ScipyLaw, int] = {}
         self.amounts: set[str] = set()
+        self.measures, self.measure_rates = MeasureWriter(), MeasureWriter()
 
     def add(self, state: Hashable, action: Hashable) -> None:
         outcomes = self.dynamics.outcomes(state, action)
@@ -100,6 +102,8 @@ class RowWriter:
         except FAILURES:
             del self.first[rows + 1 :], self.uses_rates[rows:]
             del self.target[outcomes:], self.numbers[7 * outcomes :]
+            self.measures.forget_from(outcomes)
+            self.measure_rates.forget_from(outcomes)
             raise
 
     def works(self, state: Hashable, action: Hashable) -> bool:
@@ -125,6 +129,8 @@ class RowWriter:
             if each.reward or each.reward_rate or each.end_reward:
                 self.amounts.add("reward")
                 costs = -each.reward, -each.reward_rate, -each.end_reward
+            if each.measures or each.measure_rates:
+                self._add_measures(each)
             self.target.append(self.locate(each.next_state))
             self.numbers.extend((each.probability, *law, *costs))
 
@@ -134,9 +140,15 @@ class RowWriter:
                 self.amounts.add("cost")
             if each.reward or each.reward_rate:
                 self.amounts.add("reward")
+            if each.measures or each.measure_rates:
+                self._add_measures(each)
             self.target.append(self.locate(each.next_state if each.rate else state))
             costs = each.cost - each.reward, each.cost_rate - each.reward_rate
             self.numbers.extend((each.rate, 0, 0, 0, *costs, 0))
+
+    def _add_measures(self, outcome: Outcome | Event) -> None:
+        self.measures.add(len(self.target), outcome.measures or {})
+        self.measure_rates.add(len(self.target), outcome.measure_rates or {})
 
     def rows_of(self, pairs: list[tuple[Hashable, Hashable]], row_state: Ints) -> Rows:
         for state, action in pairs:
@@ -147,7 +159,11 @@ class RowWriter:
         probability, family, a, b, *costs = np.asarray(self.numbers).reshape(-1, 7).T
         durations = Durations(family.astype(np.int8), a, b, tuple(self.scipy_laws))
         first, target = np.asarray(self.first), np.asarray(self.target)
-        rows = Rows(first, target, probability.copy(), Stays(durations, *costs))
+        count = len(target)
+        measures = measures_of(
+            self.measures.columns(count), self.measure_rates.columns(count), count
+        )
+        rows = Rows(first, target, probability.copy(), Stays(durations, *costs, measures=measures))
         if any(self.uses_rates):
             rows = from_rates(rows, np.asarray(self.uses_rates, bool), row_state, where)
         return rows.checked(where)

@@ -13,7 +13,7 @@ Each row therefore records how much cancelled in it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,6 +21,7 @@ import numpy as np
 from sojourn.core.arrays import Floats, Ints, group_sums, members, owners
 from sojourn.core.errors import InputError
 from sojourn.model.durations import Durations
+from sojourn.model.measures import Measure, Measures
 from sojourn.model.sampling import draw_outcome
 
 ROUNDING = 1e-6
@@ -47,6 +48,7 @@ class Stays:
     cost: Floats
     cost_rate: Floats
     end_cost: Floats
+    measures: Measures = field(default_factory=dict, kw_only=True)
 
     def amount(self, phi: Floats | float, time: Floats | float) -> Floats:
         """The expected discounted cost of each stay, given its φ and h."""
@@ -74,9 +76,11 @@ class Stays:
         return np.sum(terms, axis=0), np.abs(terms).sum(axis=0)
 
     def __getitem__(self, index: Ints) -> "Stays":
-        return Stays(
-            self.durations[index], self.cost[index], self.cost_rate[index], self.end_cost[index]
-        )
+        costs = self.cost[index], self.cost_rate[index], self.end_cost[index]
+        measures = {
+            name: Measure(*(part[index] for part in parts)) for name, parts in self.measures.items()
+        }
+        return Stays(self.durations[index], *costs, measures=measures)
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,10 @@ class Rows:
         first, outcomes = members(self.first, rows)
         stays = self.stays[rows if self.stay_per_row else outcomes]
         return Rows(first, self.target[outcomes], self.probability[outcomes], stays)
+
+    def counting(self, measure: str) -> "Rows":
+        """These rows with a measure in place of their cost."""
+        return replace(self, stays=Stays(self.stays.durations, *self.stays.measures[measure]))
 
     def draw(self, row: int, rng: np.random.Generator) -> int:
         """One of a row's outcomes, at random."""
@@ -179,4 +187,11 @@ class Rows:
                 raise InputError(
                     f"{where(stay if self.stay_per_row else row_of(stay))}: a cost or reward is "
                     "not a finite number. To forbid an action, leave it out."
+                )
+        for name, parts in self.stays.measures.items():
+            if len(wrong := np.nonzero(~np.isfinite(parts))[1]):
+                stay = int(wrong.min())
+                raise InputError(
+                    f"{where(stay if self.stay_per_row else row_of(stay))}: the measure {name!r} is "
+                    "not a finite number."
                 )

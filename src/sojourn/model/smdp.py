@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Never, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Never, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,16 @@ if TYPE_CHECKING:
     from sojourn.model.matrices import Matrix
     from sojourn.model.toolboxes import DiscreteDP
     from sojourn.sheets.reader import Tabular
+
+
+class Draws(NamedTuple):
+    """A row for each action that a policy may take, with its state, its chance and its index in `actions`."""
+
+    rows: Rows
+    states: Ints
+    shares: Floats
+    codes: Ints
+    actions: Sequence[Hashable]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +58,7 @@ class SMDP:
         notes: What the table's reader did that the user should know of.
         only_rate: The one discount rate at which the model holds, if it was compiled from options.
         time_unit: What a duration of 1 is, such as `day`.
+        draws: If it follows a policy that draws its actions, the rows that each state's one row mixes.
     """
 
     states: Sequence[Hashable]
@@ -64,6 +75,7 @@ class SMDP:
     notes: tuple[str, ...] = ()
     only_rate: float | None = None
     time_unit: str | None = None
+    draws: Draws | None = None
 
     @staticmethod
     def read(
@@ -97,6 +109,8 @@ class SMDP:
         reward: ArrayLike | None = None,
         reward_rate: ArrayLike | None = None,
         end_reward: ArrayLike | None = None,
+        measures: Mapping[str, ArrayLike] | None = None,
+        measure_rates: Mapping[str, ArrayLike] | None = None,
         states: Sequence[Hashable] | np.ndarray | None = None,
         actions: Sequence[Hashable] | np.ndarray | None = None,
         **unknown: Never,
@@ -115,6 +129,8 @@ class SMDP:
             reward: Earned at the start of the stay.
             reward_rate: Earned per unit time during the stay.
             end_reward: Earned at the end of the stay.
+            measures: Other quantities by name, counted at the start of the stay.
+            measure_rates: The same per unit time during the stay.
             states: A label for each column. By default they count from 0.
             actions: A label for each row. By default they count from 0 in each state.
             **unknown: Any other keyword is refused, with the nearest known name as a hint.
@@ -127,6 +143,8 @@ class SMDP:
             duration,
             cast("Sequence[Hashable] | None", states),
             cast("Sequence[Hashable] | None", actions),
+            measures,
+            measure_rates,
             cost=cost,
             cost_rate=cost_rate,
             end_cost=end_cost,
@@ -203,6 +221,11 @@ class SMDP:
     def sign(self) -> float:
         """The factor that turns a stored cost into the user's cost or reward."""
         return 1.0 if self.objective == "cost" else -1.0
+
+    @property
+    def measures(self) -> list[str]:
+        """The names of the quantities that it counts beside the cost."""
+        return list(self.rows.stays.measures)
 
     @cached_property
     def row_state(self) -> Ints:

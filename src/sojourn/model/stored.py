@@ -3,6 +3,7 @@
 from sojourn.core.labels import label
 from sojourn.core.storage import Checkpoint
 from sojourn.model.durations import Durations
+from sojourn.model.measures import Measure
 from sojourn.model.rows import Rows, Stays
 from sojourn.model.smdp import SMDP
 
@@ -20,7 +21,10 @@ def storable(model: SMDP) -> bool:
 def export_model(model: SMDP) -> Checkpoint:
     rows = model.rows
     parts = (model, _MODEL), (rows, _ROWS), (rows.stays, _STAYS), (rows.stays.durations, _DURATIONS)
-    return {name: getattr(part, name) for part, names in parts for name in names} | {
+    saved = {name: getattr(part, name) for part, names in parts for name in names}
+    if measures := rows.stays.measures:
+        saved["measures"] = [[name, *amounts] for name, amounts in measures.items()]
+    return saved | {
         "states": list(map(label, model.states)),
         "actions": list(map(label, model.actions)),
         "start": list(model.start),
@@ -31,5 +35,7 @@ def restore_model(saved: Checkpoint) -> SMDP:
     def pick(names: tuple[str, ...]) -> Checkpoint:
         return {name: saved[name] for name in names}
 
-    rows = Rows(**pick(_ROWS), stays=Stays(Durations(**pick(_DURATIONS)), **pick(_STAYS)))
+    measures = {name: Measure(*amounts) for name, *amounts in saved.get("measures", ())}
+    stays = Stays(Durations(**pick(_DURATIONS)), **pick(_STAYS), measures=measures)
+    rows = Rows(**pick(_ROWS), stays=stays)
     return SMDP(**pick((*_MODEL, "states", "actions")), rows=rows, start=tuple(saved["start"]))

@@ -13,12 +13,14 @@ from sojourn.core.reading import Reading
 from sojourn.model.amounts import AMOUNTS, objective_of, read_costs
 from sojourn.model.durations import FAMILIES, Durations, Law, fixed
 from sojourn.model.events import from_rates
+from sojourn.model.measure_columns import for_checking_units, measure_columns, read_measures
 from sojourn.model.rows import ROUNDING, Rows, Stays
 from sojourn.model.smdp import SMDP
+from sojourn.sheets.header import Wanted, find_table, key_of
 from sojourn.sheets.headings import refuse_absent_headings, refuse_lookalikes
 from sojourn.sheets.measures import settle_time_unit
 from sojourn.sheets.numbers import NumberReader
-from sojourn.sheets.reader import Tabular, read_sheet
+from sojourn.sheets.reader import Tabular, sheet_among, sources_of
 from sojourn.sheets.sheet import Sheet
 from sojourn.sheets.spans import SpanReader
 
@@ -28,20 +30,20 @@ _MOST_ROUNDING = 0.02
 
 
 def read_table(table: Tabular, reading: Reading) -> SMDP:
-    sheet = read_sheet(table, _LABELS, _NUMBERS, reading=reading)
+    sheet, measures = _sheet_with_measures(table, reading)
     sheet = sheet.with_numbers_met(("state", "next_state"), ("action",))
     sheet.refuse_maybe_comments()
-    refuse_absent_headings(sheet, reading, (*_LABELS, *_NUMBERS))
+    refuse_absent_headings(sheet, reading, (*_LABELS, *_NUMBERS, *measures))
     notes = [*sheet.notes, *refuse_lookalikes(sheet, _NUMBERS)]
     if len(sheet.commented_out):
         notes.append(
             f"Left out {len(sheet.commented_out):,} row(s) that start with #, "
             f"the first being row {sheet.commented_out[0]}."
         )
-    time_unit = settle_time_unit(sheet, reading.time_unit)
+    time_unit = settle_time_unit(for_checking_units(sheet, measures), reading.time_unit)
     objective = objective_of(sheet.columns, sheet.source)
     uses_rates = _uses_rates(sheet)
-    numbers = NumberReader(sheet, (sheet[name] for name in _NUMBERS if name in sheet))
+    numbers = NumberReader(sheet, (sheet[name] for name in (*_NUMBERS, *measures) if name in sheet))
     state, action, next_state = map(sheet.labels, _LABELS)
 
     index = {name: i for i, name in enumerate(state.texts)}
@@ -56,7 +58,8 @@ def read_table(table: Tabular, reading: Reading) -> SMDP:
 
     weight = _weights(sheet, numbers, "rate" if uses_rates else "probability")[order]
     durations = _durations(sheet, numbers, time_unit)
-    stays = Stays(durations, *read_costs(sheet, numbers, objective))[order]
+    costs = read_costs(sheet, numbers, objective)
+    stays = Stays(durations, *costs, measures=read_measures(sheet, numbers, measures))[order]
     rows = Rows(first, target[next_state.codes[order]], weight, stays)
     if uses_rates:
         _refuse_near_duplicates(sheet, "state", 0 * state.codes)
@@ -84,6 +87,16 @@ def read_table(table: Tabular, reading: Reading) -> SMDP:
         notes=tuple(notes),
         time_unit=time_unit,
     )
+
+
+def _sheet_with_measures(table: Tabular, reading: Reading) -> tuple[Sheet, list[str]]:
+    """The table, and the names of its measures' columns, which only its header can tell."""
+    sources, chosen = sources_of(table, reading), reading.column or {}
+    _, header = find_table(sources, Wanted(_LABELS, _NUMBERS, chosen))
+    taken = set(map(key_of, chosen.values()))
+    headings = (cell.strip() for cell in header.cells if key_of(cell) not in taken)
+    measures = measure_columns([*chosen, *headings])
+    return sheet_among(sources, Wanted(_LABELS, (*_NUMBERS, *measures), chosen)), measures
 
 
 def _refuse_near_duplicates(sheet: Sheet, name: str, owner: Ints) -> None:
