@@ -1,6 +1,7 @@
-"""Where a policy spends its time."""
+"""Where a policy takes its decisions."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
@@ -14,8 +15,17 @@ from sojourn.exact.precise import TooLarge, precise_visits
 _DENSE_LIMIT = 1000
 
 
-def time_shares(d: Decisions, policy: Ints, start: Floats) -> Floats:
-    """The share of time in each state from the law `start`: long-run, discounted or until the end."""
+class Visits(NamedTuple):
+    """The decisions in each state. They weigh the costs and times of the `Decisions`."""
+
+    counted: Floats
+    """Those that the criterion counts: per unit time in the long run, discounted, or until the end."""
+    passing: Floats
+    """Under the average, those made before the process settles, if they were asked for."""
+
+
+def visits_of(d: Decisions, policy: Ints, start: Floats, *, passing_too: bool = False) -> Visits:
+    """From the law `start`."""
     moving = np.flatnonzero(policy != STOP)
     _, entries = members(d.first, policy[moving])
     counts, time = np.zeros(d.n_states, np.int64), np.zeros(d.n_states)
@@ -37,7 +47,8 @@ def time_shares(d: Decisions, policy: Ints, start: Floats) -> Floats:
     groups = np.split(classes, np.flatnonzero(np.diff(component[classes])) + 1)
 
     visits = np.zeros(d.n_states)
-    if (not d.average or len(groups) > 1) and len(passing := np.flatnonzero(reached & ~recurrent)):
+    passing = np.flatnonzero(reached & ~recurrent)
+    if len(passing) and (passing_too or not d.average or len(groups) > 1):
         system = System(block_of(d, policy, passing)[0].T.tocsr())
         visits[passing] = np.maximum(system.solve(start[passing], 1e-11), 0)
         outside = ~np.isin(np.arange(d.n_states), passing)
@@ -48,12 +59,17 @@ def time_shares(d: Decisions, policy: Ints, start: Floats) -> Floats:
             with suppress(TooLarge):
                 visits[passing] = precise_visits(d, policy, start)[passing]
     if not d.average:
-        return visits * time / (visits @ time or 1)
-    arriving, shares = start + visits @ chain, np.zeros(d.n_states)
+        return Visits(visits, np.zeros(d.n_states))
+    arriving, rates = start + visits @ chain, np.zeros(d.n_states)
     for states in groups:
-        spent = _class_visits(d, policy, states) * time[states]
-        shares[states] = spent / spent.sum() * (arriving[states].sum() if len(groups) > 1 else 1)
-    return shares / shares.sum()
+        within = _class_visits(d, policy, states)
+        chance = arriving[states].sum() if len(groups) > 1 else 1
+        rates[states] = chance * within / (within @ time[states])
+    return Visits(rates / (rates @ time), visits)
+
+
+def start_law(start: tuple[int, ...], n_states: int) -> Floats:
+    return np.bincount(start, minlength=n_states) / len(start)
 
 
 def _class_visits(d: Decisions, policy: Ints, states: Ints) -> Floats:

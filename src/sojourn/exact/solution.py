@@ -16,7 +16,8 @@ from sojourn.core.labels import json_action, label, parts_of
 from sojourn.core.storage import plain
 from sojourn.exact.bellman import bar_worse_gains, residuals
 from sojourn.exact.decisions import STOP, Decisions, Iterate
-from sojourn.exact.occupancy import time_shares
+from sojourn.exact.measuring import costs_by_action, measured
+from sojourn.exact.occupancy import start_law, visits_of
 from sojourn.model.actions import Mixture
 from sojourn.model.smdp import SMDP
 from sojourn.results.origin import Origin
@@ -26,7 +27,7 @@ from sojourn.results.solution import SolutionRecord
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_SHARES = 10_000
+_MOST_SHARES, _MOST_ACTIONS = 10_000, 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -124,10 +125,32 @@ class Solution:
     @cached_property
     def time_shares(self) -> "pd.Series":
         """The share of time in each state from the start: long-run, discounted or until the end."""
-        start = np.bincount(self.model.start, minlength=len(self._rows)) / len(self.model.start)
-        return self._by_state(
-            "time_share", time_shares(self._decisions, self._iterate.policy, start)
-        )
+        spent = self._visits * self._decisions.time[self._iterate.policy]
+        return self._by_state("time_share", spent / (spent.sum() or 1))
+
+    @cached_property
+    def measures(self) -> dict[str, float]:
+        """Each of the model's measures from the start, added up as the `score` is."""
+        return {name: measured(self._chain, self.criterion, name) for name in self.model.measures}
+
+    @cached_property
+    def by_action(self) -> dict[Hashable, float] | None:
+        """The `score`, split by the action that each amount follows. None if it is infinite."""
+        if math.isinf(self.score):
+            return None
+        return costs_by_action(self._chain, self.criterion, self._visits / self._decisions.unit)
+
+    @cached_property
+    def _visits(self) -> Floats:
+        start = start_law(self.model.start, len(self._rows))
+        return visits_of(self._decisions, self._iterate.policy, start).counted
+
+    @cached_property
+    def _chain(self) -> SMDP:
+        """The model with only the policy's actions."""
+        if self.model.boxes:
+            return self.model.taking_actions(self._chosen()[self._rows != STOP].tolist())
+        return self.model.taking(self.chosen_rows)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each state: its action, gain, value and share of time.
@@ -199,6 +222,8 @@ class Solution:
             answer["time_shares"] = dict(
                 zip(answer["values"], self.time_shares.tolist(), strict=True)
             )
+        if self.by_action is not None and len(self.by_action) <= _MOST_ACTIONS:
+            answer["by_action"] = {label(action): part for action, part in self.by_action.items()}
         if best := self._find_optimum and self._find_optimum():
             loss = self.model.sign * (self.score - best.score)
             tied = loss <= self.error_bound + best.error_bound
@@ -213,7 +238,8 @@ class Solution:
         actions = enumerate(zip(names, self._chosen(), self._rows.tolist(), strict=True))
         # JSON has no infinity.
         values = [None if math.isinf(value) else value for value in self._values().tolist()]
-        return {
+        measures = {"measures": plain(self.measures)} if self.measures else {}
+        return measures | {
             "criterion": self.criterion.name,
             "discount_rate": self.criterion.rate,
             "objective": self.objective,

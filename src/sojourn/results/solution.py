@@ -1,13 +1,17 @@
 """An exact answer, as it is printed and saved."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from sojourn.core.criterion import Criterion, CriterionName, Objective
 from sojourn.core.labels import counted
+from sojourn.core.units import per
 from sojourn.results.origin import Origin
 from sojourn.results.record import Json, JsonAction, criterion_fact, optional, worth
 from sojourn.results.summary import Summary, Table, action_text, state_heading, text
+
+_MOST_ACTIONS_SHOWN = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,8 @@ class SolutionRecord(Origin):
     score: float | None
     start: str
     time_shares: dict[str, float] | None = optional()
+    measures: dict[str, float | None] | None = optional()
+    by_action: dict[str, float] | None = optional()
     state_parts: list[str] | None = optional()
     """The names of a state's parts, if it is a named tuple."""
     optimal_score: float | None = optional()
@@ -49,7 +55,18 @@ class SolutionRecord(Origin):
         if self.method and self.iterations and self.settings is None:
             facts.append(("Method", f"{self.method}; {counted(self.iterations, 'iteration')}"))
         facts += [("Note", note) for note in self.notes]
-        return Summary(self.problem, self._answer(criterion), facts, [self._table(most_rows)])
+        tables = [*self._breakdown(criterion), self._table(most_rows)]
+        return Summary(self.problem, self._answer(criterion), facts, tables)
+
+    def _breakdown(self, criterion: Criterion) -> Iterator[Table]:
+        counted_as = per(self.time_unit) if self.criterion == "average" else criterion.name
+        if self.measures:
+            rows = [[name, text(each) or "no total"] for name, each in self.measures.items()]
+            yield Table("The measures", ["measure", counted_as], rows, 1)
+        if self.by_action and 1 < len(self.by_action) <= _MOST_ACTIONS_SHOWN:
+            parts = sorted(self.by_action.items(), key=lambda part: -abs(part[1]))
+            rows = [[action, text(amount)] for action, amount in parts]
+            yield Table(f"The {self.objective} by action", ["action", counted_as], rows, 1)
 
     def _answer(self, criterion: Criterion) -> str:
         whose = "The best policy" if self.settings is None else "This policy"
