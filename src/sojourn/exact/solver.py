@@ -47,8 +47,7 @@ def solve_posed(
     may_be_infinite: bool = False,
 ) -> Solution:
     """The best policy of a model that has been posed. Raises SolveError if it cannot be certified."""
-    if not 0 < tolerance < 1:
-        raise InputError(f"The tolerance is {tolerance}; it must lie between 0 and 1.")
+    check_tolerance(tolerance)
     actions, row_action, notes = model.actions, model.row_action, list(model.notes)
     try:
         with np.errstate(all="ignore"):  # an overflow on the way shows in the bound
@@ -93,6 +92,11 @@ def solve_posed(
         row_action,
         infinite,
     )
+
+
+def check_tolerance(tolerance: float) -> None:
+    if not 0 < tolerance < 1:
+        raise InputError(f"The tolerance is {tolerance}; it must lie between 0 and 1.")
 
 
 def _clear_false_signs(d: Decisions, x: Iterate) -> None:
