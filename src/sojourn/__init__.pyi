@@ -31,6 +31,7 @@ from .core.errors import SojournError as SojournError
 from .core.errors import SolveError as SolveError
 from .core.errors import TrainingError as TrainingError
 from .exact.solution import Solution as Solution
+from .limits.solution import LimitedSolution as LimitedSolution
 from .model.actions import Box as Box
 from .model.actions import Interval as Interval
 from .model.durations import erlang as erlang

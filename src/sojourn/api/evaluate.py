@@ -11,12 +11,14 @@ import gymnasium as gym
 from sojourn.api.origin import name_of, origin_of
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terminal, Terms
-from sojourn.core.formats import FIT, SOLUTION
+from sojourn.core.errors import InputError
+from sojourn.core.formats import FIT, SOLUTION, read_versioned
 from sojourn.core.reading import Reading
 from sojourn.environments.copies import Borrowed, reads
 from sojourn.environments.task import EpisodeEnded
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import TOLERANCE
+from sojourn.limits.solution import LotterySolution
 from sojourn.model.grid import Grid
 from sojourn.policies.policy import Policy
 from sojourn.policies.reader import PolicyLike, as_policy
@@ -110,12 +112,23 @@ def evaluate(
     return replace(worth, origin=replace(origin, seed=seed, settings=settings))
 
 
+def _is_a_lottery(policy: object) -> bool:
+    if isinstance(policy, str | PathLike) and Path(policy, SOLUTION).is_file():
+        return "lottery" in read_versioned(Path(policy, SOLUTION))
+    return isinstance(policy, LotterySolution)
+
+
 def _out_of_its_run(
     policy: "Run | PolicyLike", agent: "AgentLike | None"
 ) -> tuple[PolicyLike, Manifest | None]:
     """The policy, and if it comes from a run, how that was trained."""
     if isinstance(policy, Run):
         return policy.policy, policy.manifest
+    if _is_a_lottery(policy):
+        raise InputError(
+            "That answer draws one whole policy at the start, which no table of actions can say. "
+            "Evaluate each of the policies in its lottery."
+        )
     if not isinstance(policy, str | PathLike):
         return policy, None
     if (path := Path(policy)).name == BEST:

@@ -1,5 +1,6 @@
 """`solve`. Only maps and options need Gymnasium, so what serves them is imported late."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,8 @@ from sojourn.core.criterion import Terminal, Terms
 from sojourn.core.errors import InputError
 from sojourn.core.reading import Reading
 from sojourn.exact.solution import Solution
-from sojourn.exact.solver import TOLERANCE, solve_model
+from sojourn.exact.solver import TOLERANCE, pose_model, solve_model
+from sojourn.limits.limit import parse_limits
 from sojourn.model.smdp import SMDP
 from sojourn.problems.loading import Arguments, Source, Subject, as_subject, listed
 from sojourn.results.origin import Origin
@@ -24,6 +26,7 @@ def solve(
     discount_rate: float | str | None = None,
     discount_factor: float | None = None,
     terminal: Terminal = None,
+    subject_to: str | Sequence[str] | None = None,
     tolerance: float = TOLERANCE,
     options_from: "OptionsSource | None" = None,
     primitives: bool = False,
@@ -44,6 +47,7 @@ def solve(
         discount_rate: The α of exp(-α t), or a text such as `8%/year`.
         discount_factor: In place of the rate, the discount for each unit of time.
         terminal: A state where the process ends, or a list of them.
+        subject_to: Limits on the model's measures, such as `down<=0.01`. They give a LimitedSolution.
         tolerance: The largest error to accept, relative to the largest gain or value.
         options_from: Solve over these options: a run, subgoals, the folder of either, or a list.
         primitives: With options, allow the plain actions too.
@@ -58,12 +62,20 @@ def solve(
     """
     reading = Reading(encoding, column, time_unit)
     terms = Terms(discount_rate, discount_factor, terminal)
+    limits = parse_limits(() if subject_to is None else subject_to)
+    if limits and options_from is not None:
+        raise InputError("Options keep no measures, so they cannot be solved within limits.")
     subject = listed(as_subject(model, reading, arguments))
     origin = origin_of(
         model, terms, reading, subject.time_unit if isinstance(subject, SMDP) else None
     )
     if not isinstance(subject, SMDP):
         subject, terms, origin = _posed(subject, terms, origin, check_seed(seed))
+    if limits:
+        from sojourn.limits.solver import solve_within  # SciPy's linear programming is slow to load
+
+        within = solve_within(*pose_model(subject, terms), limits, tolerance)
+        return within.asked_as(replace(origin, subject_to=list(map(str, limits))))
     best = solve_model(subject, terms, tolerance)
     if options_from is None:
         return best.asked_as(origin)

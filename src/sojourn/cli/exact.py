@@ -18,6 +18,10 @@ def solve(
     discount_rate: flags.DiscountRate = None,
     discount_factor: flags.DiscountFactor = None,
     terminal: flags.Terminal = None,
+    subject_to: Annotated[
+        list[str] | None,
+        Option(metavar="LIMIT", help='On a measure, such as "down<=0.01". Repeatable.'),
+    ] = None,
     options_from: flags.OptionsFrom = None,
     primitives: Annotated[
         bool, Option("--primitives", help="With options, allow the plain actions too.")
@@ -42,6 +46,7 @@ def solve(
             discount_factor=discount_factor,
             terminal=terminal or None,
             tolerance=tolerance,
+            subject_to=subject_to,
             options_from=options_from,
             primitives=primitives,
             seed=seed,

@@ -1,7 +1,8 @@
 """Admission to two stations in a row: states that are pairs, and two choices in one action.
 
 Jobs arrive at rate 1, and a refused one costs 200. Each station has a server of rate 0.7, and a
-third can help at either. Waiting costs 1 per unit time at the first, and 1.5 at the second.
+third can help at either. Waiting costs 1 per unit time at the first, and 1.5 at the second. The measure
+`lost` counts the refused jobs.
 """
 
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from sojourn.model.dynamics import Event
 from sojourn.model.smdp import SMDP
 
 SPEED = 0.7
+_LOST = {"lost": 1.0}
 
 
 def tandem(places: int = 40) -> SMDP:
@@ -23,7 +25,7 @@ def tandem(places: int = 40) -> SMDP:
         if gate == "admit":
             yield Event((first + 1, second), 1.0, cost_rate=waiting)
         else:
-            yield Event(state, 1.0, cost=200, cost_rate=waiting)
+            yield Event(state, 1.0, cost=200, cost_rate=waiting, measures=_LOST)
         if first and second < places:
             yield Event((first - 1, second + 1), SPEED * (1 + (helped == "first")))
         if second:

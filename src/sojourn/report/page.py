@@ -21,6 +21,7 @@ _SETTINGS = (
     "discount_rate",
     "arguments",
     "terminal",
+    "subject_to",
     "time_unit",
     "encoding",
     "column",

@@ -19,6 +19,7 @@ class Origin(Record):
     goal: tuple[int, int] | None = optional()
     options: int | None = optional()
     """How many options stood in for the model's actions."""
+    subject_to: list[str] | None = optional()
     settings: Json | None = optional()
 
     @property

@@ -7,6 +7,7 @@ from itertools import islice
 from sojourn.core.criterion import Criterion, CriterionName, Objective
 from sojourn.core.labels import counted
 from sojourn.core.units import per
+from sojourn.results.limits import facts_of_limits, limits_table
 from sojourn.results.origin import Origin
 from sojourn.results.record import Json, JsonAction, criterion_fact, optional, worth
 from sojourn.results.summary import Summary, Table, action_text, state_heading, text
@@ -34,6 +35,11 @@ class SolutionRecord(Origin):
     time_shares: dict[str, float] | None = optional()
     measures: dict[str, float | None] | None = optional()
     by_action: dict[str, float] | None = optional()
+    limits: list[Json] | None = optional()
+    """Each has the keys `limit`, `value` and `price`."""
+    unmixed: Json | None = optional()
+    lottery: list[Json] | None = optional()
+    """Those of `unmixed` are `score`, `measures` and `policy`. These also have `probability`."""
     state_parts: list[str] | None = optional()
     """The names of a state's parts, if it is a named tuple."""
     optimal_score: float | None = optional()
@@ -41,6 +47,8 @@ class SolutionRecord(Origin):
 
     def to_dict(self) -> Json:
         saved = super().to_dict()
+        if self.limits:
+            return saved | {"unmixed": self.unmixed}
         if self.settings is None:  # it is the best policy itself
             return saved
         return saved | {"optimal_score": self.optimal_score, "loss": self.loss}
@@ -54,12 +62,16 @@ class SolutionRecord(Origin):
         ]
         if self.method and self.iterations and self.settings is None:
             facts.append(("Method", f"{self.method}; {counted(self.iterations, 'iteration')}"))
+        if self.limits:
+            facts += facts_of_limits(self.policy, self.unmixed, self.lottery)
         facts += [("Note", note) for note in self.notes]
         tables = [*self._breakdown(criterion), self._table(most_rows)]
         return Summary(self.problem, self._answer(criterion), facts, tables)
 
     def _breakdown(self, criterion: Criterion) -> Iterator[Table]:
         counted_as = per(self.time_unit) if self.criterion == "average" else criterion.name
+        if self.limits:
+            yield limits_table(self.limits, self.objective)
         if self.measures:
             rows = [[name, text(each) or "no total"] for name, each in self.measures.items()]
             yield Table("The measures", ["measure", counted_as], rows, 1)
@@ -70,6 +82,8 @@ class SolutionRecord(Origin):
 
     def _answer(self, criterion: Criterion) -> str:
         whose = "The best policy" if self.settings is None else "This policy"
+        if self.limits:
+            whose = "The best policy within the limits"
         if self.options:
             whose = "The best policy over the options"
         answer = f"{whose} has {worth(self.score, criterion, self.objective, self.time_unit)}"
