@@ -15,6 +15,7 @@ from .agents.tabular.q_learning import Sarsa as Sarsa
 from .api.compare import Comparison as Comparison
 from .api.compare import compare as compare
 from .api.evaluate import evaluate as evaluate
+from .api.frontier import frontier as frontier
 from .api.load import load as load
 from .api.options import option_model as option_model
 from .api.options import subgoals as subgoals
@@ -31,6 +32,7 @@ from .core.errors import SojournError as SojournError
 from .core.errors import SolveError as SolveError
 from .core.errors import TrainingError as TrainingError
 from .exact.solution import Solution as Solution
+from .limits.frontier import Frontier as Frontier
 from .limits.solution import LimitedSolution as LimitedSolution
 from .model.actions import Box as Box
 from .model.actions import Interval as Interval

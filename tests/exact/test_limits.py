@@ -1,6 +1,7 @@
 """Limits, against the linear program over occupation measures."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -118,6 +119,19 @@ def test_where_no_repeated_draw_is_best_one_is_made_at_the_start(command):
     for given in (best, best.save("saved")):
         with pytest.raises(InputError, match="one whole policy at the start"):
             sojourn.evaluate("stay.csv", given)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_the_frontier_is_the_linear_programs_answer_for_every_limit(seed):
+    rate, sign = 0.1 * (seed % 2), 1 if seed % 3 else -1
+    small, model, measures, _ = random_case(seed, rate)
+    found = sojourn.frontier(model, "m0", more=sign < 0, discount_rate=rate)
+    values, scores = sign * found.points["value"][::-1], found.points["score"][::-1]
+    truth = partial(least_cost, small, sign * measures[:1], rate=rate, start=np.eye(small.n)[0])
+    assert truth([values.min() - 1e-4]) is None and (np.diff(found.points["price"]) > 0).all()
+    for bound in np.linspace(values.min() + 1e-9, values.max() + 0.1, 9):
+        assert np.interp(bound, values, scores) == pytest.approx(truth([bound]), abs=1e-6)
+    assert found.solution(-1).measures["m0"] == pytest.approx(sign * values.min(), abs=1e-9)
 
 
 @pytest.mark.parametrize(

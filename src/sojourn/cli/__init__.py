@@ -17,6 +17,7 @@ app = typer.Typer(
 for _command in (
     exact.solve,
     exact.evaluate,
+    exact.frontier,
     records.fit,
     records.replacement,
     training.subgoals,

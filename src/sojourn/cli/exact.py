@@ -1,4 +1,4 @@
-"""`solve` and `evaluate`."""
+"""`solve`, `evaluate` and `frontier`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -108,3 +108,41 @@ def evaluate(
         if out:
             worth.save(out)
     deliver(record.to_dict(), record.summary(MOST_ROWS), out, as_json=json)
+
+
+def frontier(
+    problem: flags.Problem,
+    measure: Annotated[str, Option(metavar="NAME", help="The measure to trade against the cost.")],
+    more: Annotated[
+        bool, Option("--more", help="More of the measure is better, not less.")
+    ] = False,
+    discount_rate: flags.DiscountRate = None,
+    discount_factor: flags.DiscountFactor = None,
+    terminal: flags.Terminal = None,
+    arguments: flags.Arguments = None,
+    encoding: flags.Encoding = None,
+    column: flags.Column = None,
+    time_unit: flags.TimeUnit = None,
+    tolerance: Tolerance = 1e-8,
+    out: flags.Out = None,
+    json: flags.Json = False,
+) -> None:
+    """Show the best cost for each limit on one measure."""
+    notes_suffice()
+    reading = flags.reading(encoding, column, time_unit)
+    refuse_used(out)
+    with quiet_stdout():
+        found = sojourn.frontier(
+            problem,
+            measure,
+            more=more,
+            discount_rate=discount_rate,
+            discount_factor=discount_factor,
+            terminal=terminal or None,
+            tolerance=tolerance,
+            arguments=flags.arguments(arguments),
+            **asdict(reading),
+        )
+        if out:
+            found.save(out)
+    deliver(found.to_dict(), found.record.summary(MOST_ROWS), out, as_json=json)
