@@ -121,6 +121,20 @@ def test_where_no_repeated_draw_is_best_one_is_made_at_the_start(command):
             sojourn.evaluate("stay.csv", given)
 
 
+def test_amounts_of_very_different_sizes():
+    def choice(cost, measure):
+        stay = np.ones((len(cost), 1))
+        return SMDP.from_arrays(
+            stay, state_index=[0] * len(cost), cost=cost, measures={"m": measure}
+        )
+
+    rare = choice([0, 5, 10], [1e6, 1e-9, 0])
+    scores = [sojourn.solve(rare, subject_to=f"m<={bound}").score for bound in (0, 2e-10, 1e-9)]
+    assert scores == pytest.approx([10, 9, 5])
+    points = sojourn.frontier(choice([0, 1, 3, 1e10], [3, 2, 1, 0]), "m").points
+    assert points["score"].tolist() == [0, 1, 3, 1e10]
+
+
 @pytest.mark.parametrize("seed", range(15))
 def test_the_frontier_is_the_linear_programs_answer_for_every_limit(seed):
     rate, sign = 0.1 * (seed % 2), 1 if seed % 3 else -1

@@ -26,6 +26,7 @@ from sojourn.exact.optimise import optimise
 
 HIGHS = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 _MOST_COLUMNS = 2000
+_LARGEST_ENTRY = 1e6
 _WEIGHTS_OF_THE_COST = (*3.0 ** -np.arange(-3, 7), 0.0)
 
 
@@ -71,6 +72,7 @@ class Impossible(Exception):
 class Columns:
     def __init__(self, program: Program) -> None:
         self.program, self.bounds = program, program.bounds.copy()
+        self.may_cancel = (program.amounts.min(axis=1) < 0) & (program.amounts.max(axis=1) > 0)
         self.found: list[Column] = []
         self.latest: Iterate | None = None
         self.solves = self.iterations = 0
@@ -96,9 +98,10 @@ class Columns:
 
     def scales(self) -> Floats:
         """What each limit's tolerance is relative to."""
-        largest = np.abs([each.totals[1:] for each in self.found]).max(axis=0)
-        scales = np.maximum(np.abs(self.bounds), 1e-6 * largest)
-        return np.where(scales > 0, scales, 1.0)
+        sizes = np.abs([each.totals[1:] for each in self.found])
+        scales = np.maximum(np.abs(self.bounds), 1e-6 * sizes.max(axis=0) * self.may_cancel[1:])
+        # A limit of 0 must tell even the least amount from none.
+        return np.where(scales > 0, scales, np.where(sizes > 0, sizes, 1.0).min(axis=0))
 
     def _unit(self, amount: int) -> Floats:
         return np.eye(len(self.program.amounts))[amount]
@@ -142,22 +145,31 @@ class Columns:
     def _master(self, objective: Floats, limits: int) -> Mix:
         totals, scales = np.array([each.totals for each in self.found]), self.scales()[:limits]
         values = totals @ objective
-        unit = max(abs(values.min()), 1e-6 * np.ptp(values)) or 1.0
-        result = linprog(
-            (values - values.min()) / unit,
-            A_ub=((totals[:, 1 : 1 + limits] - self.bounds[:limits]) / scales).T,
-            b_ub=np.zeros(limits),
-            A_eq=np.ones((1, len(values))),
-            b_eq=[1],
-            method="highs-ds",
-            options=HIGHS,
-        )
-        if not result.success:
+        if not limits:
+            return Mix([self.found[values.argmin()]], np.ones(1), values.min(), np.zeros(0))
+        excess = (totals[:, 1 : 1 + limits] - self.bounds[:limits]) / scales
+        # A policy that is far past a limit can have only a tiny share, so that is counted in a small unit.
+        small = 1 / np.maximum(excess.max(axis=1, initial=0) / _LARGEST_ENTRY, 1)
+        # HiGHS can fail where the values span many powers of ten, and then gets a coarser unit.
+        for finest in (1e-6, 1e-3, 1):
+            unit = max(abs(values.min()), finest * np.ptp(values)) or 1.0
+            result = linprog(
+                small * (values - values.min()) / unit,
+                A_ub=small * excess.T,
+                b_ub=np.zeros(limits),
+                A_eq=small[None],
+                b_eq=[1],
+                method="highs-ds",
+                options=HIGHS,
+            )
+            if result.success:
+                break
+        else:
             raise SolveError(
                 f"The policies could not be mixed to meet the limits: {result.message}"
             )
         used = np.flatnonzero(result.x > 0)
-        shares = result.x[used] / result.x[used].sum()
+        shares = (small * result.x)[used] / (small * result.x)[used].sum()
         prices = np.maximum(-result.ineqlin.marginals, 0) * unit / scales
         return Mix([self.found[j] for j in used], shares, float(shares @ values[used]), prices)
 

@@ -69,7 +69,7 @@ def _refusal(model: SMDP, limits: list[Limit], impossible: Impossible) -> InputE
     return InputError(
         f"{model.source}: no policy meets {limit}{earlier and f' together with {earlier}'}. "
         f"The {'least' if limit.sign > 0 else 'most'} that {limit.measure} can "
-        f"{'then ' * bool(earlier)}be is {limit.sign * impossible.least + 0.0:.9g}."
+        f"{'then ' * bool(earlier)}be is {limit.sign * impossible.least + 0.0:.10g}."
     )
 
 
