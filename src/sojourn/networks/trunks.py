@@ -137,7 +137,9 @@ class Trunk(nn.Module):
         """The scaled image, of shape (batch, channel, height, width) in the channels-last layout."""
         if self.background is not None and self._is_a_stack_of_bytes(rows):
             return frames.less_background(rows, self.background).permute(0, 3, 1, 2)
-        kind = torch.bfloat16 if self.autocast else torch.float32
+        # bfloat16 holds a byte, but would round away how a larger number differs from its background.
+        is_exact = self.background is None or self.large_bytes
+        kind = torch.bfloat16 if self.autocast and is_exact else torch.float32
         image = self._pixels(rows).to(kind, copy=True)
         if self.background is not None:
             image.sub_(self.background.to(kind))

@@ -49,6 +49,7 @@ class DQNLearner(DeepLearner):
             self.inherit(inherited)
         self.replay = Replay(self.batch, agent.buffer_size, budget.steps, counted=bool(agent.bonus))
         self.target = copy.deepcopy(self.network).requires_grad_(False)
+        self.target.trunk.background = self.network.trunk.background  # which is taken later
         self.copied_at: int | None = None
 
     @property
