@@ -1,9 +1,9 @@
 """Scores at equal wall time, beside Stable-Baselines3: `python benchmarks/atari_peer.py`.
 
 We train for a number of steps, and the peer then for as many seconds, each on one core. It has its
-default settings, CnnPolicy and Atari wrappers and the numbers of copies of RL Zoo. Its DQN's schedule
-and buffer are fitted to the steps that it is expected to take. A score is the mean of the whole games
-that ended in the last fifth of the steps of training.
+CnnPolicy, its Atari wrappers and its default settings. Its PPO then makes only a few large updates, so that
+is also run with RL Zoo's settings. Its DQN's ε falls to ours, over a tenth of the steps that it is expected
+to take. A score is the mean of the whole games that ended in the last fifth of the steps of training.
 """
 
 import time
@@ -19,8 +19,20 @@ from stable_baselines3.common.vec_env import VecFrameStack
 import sojourn
 from sojourn.core.parallel import local_pool
 
-STEPS, SEED = 200_000, 0
+STEPS, SEED = 300_000, 0
 OURS = {"ppo": sojourn.PPO(threads=1), "dqn": sojourn.DQN(threads=1)}
+ZOO = {
+    "n_steps": 128,
+    "n_epochs": 4,
+    "batch_size": 256,
+    "learning_rate": 2.5e-4,
+    "clip_range": 0.1,
+    "ent_coef": 0.01,
+}
+PEERS = {
+    "ppo": {"its defaults": {}, "RL Zoo's": ZOO},
+    "dqn": {"its defaults": {"exploration_final_eps": 0.01}},
+}
 _PROBE_STEPS = 1500
 
 
@@ -41,15 +53,14 @@ def expected_dqn_steps(name, seconds):
     return int(_PROBE_STEPS * seconds / (time.monotonic() - began))
 
 
-def theirs(name, agent, seconds):
+def theirs(name, agent, settings, seconds):
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     if agent == "dqn":
         expected = expected_dqn_steps(name, seconds)
-        fitted = {"buffer_size": 2 * expected, "exploration_fraction": 0.1 * expected / 10**9}
-        peer = make_peer(name, agent, **fitted)
-    else:
-        peer = make_peer(name, agent)
+        fraction = 0.1 * expected / 10**9
+        settings = settings | {"buffer_size": 2 * expected, "exploration_fraction": fraction}
+    peer = make_peer(name, agent, **settings)
     games, deadline = [], time.monotonic() + seconds
 
     def goes_on(local, _):
@@ -68,11 +79,13 @@ def contest(game, agent):
             name, OURS[agent], steps=STEPS, seed=SEED, out=out, progress=False, figures=False
         )
         seconds, own = run.record.seconds, late_score(run.metrics["step"], run.metrics["return"])
-    steps, score = theirs(name, agent, seconds)
-    return (
-        f"{agent} on {game}, {seconds:.0f} s: {own:.1f} after {STEPS:,} steps, against "
-        f"{score:.1f} after {steps:,}. The ratios are {own / score:.2f} and {STEPS / steps:.1f}"
-    )
+    lines = [f"{agent} on {game}, {seconds:.0f} s: {own:.1f} after {STEPS:,} steps"]
+    for title, settings in PEERS[agent].items():
+        steps, score = theirs(name, agent, settings, seconds)
+        lines.append(
+            f"  {title}: {score:.1f} after {steps:,}; ours is {own / score:.2f} times that"
+        )
+    return "\n".join(lines)
 
 
 if __name__ == "__main__":
