@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -91,9 +92,9 @@ def test_every_saved_checkpoint_gives_the_saved_policy(folder):
     assert resumed.evaluations.equals(saved.evaluations)
     before, after = (load_file(run.path / "policy.safetensors") for run in (saved, resumed))
     del before["json"], after["json"]
-    assert sorted(a.tobytes() for a in before.values()) == sorted(
-        a.tobytes() for a in after.values()
-    )
+    stored, now = (Counter(a.tobytes() for a in each.values()) for each in (before, after))
+    # A network of several options now also stores the shares of their own parts.
+    assert stored <= now and (now - stored).total() == (folder.name == "deep-option-critic")
     assert resumed.score == pytest.approx(RESCORED.get(folder.name, saved.score), rel=1e-12)
 
 
