@@ -1,7 +1,7 @@
 """The tables of Liu, Zhu and Liu (2021): `python experiments/oc_sqo.py [four_rooms] [minatar] [atari]`.
 
 It prints them, and draws the learning curves, from the trials in `results`. With `--train` it first runs
-those that are missing there, or whose entry in the TOML file has changed, and keeps each as it ends.
+those that are missing there, or whose settings have changed, and keeps each as it ends.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from sojourn.comparison.statistics import FEWEST_SEEDS, interval, iqm
 from sojourn.comparison.trials import trials_of
 from sojourn.core.formats import TRIALS
 from sojourn.core.parallel import Pool, as_finished, workers_of
+from sojourn.core.storage import fingerprint
 from sojourn.report.curves import logarithmic
 from sojourn.report.style import colour, save
 
@@ -36,7 +37,7 @@ def train(name, words, workers, *, here):
         trial
         for trial in sorted(trials_of(experiment, here=here), key=lambda trial: trial.seed)
         if {*words} <= {trial.problem, trial.entry, f"seed={trial.seed}"}
-        and not kept.has(problem=trial.problem, agent=trial.entry, trial=trial.folder)
+        and not kept.has(**identity(trial))
     ]
     with claimed(folder), closing(Pool(workers)) as pool:
         running = {pool.submit(trial.run): trial for trial in missing(wanted, folder)}
@@ -51,13 +52,22 @@ def train(name, words, workers, *, here):
             keep_random_play(kept, problem.name)
 
 
+def identity(trial):
+    """A change to the experiment or to a default shows here. After one to a learner, delete its rows."""
+    return {
+        "problem": trial.problem,
+        "agent": trial.entry,
+        "seed": trial.seed,
+        "budget": trial.conditions.steps or trial.conditions.episodes,
+        "settings": "#" + fingerprint([trial.folder, trial.basis.settings])[:10],
+    }
+
+
 def keep(kept, trial, folder):
     outcome = outcome_of(folder / TRIALS / trial.folder)
     result = outcome.result
     kept.add(
-        problem=trial.problem,
-        agent=trial.entry,
-        seed=trial.seed,
+        **identity(trial),
         score=outcome.score,
         error=result.score_error,
         best=result.best_episode,
@@ -66,7 +76,6 @@ def keep(kept, trial, folder):
         options=result.options,
         steps=result.steps,
         seconds=round(result.seconds, 1),
-        trial=trial.folder,
         curve=as_cell(outcome.curve.heights) if outcome.curve else None,
     )
     print(f"{trial.entry} on {trial.problem}, seed {trial.seed}: {outcome.score:.4g}", flush=True)
@@ -89,6 +98,8 @@ def keep_random_play(kept, problem):
 
 
 def number(value):
+    if abs(value) < 1:
+        return f"{value:.2g}"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.1f}".removesuffix(".0")
 
 
@@ -150,6 +161,8 @@ def show(name):
     agents = [each if isinstance(each, str) else each["name"] for each in experiment["agents"]]
     if rows.empty:
         raise SystemExit(f"No trial of {name} has been kept. Add --train.")
+    budget = experiment.get("steps") or experiment["episodes"]
+    rows = rows[(rows["budget"] == budget) | (rows["agent"] == RANDOM)]
     trained = rows[rows["agent"].isin(agents)]
     if "episodes" in experiment:
         title = f"Steps to the goal, and 95% intervals. The optimum is {iqm(rows['optimum']):.1f}"

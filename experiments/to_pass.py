@@ -1,8 +1,9 @@
 """How long `oc-sqo` takes to pass the paper's Atari scores: `python experiments/to_pass.py [--train GAME]`.
 
 A run has the default budget of 10,000,000 steps, and one core. It pauses once its last 100 games of
-training average above the paper's score, and has passed if fresh games then do too. A run that was
-stopped goes on from its checkpoint. Without `--train`, this prints the results that are kept.
+training average above the paper's score, and ends if fresh games then do too, by a standard error.
+Since that picks lucky games, the score that is kept is from further ones. A run that was stopped
+goes on from its checkpoint. Without `--train`, this prints the results that are kept.
 """
 
 import argparse
@@ -30,23 +31,24 @@ def pausing_above(score):
 
 def train(game, seed):
     folder, goal = Path("runs", "to_pass", f"{game}-{seed}"), PAPER[game]
+    problem = f"{game}NoFrameskip-v4"
     if folder.exists():
         run = sojourn.resume(folder, callback=pausing_above(goal))
     else:
         agent = sojourn.OptionCritic(options="auto", threads=1)
-        problem, pausing = f"{game}NoFrameskip-v4", pausing_above(goal)
+        pausing = pausing_above(goal)
         run = sojourn.train(problem, agent, steps=STEPS, seed=seed, out=folder, callback=pausing)
-    while run.score <= goal and run.record.stopped_early:
+    while run.score - run.record.score_error <= goal and run.record.stopped_early:
         run = sojourn.resume(run, steps=STEPS, callback=pausing_above(goal))
-    result = run.record
+    result, played = run.record, sojourn.evaluate(problem, run, seed=seed + 1)
     KEPT.add(
         problem=game,
         agent="oc-sqo",
         seed=seed,
-        score=result.score,
-        error=result.score_error,
-        best=result.best_episode,
-        episodes=result.evaluation_episodes,
+        score=played.score,
+        error=played.score_error,
+        best=played.best_episode,
+        episodes=played.evaluation_episodes,
         options=result.options,
         steps=result.steps,
         seconds=round(result.seconds),
@@ -58,6 +60,7 @@ def line(trial):
         trial.problem,
         f"{PAPER[trial.problem]:,}",
         f"{trial.score:,.1f} ± {trial.error:,.1f} ({trial.best:,.0f})",
+        "Yes" if trial.score > PAPER[trial.problem] else "No",
         str(trial.options),
         f"{trial.steps:,}",
         f"{trial.seconds / 60:.0f}",
@@ -71,5 +74,5 @@ if __name__ == "__main__":
     given = parser.parse_args()
     for each in given.train:
         train(each, given.seed)
-    headings = ["Game", "Paper", "Ours (best)", "Options", "Steps", "Minutes"]
+    headings = ["Game", "Paper", "Ours (best)", "Passed", "Options", "Steps", "Minutes"]
     print(markdown(headings, map(line, KEPT.rows().itertuples())))
