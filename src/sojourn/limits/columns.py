@@ -108,20 +108,22 @@ class Columns:
 
     def _meet(self, limit: int) -> None:
         measure, bound = self._unit(1 + limit), self.bounds[limit]
-        if (least := self._master(measure, limit).value) <= bound:
+        if (least := self._least(limit)) <= bound:
             return
         costs, times = np.abs(self.program.amounts[0]), self.program.decisions.time
         usual_cost = abs(self.found[0].totals[0]) or costs.mean() / times.mean() or 1.0
         as_the_measure = max(abs(least), abs(bound)) / usual_cost * self._unit(0)
         for weight in _WEIGHTS_OF_THE_COST:
-            self._minimise(measure + weight * as_the_measure, limit, until_met=limit)
-            if (least := self._master(measure, limit).value) <= bound:
+            self._minimise(measure + weight * as_the_measure, limit, until_the_next_is_met=True)
+            if (least := self._least(limit)) <= bound:
                 return
         if least - bound > self.program.tolerance * self.scales()[limit] / 10:
             raise Impossible(limit, least)
         self.bounds[limit] = least
 
-    def _minimise(self, objective: Floats, limits: int, until_met: int | None = None) -> Mix:
+    def _minimise(
+        self, objective: Floats, limits: int, *, until_the_next_is_met: bool = False
+    ) -> Mix:
         """Within the first so many limits."""
         bounds, floor = self.bounds[:limits], -np.inf
         while len(self.found) < _MOST_COLUMNS:
@@ -135,12 +137,13 @@ class Columns:
                 self.found.append(column)
             if not is_new or saving <= self.program.tolerance / 10 * abs(mix.value):
                 return mix._replace(floor=floor)
-            if until_met is not None and self._is_met(until_met):
+            if until_the_next_is_met and self._least(limits) <= self.bounds[limits]:
                 return mix
         raise SolveError(f"The limits were not settled after {_MOST_COLUMNS:,} policies.")
 
-    def _is_met(self, limit: int) -> bool:
-        return self._master(self._unit(1 + limit), limit).value <= self.bounds[limit]
+    def _least(self, limit: int) -> float:
+        """Of its measure, over the mixes found that meet the earlier limits."""
+        return self._master(self._unit(1 + limit), limit).value
 
     def _master(self, objective: Floats, limits: int) -> Mix:
         totals, scales = np.array([each.totals for each in self.found]), self.scales()[:limits]
