@@ -37,6 +37,16 @@ class Kept:
             rows.to_csv(partial, index=False, float_format="%.9g", lineterminator="\n")
 
 
+def scores_of(played):
+    """The columns for an estimate, or for a run's result."""
+    return {
+        "score": played.score,
+        "error": played.score_error,
+        "best": played.best_episode,
+        "episodes": played.evaluation_episodes,
+    }
+
+
 def as_cell(curve, digits=4):
     return " ".join(f"{height:.{digits}g}" for height in curve)
 

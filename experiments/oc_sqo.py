@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import sojourn
-from kept import HERE, Kept, as_cell, curves_of, markdown
+from kept import HERE, Kept, as_cell, curves_of, markdown, scores_of
 from sojourn.comparison.experiment import read_experiment
 from sojourn.comparison.folder import claimed, missing, store
 from sojourn.comparison.outcomes import outcome_of
@@ -68,10 +68,7 @@ def keep(kept, trial, folder):
     result = outcome.result
     kept.add(
         **identity(trial),
-        score=outcome.score,
-        error=result.score_error,
-        best=result.best_episode,
-        episodes=result.evaluation_episodes,
+        **scores_of(result) | {"score": outcome.score},  # on a map, the steps to the goal
         optimum=outcome.optimum,
         options=result.options,
         steps=result.steps,
@@ -90,10 +87,7 @@ def keep_random_play(kept, problem):
         problem=problem,
         agent=RANDOM,
         seed=0,
-        score=played.score,
-        error=played.score_error,
-        best=played.best_episode,
-        episodes=played.evaluation_episodes,
+        **scores_of(played),
     )
 
 

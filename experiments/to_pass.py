@@ -11,7 +11,7 @@ from collections import deque
 from pathlib import Path
 
 import sojourn
-from kept import Kept, markdown
+from kept import Kept, markdown, scores_of
 
 PAPER = {"Asterix": 1450, "Breakout": 44.85, "Assault": 2292}
 STEPS, GAMES = 10_000_000, 100
@@ -45,10 +45,7 @@ def train(game, seed):
         problem=game,
         agent="oc-sqo",
         seed=seed,
-        score=played.score,
-        error=played.score_error,
-        best=played.best_episode,
-        episodes=played.evaluation_episodes,
+        **scores_of(played),
         options=result.options,
         steps=result.steps,
         seconds=round(result.seconds),
