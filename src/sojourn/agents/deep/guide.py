@@ -199,9 +199,14 @@ class Guide:
             counts[:] = np.bincount(renumbered, counts[: len(renumbered)], len(counts))
         self.pilots, self.lost_reward = [Pilot() for _ in self.pilots], NO_TARGET
 
-    def learn(self) -> None:
-        """If enough steps have come since it last did."""
-        if self.unlearnt_steps >= (_SETTLED_EVERY if self.has_settled else _LEARN_EVERY):
+    def learn(self, *, relied_on: bool = True) -> None:
+        """If enough steps have come since it last did.
+
+        In a game whose picture never repeats, options would never settle. So unless they are
+        `relied_on`, only their first bursts come quickly.
+        """
+        is_slow = self.has_settled if relied_on else self.bursts >= _BURSTS_TO_SETTLE
+        if self.unlearnt_steps >= (_SETTLED_EVERY if is_slow else _LEARN_EVERY):
             self.learner.learn(self.landmarks, self.rng)
             self.unlearnt_steps = 0
             self.quiet_bursts += 1

@@ -138,8 +138,11 @@ class DeepOCSQO(DeepOptionCritic):
         self._review_the_search(step, excess)
         if step.last:
             self._cast(step.over, whole=True)
-        if self._options_are_wanted():
+        if self.exploration.has_searched or self.exploration.is_searching(self.steps):
+            # Those that a search began are finished for later runs, even if this one has dropped them.
             self.guide.learn()
+        elif not self.contest.options_rest and self._has_subgoals:
+            self.guide.learn(relied_on=self.contest.standing().options_help)
         return step, reward, discount
 
     def _observe(self, actions: np.ndarray, step: Step, reward: Floats) -> Floats:
@@ -178,12 +181,6 @@ class DeepOCSQO(DeepOptionCritic):
         exploration, payoffs, short = self.exploration, self.guide.payoffs, excess < 0
         is_rare = exploration.searches_from is not None or exploration.has_searched
         return short & (is_rare and payoffs.usual <= 0 and short.any() and payoffs.mostly_pay_alike)
-
-    def _options_are_wanted(self) -> bool:
-        """Those that a search began are finished for later runs, even if this one has dropped them."""
-        if self.exploration.is_searching(self.steps) or self.exploration.has_searched:
-            return True
-        return not self.contest.options_rest and self._has_subgoals
 
     @property
     def _has_subgoals(self) -> bool:
