@@ -1,8 +1,5 @@
 """The arguments that several commands share."""
 
-import ast
-import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +7,7 @@ from typer import Argument, Option
 
 from sojourn.core.criterion import rate_per_unit
 from sojourn.core.errors import InputError
+from sojourn.core.labels import literal
 from sojourn.core.reading import AS_IT_IS, Reading
 
 Problem = Annotated[
@@ -27,6 +25,13 @@ DiscountFactor = Annotated[
 ]
 Terminal = Annotated[
     list[str] | None, Option(metavar="STATE", help="A state where the process ends. Repeatable.")
+]
+Start = Annotated[
+    str | None,
+    Option(metavar="STATE", help="Where the process begins, if not at the model's start."),
+]
+Horizon = Annotated[
+    str | None, Option(metavar="T", help='Count only until this time, such as 365 or "5 years".')
 ]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="For a file that is neither Unicode nor Windows-1252.")
@@ -82,14 +87,6 @@ def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
 
 def arguments(given: list[str] | None) -> dict[str, object] | None:
     return {name: literal(text) for name, text in pairs("--argument", given).items()} or None
-
-
-def literal(text: str) -> object:
-    """A number, a truth value or a list as Python or JSON spells it. Anything else is text."""
-    for read in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError):
-            return read(text)
-    return text
 
 
 def reading(encoding: str | None, column: list[str] | None, time_unit: str | None) -> Reading:

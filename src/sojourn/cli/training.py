@@ -10,6 +10,7 @@ import sojourn
 from sojourn.cli import flags
 from sojourn.cli.printing import MOST_ROWS, deliver, quiet_stdout
 from sojourn.core.errors import InputError
+from sojourn.core.labels import literal
 
 
 def train(
@@ -118,7 +119,7 @@ def _setting(text: str) -> object:
     """The agent's class reads a number or a word from its text, but not a list, a dict or None."""
     if text.lower() in ("none", "null"):
         return None
-    return flags.literal(text) if text.startswith(("[", "(", "{")) else text
+    return literal(text) if text.startswith(("[", "(", "{")) else text
 
 
 def _deliver(run: "sojourn.Run", json: bool) -> None:

@@ -1,8 +1,11 @@
 """How states and actions, which may be any hashable, are spelt in files and messages."""
 
+import ast
+import json
 import math
 import re
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Protocol, runtime_checkable
 from unicodedata import normalize
 
@@ -36,6 +39,14 @@ def parts_of(states: Sequence[Hashable]) -> list[str] | None:
         return None
     alike = all(isinstance(state, tuple) and len(state) == len(first._fields) for state in states)
     return list(first._fields) if alike else None
+
+
+def literal(text: str) -> object:
+    """A number, a truth value or a list as Python or JSON spells it. Anything else is text."""
+    for read in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError):
+            return read(text)
+    return text
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,5 +1,8 @@
 """Units of time."""
 
+import math
+import re
+
 from sojourn.core.errors import InputError
 
 SECONDS_IN = {
@@ -36,6 +39,33 @@ def seconds_in(unit: str | None, what: str) -> float:
         lack = f"cannot be converted to {unit!r}" if unit else "needs the model's unit of time"
         raise InputError(f"{what} {lack}. Give --time-unit, as one of: {', '.join(SECONDS_IN)}.")
     return SECONDS_IN[unit]
+
+
+def time_in(given: float | str, unit: str | None, what: str) -> float:
+    """A time above 0 in the model's unit, from a number in that unit or a text such as `5 years`."""
+    parts = re.fullmatch(r"\s*(\S*[\d.])\s*([a-z]*)\s*", str(given).lower())
+    number, word = parts.groups() if parts else ("", "")
+    try:
+        time = float(number)
+    except ValueError:
+        time = math.nan
+    is_own = not word or word.removesuffix("s") == (unit or "").lower().removesuffix("s")
+    known = known_unit(word)
+    if not (0 < time < math.inf and (is_own or known)):
+        raise InputError(
+            f"{what} is {given!r}. Give a number above 0, in the model's unit of time or with its own, "
+            "as in '5 years'."
+        )
+    if is_own or known is None:
+        return time
+    return time * SECONDS_IN[known] / seconds_in(unit, f"{what} {given}")
+
+
+def lasting(time: float, unit: str | None) -> str:
+    """As in `30 days`."""
+    if unit is None:
+        return f"a time of {time:,.10g}"
+    return f"{time:,.10g} {unit}{'s' * (time != 1 and not unit.endswith('s'))}"
 
 
 def per(unit: str | None) -> str:
