@@ -54,6 +54,7 @@ class Terms:
     discount_rate: float | str | None = None
     discount_factor: float | None = None
     terminal: Terminal = None
+    start: Hashable = None
 
     @property
     def has_discount(self) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints, owners
+from sojourn.core.criterion import Criterion
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.exact.decisions import STOP, Decisions
@@ -79,6 +80,11 @@ def _loop_costs(d: Decisions, among: Bools) -> tuple[Ints, Floats]:
     gains = best.iterate.gains
     noise = min(best.error_bound, 1e-8 * best.scale) + 1e-14 * np.abs(loops.cost).max()
     return states[gains <= noise], np.where(gains < -noise, gains, 0)[gains <= noise]
+
+
+def refuse_instant_loops(model: SMDP) -> None:
+    if not model.rows.stays.durations.discount(0.0)[1].all():
+        _refuse_instant_loops(model, Decisions.of_model(model, Criterion("average")))
 
 
 def _refuse_instant_loops(model: SMDP, d: Decisions) -> None:

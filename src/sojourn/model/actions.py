@@ -1,7 +1,8 @@
 """Continuous sets of actions. A finite set is a plain list."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import ceil, inf, log10
@@ -152,6 +153,17 @@ class Mixture(dict[Hashable, float]):
 
     def __str__(self) -> str:
         return mixture_text(self)
+
+
+@dataclass(frozen=True)
+class Timed:
+    """What a policy does in a state where its action changes: the action from each time on."""
+
+    actions: Mapping[float, object]
+
+    @staticmethod
+    def needs_a_horizon(source: str) -> InputError:
+        return InputError(f"{source} changes its actions with the time, so give a horizon.")
 
 
 Actions = Sequence[Hashable] | Box

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from sojourn.core.arrays import Floats, Ints, offsets, owners
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label, plain_number
-from sojourn.model.actions import Box, Mixture
+from sojourn.model.actions import Box, Mixture, Timed
 from sojourn.model.rows import ROUNDING, Rows
 from sojourn.model.smdp import SMDP, Draws
 
@@ -24,6 +25,8 @@ def following(model: SMDP, given: Mapping[int, Any], source: str = "The policy")
     for i in np.flatnonzero(np.diff(model.first_row)).tolist():
         if i not in given:
             chosen.append(choices.add_only_action(i))
+        elif isinstance(given[i], Timed):
+            raise Timed.needs_a_horizon(source)
         elif isinstance(given[i], Mapping):
             chosen.append(choices.add_mixture(i, given[i]))
         else:
@@ -31,6 +34,41 @@ def following(model: SMDP, given: Mapping[int, Any], source: str = "The policy")
     if len(choices.actions) == len(chosen):
         return model.taking_actions(chosen) if model.boxes else model.taking(np.array(choices.rows))
     return drawing(model, choices.draws(), chosen)
+
+
+def following_in_time(model: SMDP, given: Mapping[int, object], source: str) -> tuple[SMDP, Floats]:
+    """The model with a row for each action that is `given`, and the time from which each is taken."""
+    choices, starts = _Choices(model, source), []
+    for i in np.flatnonzero(np.diff(model.first_row)).tolist():
+        if i not in given:
+            choices.add_only_action(i)
+            starts.append(0.0)
+            continue
+        own = given[i]
+        actions = own.actions if isinstance(own, Timed) else {0.0: own}
+        if min(actions) != 0:
+            raise InputError(
+                f"{source}: state {label(model.states[i])!r} needs an action from time 0."
+            )
+        for start in sorted(actions):
+            if isinstance(actions[start], Mapping):
+                raise InputError(
+                    f"{source} cannot both draw its actions and change them with time."
+                )
+            choices.add(i, actions[start])
+            starts.append(start)
+    taken = choices.draws()
+    first_row = offsets(np.bincount(taken.states, minlength=len(model.states)))
+    restricted = model.with_one_action(taken.rows, taken.actions, taken.codes)
+    return replace(restricted, first_row=first_row), np.array(starts)
+
+
+def actions_of_stays(model: SMDP) -> tuple[Sequence[Hashable], Ints]:
+    """The actions, and the index of the one that each of the model's stays follows."""
+    if draws := model.draws:
+        return draws.actions, draws.codes[owners(draws.rows.first)]
+    rows, codes = model.rows, model.row_action
+    return model.actions, codes if rows.stay_per_row else codes[owners(rows.first)]
 
 
 def drawing(model: SMDP, draws: Draws, chosen: Sequence[Hashable]) -> SMDP:

@@ -56,6 +56,29 @@ class ScipyLaw:
             return self._adapter.upper_quantile(1 - probability)
         return self._adapter.quantile(probability)
 
+    def upper_quantile(self, probability: Floats) -> Floats:
+        return self._adapter.upper_quantile(probability)
+
+    def survival(self, time: Floats) -> Floats:
+        return self._adapter.survival(time)
+
+    @property
+    def corners(self) -> Floats:
+        """Where the density is known to change abruptly."""
+        ends = [self.low] if self.high == math.inf else [self.low, self.high]
+        return np.append(self._adapter.jumps(self.low, self.high), ends)
+
+    @property
+    def is_discrete(self) -> bool:
+        return self._adapter.discrete
+
+    def values_until(self, horizon: float) -> tuple[Floats, Floats]:
+        """A discrete law's times and probabilities. Those far past the horizon are merged."""
+        times, mass = self._masses(0.0)
+        times, which = np.unique(np.minimum(times, 2 * horizon), return_inverse=True)
+        mass = np.bincount(which, mass).astype(float)
+        return times[mass > _EPSILON**2], mass[mass > _EPSILON**2]
+
     @cached_property
     def _may_lie_in_far_tail(self) -> bool:
         """Truncated far into its upper tail, a law only has accurate quantiles from that side."""

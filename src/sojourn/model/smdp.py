@@ -227,6 +227,12 @@ class SMDP:
         """The names of the quantities that it counts beside the cost."""
         return list(self.rows.stays.measures)
 
+    @property
+    def start_in_words(self) -> str:
+        if len(self.start) > 1:
+            return "the start states, on average"
+        return label(self.states[self.start[0]])
+
     @cached_property
     def row_state(self) -> Ints:
         return owners(self.first_row)
@@ -288,6 +294,24 @@ class SMDP:
         rows = self.rows_at(np.flatnonzero(np.diff(self.first_row)), actions)
         return self.with_one_action(rows, actions, np.arange(len(actions)))
 
+    def offering(self, offers: Mapping[int, Sequence[Hashable]]) -> "SMDP":
+        """The model with these actions in place of each box, by the index of its state."""
+        actions = [
+            offers[i] if i in self.boxes else cast("list[Hashable]", self.actions_in(i))
+            for i in range(len(self.states))
+        ]
+        first_row = offsets(list(map(len, actions)))
+        by_row = [action for each in actions for action in each]
+        codes = {action: code for code, action in enumerate(dict.fromkeys(by_row))}
+        return replace(
+            self,
+            first_row=first_row,
+            actions=list(codes),
+            row_action=np.array([codes[action] for action in by_row]),
+            rows=self.rows_at(owners(first_row).tolist(), by_row),
+            boxes={},
+        )
+
     def with_one_action(self, rows: Rows, actions: Sequence[Hashable], codes: Ints) -> "SMDP":
         first_row = offsets(np.diff(self.first_row) > 0)
         return replace(
@@ -299,11 +323,15 @@ class SMDP:
         model = self
         if (terminal := terms.terminal) is not None:
             model = self._ending_at([self.find(state) for state in self._terminal_states(terminal)])
+        if terms.start is not None:
+            if model.terminal[start := self.find(terms.start)]:
+                raise InputError(f"{self.source}: the process has ended in {label(terms.start)!r}.")
+            model = replace(model, start=(start,))
         if not terms.has_discount:
             terms = replace(terms, discount_rate=self.only_rate)
         criterion = terms.criterion(ends=bool(model.terminal.any()), time_unit=self.time_unit)
         if self.only_rate is not None and not (
-            model is self and np.isclose(criterion.rate, self.only_rate, 1e-9, 0)
+            model.terminal is self.terminal and np.isclose(criterion.rate, self.only_rate, 1e-9, 0)
         ):
             raise InputError(
                 f"These options were compiled for the discount rate {self.only_rate:g} and their own "
