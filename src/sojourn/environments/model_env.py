@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import gymnasium as gym
@@ -23,8 +23,10 @@ from sojourn.model.sampling import draw_outcome
 from sojourn.model.smdp import SMDP
 from sojourn.spaces.description import Action, Info, Observation
 
-Stay = tuple[Hashable, float, float, float, float]
-"""The next state, the time, and the rewards at the start, per unit time and at the end."""
+Parts = tuple[float, float, float]
+"""An amount at the start, per unit time, and at the end."""
+Stay = tuple[Hashable, float, Parts, dict[str, Parts]]
+"""The next state, the time, the reward, and the measures."""
 
 
 class Layout(NamedTuple):
@@ -149,10 +151,14 @@ class ModelEnv(gym.Env[Any, Any]):
 
     def take(self, action: Hashable) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """`step`, with one of the model's own actions."""
-        stay = self._stay(action) if self._choices else (self.state, 0.0, 0.0, 0.0, 0.0)
-        state, duration, lump, rate, end = stay
+        stay = self._stay(action) if self._choices else (self.state, 0.0, (0.0, 0.0, 0.0), {})
+        state, duration, (lump, rate, end), measures = stay
         observation, info = self._arrive(state)
         info |= {"duration": duration, "reward_rate": rate, "end_reward": end}
+        if measures:
+            info["measures"] = {name: a + b * duration + c for name, (a, b, c) in measures.items()}
+            info["measure_rates"] = {name: parts[1] for name, parts in measures.items()}
+            info["end_measures"] = {name: parts[2] for name, parts in measures.items()}
         return observation, float(lump + rate * duration + end), not self._choices, False, info
 
     def _stay(self, action: Hashable) -> Stay:
@@ -164,7 +170,9 @@ class ModelEnv(gym.Env[Any, Any]):
         rows, outcome = model.rows, model.rows.draw(row, rng)
         stays, k = rows.stays, row if rows.stay_per_row else outcome
         amounts = -stays.cost[k], -stays.cost_rate[k], -stays.end_cost[k]
-        return model.states[rows.target[outcome]], draw(stays.durations.law(k), rng), *amounts
+        measures = {name: (m.start[k], m.rate[k], m.end[k]) for name, m in stays.measures.items()}
+        time = draw(stays.durations.law(k), rng)
+        return model.states[rows.target[outcome]], time, amounts, measures
 
     def export(self) -> Checkpoint:
         state = self.state if isinstance(self.model, Dynamics) else self.model.index[self.state]
@@ -220,13 +228,39 @@ def _draw_stay(outcomes: list[Any], state: Hashable, rng: np.random.Generator) -
         raise InputError(f"State {state!r}: the probabilities sum to {total:.10g}, not 1.")
     one = outcomes[draw_outcome(chances, 0, len(chances) - 1, rng.random() * total)]
     amounts = one.reward - one.cost, one.reward_rate - one.cost_rate, one.end_reward - one.end_cost
-    return one.next_state, draw(one.duration, rng), *amounts
+    return (
+        one.next_state,
+        draw(one.duration, rng),
+        amounts,
+        _by_name(one.measures, one.measure_rates, None),
+    )
 
 
 def _first_event(events: list[Event], state: Hashable, rng: np.random.Generator) -> Stay:
     rates = [each.rate for each in events]
     running = next((net for each in events if (net := each.reward_rate - each.cost_rate)), 0.0)
+    counting = {
+        name: rate
+        for each in events
+        if each.measure_rates
+        for name, rate in each.measure_rates.items()
+        if rate
+    }
     if not (total := sum(rates)):
-        return state, rng.exponential(), 0.0, running, 0.0
+        return state, rng.exponential(), (0.0, running, 0.0), _by_name(None, counting, None)
     one = events[draw_outcome(rates, 0, len(rates) - 1, rng.random() * total)]
-    return one.next_state, rng.exponential(1 / total), 0.0, running, one.reward - one.cost
+    amounts, measures = (
+        (0.0, running, one.reward - one.cost),
+        _by_name(None, counting, one.measures),
+    )
+    return one.next_state, rng.exponential(1 / total), amounts, measures
+
+
+def _by_name(*parts: Mapping[str, float] | None) -> dict[str, Parts]:
+    if not any(parts):
+        return {}
+    start, rate, end = (part or {} for part in parts)
+    return {
+        name: (start.get(name, 0), rate.get(name, 0), end.get(name, 0))
+        for name in [*start, *rate, *end]
+    }

@@ -75,7 +75,27 @@ def checked_step(
     if not rate:
         return plain, 1.0, duration, plain, duration
     time = -math.expm1(-rate * duration) / rate
-    late = (
-        info.get("reward_rate", 0.0) * (duration - time) + info.get("end_reward", 0.0) * rate * time
+    late = _lost_by_waiting(
+        info.get("reward_rate", 0.0), info.get("end_reward", 0.0), duration, rate
     )
     return plain - late, math.exp(-rate * duration), time, plain, duration
+
+
+def measured_step(info: Info, duration: float, rate: float) -> dict[str, float]:
+    """A step's `measures`, discounted as its reward is, by their `measure_rates` and `end_measures`."""
+    try:
+        measures = {name: float(amount) for name, amount in info["measures"].items()}
+    except (AttributeError, TypeError, ValueError):
+        return {}  # the key is the environment's own, and means something else
+    if rate:
+        rates, ends = info.get("measure_rates", {}), info.get("end_measures", {})
+        for name in measures:
+            measures[name] -= _lost_by_waiting(
+                rates.get(name, 0.0), ends.get(name, 0.0), duration, rate
+            )
+    return measures
+
+
+def _lost_by_waiting(running: float, at_the_end: float, duration: float, rate: float) -> float:
+    time = -math.expm1(-rate * duration) / rate
+    return running * (duration - time) + at_the_end * rate * time

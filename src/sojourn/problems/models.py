@@ -11,6 +11,7 @@ from sojourn.core.errors import InputError
 from sojourn.core.labels import json_action, label
 from sojourn.environments.model_env import ModelEnv
 from sojourn.environments.task import STRETCH, EnvMaker
+from sojourn.exact.measuring import measured
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import TOLERANCE, pose_model, solve_posed
 from sojourn.experience.lookahead import ListedLookahead, Lookahead, UnlistedLookahead
@@ -73,7 +74,11 @@ class ListedModel(Solvable):
         if (chain := policy.chain(self.model)) is None:
             return super().score(policy, seed, trained_steps)
         actions = None if policy.has_options else self._actions_of(chain)
-        return Score(_score_of(chain, self.criterion), self._length_of(chain), actions=actions)
+        score, measures = _score_of(chain, self.criterion), partial(self._measures_of, chain)
+        return Score(score, self._length_of(chain), actions=actions, find_measures=measures)
+
+    def _measures_of(self, chain: SMDP) -> dict[str, float]:
+        return {name: measured(chain, self.criterion, name) for name in self.model.measures}
 
     def best_score(self) -> Score:
         best = self.optimum()

@@ -149,7 +149,10 @@ class Problem(Task):
             )
         except NeverEnds:
             return Score(None)
-        return Score(estimate.score, estimate.episode_length, estimate, policy.actions_by_label())
+        actions = policy.actions_by_label()
+        return Score(
+            estimate.score, estimate.episode_length, estimate, actions, estimate.measures.copy
+        )
 
     def best_score(self) -> Score:
         return Score(None)

@@ -1,6 +1,6 @@
 """What training reports of a policy, and of the best one."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from sojourn.results.estimate import Estimate
@@ -15,3 +15,5 @@ class Score:
     """Where the value comes from simulation."""
     actions: dict[Hashable, object] | None = None
     """The action in each state, if there is just one and the states can be listed."""
+    find_measures: Callable[[], dict[str, float]] = dict
+    """They take further solves, which only the final policy is worth."""

@@ -7,7 +7,7 @@ from typing import Self
 
 from sojourn.core.units import per
 from sojourn.results.origin import Origin
-from sojourn.results.record import Json, Record
+from sojourn.results.record import Json, Record, measures_table
 from sojourn.results.summary import Fact, Summary, span, text
 
 
@@ -26,6 +26,8 @@ class Estimate(Record):
         steady: If not, the score describes only the steps played, and may be far from the truth.
         unsettled: Why it is not steady, and the remedy.
         gain: The score again, if it is a steady long-run average.
+        measures: The mean of each measure that was met, added up as the score is.
+        measure_intervals: Their 95% intervals, if steady.
     """
 
     score: float
@@ -38,6 +40,8 @@ class Estimate(Record):
     steady: bool = True
     unsettled: str | None = None
     gain: float | None = None
+    measures: dict[str, float] = field(default_factory=dict, hash=False)
+    measure_intervals: dict[str, tuple[float, float]] = field(default_factory=dict, hash=False)
     origin: Origin = field(default=Origin(), compare=False)
 
     def save(self, folder: str | PathLike[str]) -> Path:
@@ -53,7 +57,9 @@ class Estimate(Record):
         return report_estimate(self, path)
 
     def to_dict(self) -> Json:
-        own = {name: value for name, value in vars(self).items() if name != "origin"}
+        own = {
+            name: value for name, value in vars(self).items() if name != "origin" and value != {}
+        }
         return self.origin.to_dict() | own
 
     @classmethod
@@ -72,9 +78,9 @@ class Estimate(Record):
     def summary(self, most_rows: int = 0) -> Summary:
         answer = f"This policy's {self.in_words(self.origin.time_unit)}."
         method = "Method", f"{self.evaluation_episodes:,} simulated runs"
-        return Summary(
-            self.origin.problem, answer, [("Problem", self.origin.title), method, *self.warnings()]
-        )
+        facts = [("Problem", self.origin.title), method, *self.warnings()]
+        tables = measures_table(self.measures, self.measure_intervals)
+        return Summary(self.origin.problem, answer, facts, decisions=tables)
 
     def __repr__(self) -> str:
         said = f"{self.measure} {self.score:.6g}"

@@ -9,7 +9,7 @@ from sojourn.core.criterion import CriterionName, Objective
 from sojourn.results.estimate import Estimate
 from sojourn.results.manifest import Manifest
 from sojourn.results.origin import with_goal
-from sojourn.results.record import Json, JsonAction, criterion_fact, worth
+from sojourn.results.record import Json, JsonAction, criterion_fact, measures_table, worth
 from sojourn.results.summary import Fact, Summary, Table, span, state_heading, text
 
 
@@ -62,6 +62,7 @@ class RunResult(BaseModel):
     optimal_episode_length: float | None = None
     best: Evaluation | None = None
     """The best policy that periodic evaluation met, scored afresh."""
+    measures: dict[str, float | None] = {}
 
     # Where the score comes from simulation
     measure: str | None = None
@@ -69,6 +70,7 @@ class RunResult(BaseModel):
     interval: tuple[float, float] | None = None
     evaluation_episodes: int | None = None
     best_episode: float | None = None
+    measure_intervals: dict[str, tuple[float, float]] = {}
     steady: bool = True
     unsettled: str | None = None
 
@@ -93,7 +95,7 @@ class RunResult(BaseModel):
 
     @property
     def simulation(self) -> Estimate | None:
-        return Estimate.from_dict(vars(self)) if self.measure else None
+        return Estimate.from_dict(vars(self) | {"measures": {}}) if self.measure else None
 
     def judged_by(self, manifest: Manifest) -> str:
         """In words, what `manifest.judged` gives."""
@@ -112,7 +114,11 @@ class RunResult(BaseModel):
             ("Agent", f"{manifest.agent}, {effort}"),
             *self._facts(manifest),
         ]
-        tables = self._candidates(), self._policy(manifest, most_rows)
+        tables = (
+            *measures_table(self.measures, self.measure_intervals),
+            self._candidates(),
+            self._policy(manifest, most_rows),
+        )
         return Summary(
             f"{manifest.agent} on {manifest.problem}",
             f"{self._answer(manifest)} {self.verdict or ''}".strip(),

@@ -63,6 +63,16 @@ def text(value: object, digits: int = 7) -> str:
     return "" if value is None else str(value)
 
 
+def figure(value: float, digits: int = 5) -> str:
+    """For reading aloud: with thousands marked, and without an exponent unless it is extreme."""
+    return f"{value:,.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:,.{digits}g}"
+
+
+def percent(part: float, whole: float | None) -> str:
+    """As in ` (2.5%)`, or nothing if there is no whole to speak of."""
+    return f" ({100 * part / abs(whole):.3g}%)" if whole and part else ""
+
+
 def action_text(action: object) -> str:
     """Of an action as JSON has it."""
     return mixture_text(action) if isinstance(action, dict) else text(action)

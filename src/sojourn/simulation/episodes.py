@@ -41,11 +41,13 @@ def episodes(
     """Play at least ten episodes and `steps` steps; up to `most_steps` while all returns are equal."""
     longest = max(5 * steps, _FEWEST_RUNS * _SHORT_CUT)
     played: list[_Episode] = []
+    measures: list[dict[str, float]] = []
     endless = False
     wanted_steps = max(steps, min(most_steps, STEPS))
     while len(played) < _FEWEST_RUNS or (len(played) < most_runs and player.steps < wanted_steps):
         episode = _play(player, _SHORT_CUT if endless else longest)
         played.append(episode)
+        measures.append(player.measured)
         if episode.total != played[0].total:
             wanted_steps = steps
         endless = endless or episode.unfinished > _NEGLIGIBLE
@@ -71,7 +73,7 @@ def episodes(
             f"{interrupted.mean():.2g}. {LIFT_THE_LIMIT}"
         )
         return Runs(totals, ones, lengths, unsettled)
-    return Runs(totals, ones, lengths, None, missed + _TAIL_FACTOR * float(tails.mean()))
+    return Runs(totals, ones, lengths, None, missed + _TAIL_FACTOR * float(tails.mean()), measures)
 
 
 def _play(player: Player, longest: int) -> _Episode:

@@ -1,19 +1,12 @@
-"""A policy's score, from fresh runs of an environment.
-
-The interval is Student's, corrected for skewness (Willink, 2005), which queues and rare costs have
-much of. With n runs, their standard error s and skewness γ, it reaches from the score by
-
-    -s G(±t)        G(t) = (∛(1 + 6a(t - a)) - 1) / 2a        a = γ / 6√n
-"""
+"""A policy's score, from fresh runs of an environment."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import stdtrit
 
-from sojourn.core.arrays import Floats
 from sojourn.core.criterion import Objective
+from sojourn.core.intervals import spread_of_mean
 from sojourn.environments.task import EnvMaker, Task
 from sojourn.policies.policy import Policy
 from sojourn.results.estimate import Estimate
@@ -63,8 +56,14 @@ def estimate_from(runs: Runs, objective: Objective, measure: str, *, episodic: b
     sign = -1 if objective == "cost" else 1
     score = float(sign * runs.rewards.sum() / runs.weights.sum())
     deviations = (sign * runs.rewards - score * runs.weights) / runs.weights.mean()
-    error, below, above = _spread(deviations)
+    error, below, above = spread_of_mean(deviations)
     steady = runs.unsettled is None
+    measures, intervals = {}, {}
+    for name in dict.fromkeys(name for run in runs.measures for name in run):
+        amounts = np.array([run.get(name, 0.0) for run in runs.measures])
+        measures[name] = mean = float(amounts.sum() / runs.weights.sum())
+        _, under, over = spread_of_mean((amounts - mean * runs.weights) / runs.weights.mean())
+        intervals[name] = mean - under, mean + over
     return Estimate(
         score=score,
         score_error=error if steady else None,
@@ -75,18 +74,6 @@ def estimate_from(runs: Runs, objective: Objective, measure: str, *, episodic: b
         measure=measure.format(objective),
         steady=steady,
         unsettled=runs.unsettled,
+        measures=measures,
+        measure_intervals=intervals if steady else {},
     )
-
-
-def _spread(deviations: Floats) -> tuple[float, float, float]:
-    """The standard error, and how far the interval reaches below and above the score."""
-    n, deviation = len(deviations), deviations.std(ddof=1)
-    if not deviation:
-        return 0.0, 0.0, 0.0
-    standard = (deviations - deviations.mean()) / deviation
-    a = n * np.sum(standard**3) / ((n - 1) * (n - 2)) / (6 * np.sqrt(n))
-    shifted = stdtrit(n - 1, 0.975) * np.array([1, -1]) - a
-    root = np.cbrt(1 + 6 * a * shifted)
-    below, above = abs(3 * shifted / (root**2 + root + 1))  # G, in a form that holds at a = 0
-    error = float(deviation / np.sqrt(n))
-    return error, float(error * below), float(error * above)

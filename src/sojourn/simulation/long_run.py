@@ -54,6 +54,7 @@ class _Run(NamedTuple):
     rewards: Floats
     times: Floats
     observations: list[list[float]]
+    measures: list[dict[str, float]]
     length: int
     truncated: bool
 
@@ -123,16 +124,18 @@ def _play(player: Player, length: int) -> _Run:
     """A time limit may end the run at any step, so the snapshots start dense and are thinned."""
     player.start()
     first, reward, time, truncated = player.steps, 0.0, 0.0, False
-    snapshots, spacing = [(reward, time, _flattened(player.observation))], 1
+    snapshots, spacing = [(reward, time, _flattened(player.observation), dict(player.measured))], 1
     while player.steps - first < length and not truncated:
         earned, passed, truncated = player.advance(spacing)
         reward, time = reward + earned, time + passed
-        snapshots.append((reward, time, _flattened(player.observation)))
+        snapshots.append((reward, time, _flattened(player.observation), dict(player.measured)))
         if len(snapshots) > _MOST_SNAPSHOTS:
             snapshots, spacing = snapshots[::2], 2 * spacing
-    rewards, times, observations = zip(*snapshots, strict=True)
+    rewards, times, observations, measures = zip(*snapshots, strict=True)
     steps = player.steps - first
-    return _Run(np.array(rewards), np.array(times), list(observations), steps, truncated)
+    return _Run(
+        np.array(rewards), np.array(times), list(observations), list(measures), steps, truncated
+    )
 
 
 def _flattened(observation: Observation) -> list[float]:
@@ -161,9 +164,16 @@ def _totals(runs: list[_Run], edges: list[Ints], unsettled: str | None) -> Runs:
     lengths = np.array([run.length for run in runs], float)
     reward, time, residuals = rewards.sum(axis=1), times.sum(axis=1), _residuals(runs, edges)
     between, within = residuals.mean(axis=1).var(ddof=1), residuals.var(axis=1, ddof=1).mean()
-    if _BATCHES * between > _DIFFERENT_LEVELS * within and time.all():
-        return Runs(reward / time, np.ones(len(runs)), lengths, unsettled)
-    return Runs(reward, time, lengths, unsettled)
+    levels_differ = _BATCHES * between > _DIFFERENT_LEVELS * within and time.all()
+    units = time if levels_differ else np.ones(len(runs))
+    measures = [
+        {
+            name: (total - run.measures[at[0]].get(name, 0)) / unit
+            for name, total in run.measures[-1].items()
+        }
+        for run, at, unit in zip(runs, edges, units, strict=True)
+    ]
+    return Runs(reward / units, time / units, lengths, unsettled, measures=measures)
 
 
 def _observations(runs: list[_Run], edges: list[Ints]) -> Floats:

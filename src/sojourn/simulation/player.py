@@ -1,11 +1,13 @@
 """Running a policy in an environment, and the totals of its runs."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sojourn.core.arrays import Floats
-from sojourn.environments.task import Task, checked_step
+from sojourn.environments.task import Task, checked_step, measured_step
 from sojourn.policies.policy import Policy
 from sojourn.spaces.description import Env
 
@@ -26,6 +28,8 @@ class Runs(NamedTuple):
     """Why the score is not steady, and the remedy."""
     tail: float = 0.0
     """An allowance for what discounted runs would still have earned."""
+    measures: Sequence[Mapping[str, float]] = ()
+    """Of each run, counted as its reward is."""
 
 
 class Player:
@@ -41,6 +45,7 @@ class Player:
         # With the environment's own seed, the policy's draws would repeat those of the outcomes.
         self.policy.reset(int(self.rng.integers(2**31)))
         self.next_seed += 1
+        self.measured, self.weight = defaultdict[str, float](float), 1.0
 
     def restart(self) -> None:
         """Begin a new episode within the same run."""
@@ -52,6 +57,10 @@ class Player:
         action = self.policy.act(self.observation, self.info)
         self.observation, reward, terminated, truncated, self.info = self.env.step(action)
         discounted_reward, discount, _, _, duration = checked_step(reward, self.info, self.rate)
+        if "measures" in self.info:
+            for name, amount in measured_step(self.info, duration, self.rate).items():
+                self.measured[name] += self.weight * amount
+        self.weight *= discount
         if terminated:
             self.task.check_end()
         self.steps += 1

@@ -59,7 +59,11 @@ def _scored(score: Score, optimum: Score, manifest: Manifest) -> Json:
     if manifest.episodic:
         keys["episode_length"] = score.episode_length
         keys["optimal_episode_length"] = optimum.episode_length
+    if measures := score.find_measures():
+        keys["measures"] = measures
     if estimate := score.estimate:
+        if estimate.measure_intervals:
+            keys["measure_intervals"] = estimate.measure_intervals
         keys |= {
             "measure": estimate.measure,
             "score_error": estimate.score_error,
