@@ -5,12 +5,19 @@ at any time. Class 1 then joins station B, of rate 1, as class 2. Each job costs
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from sojourn.model.dynamics import Event
 from sojourn.model.smdp import SMDP
 
 PLACES = 35
 Jobs = tuple[int, int, int]
+
+
+class Classes(NamedTuple):
+    class_1: int
+    class_2: int
+    class_3: int
 
 
 def actions(state: Jobs) -> list[str]:
@@ -31,4 +38,4 @@ def events(state: Jobs, action: str) -> Iterator[Event]:
 
 
 def criss_cross() -> SMDP:
-    return SMDP.from_function(events, actions=actions, start=[(0, 0, 0)])
+    return SMDP.from_function(events, actions=actions, start=[Classes(0, 0, 0)])

@@ -6,6 +6,7 @@ third can help at either. Waiting costs 1 per unit time at the first, and 1.5 at
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from sojourn.model.dynamics import Event
 from sojourn.model.smdp import SMDP
@@ -14,7 +15,12 @@ SPEED = 0.7
 _LOST = {"lost": 1.0}
 
 
-def tandem(places: int = 40) -> SMDP:
+class Queues(NamedTuple):
+    queue_1: int
+    queue_2: int
+
+
+def tandem(places: int = 40, refusal_cost: float = 200.0) -> SMDP:
     def actions(state: tuple[int, int]) -> list[tuple[str, str]]:
         gates = ("admit", "refuse") if state[0] < places else ("refuse",)
         return [(gate, helped) for gate in gates for helped in ("first", "second")]
@@ -25,10 +31,10 @@ def tandem(places: int = 40) -> SMDP:
         if gate == "admit":
             yield Event((first + 1, second), 1.0, cost_rate=waiting)
         else:
-            yield Event(state, 1.0, cost=200, cost_rate=waiting, measures=_LOST)
+            yield Event(state, 1.0, cost=refusal_cost, cost_rate=waiting, measures=_LOST)
         if first and second < places:
             yield Event((first - 1, second + 1), SPEED * (1 + (helped == "first")))
         if second:
             yield Event((first, second - 1), SPEED * (1 + (helped == "second")))
 
-    return SMDP.from_function(events, actions=actions, start=[(0, 0)])
+    return SMDP.from_function(events, actions=actions, start=[Queues(0, 0)])

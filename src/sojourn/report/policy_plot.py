@@ -1,4 +1,4 @@
-"""A flat policy, drawn on its map, over states that are one or two numbers, or a short list of names."""
+"""A flat policy, drawn over numbers, over the parts of its states, or over a short list of names."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,6 +10,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from sojourn.core.labels import coordinates
+from sojourn.core.parts import parts_in
+from sojourn.report.policy_slices import sliced_figure
 from sojourn.report.style import COLOURS, chart, colour, literal
 from sojourn.results.record import JsonAction
 from sojourn.results.summary import text
@@ -19,9 +21,12 @@ _MOST_PIXELS = 10_000_000
 
 
 def policy_figure(
-    name: str, policy: Mapping[str, JsonAction], parts: Sequence[str] | None = None
+    name: str,
+    policy: Mapping[str, JsonAction],
+    parts: Sequence[str] | None = None,
+    shares: Mapping[str, float] | None = None,
 ) -> Figure | None:
-    """None if the states cannot be laid out. `parts` names their coordinates."""
+    """None if the states cannot be laid out. `parts` names their coordinates, and `shares` is by state."""
     title = f"{name}: the policy"
     actions = list(policy.values())
     numeric = len({np.asarray(a).shape for a in actions}) == 1 and not any(
@@ -38,6 +43,11 @@ def policy_figure(
         parts = None
     if points.shape[1] == 2:
         return _over_a_plane(title, points, values, names, parts)
+    if points.shape[1] != 1 and len(varying := parts_in(list(policy), parts)) > 1:
+        if values.shape[1] > 1:
+            title += " (its first coordinate)"
+        weights = np.array([shares[state] for state in policy]) if shares else None
+        return sliced_figure(title, varying, values[:, 0], names, weights)
     if points.shape[1] != 1 and len(policy) > _MOST_NAMES:
         return None
 
