@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sojourn.core.labels import label, split_label
+from sojourn.model.actions import Mixture
 
 
 class ByState(pd.Series):
@@ -24,6 +25,18 @@ class ByState(pd.Series):
 
 def index_of(states: Sequence[Hashable]) -> pd.Index:
     return pd.Index(states, name="state", tupleize_cols=False)
+
+
+def with_a_row_for_each_draw(frame: pd.DataFrame) -> pd.DataFrame:
+    """If any `action` is a draw, a row for each of its actions, and a `probability` column."""
+    if not any(isinstance(action, Mixture) for action in frame["action"]):
+        return frame
+    mixtures = [a if isinstance(a, Mixture) else {a: 1.0} for a in frame["action"]]
+    frame = frame.iloc[np.repeat(np.arange(len(frame)), list(map(len, mixtures)))].copy()
+    frame["action"] = np.fromiter((action for each in mixtures for action in each), object)
+    chances = [chance for each in mixtures for chance in each.values()]
+    frame.insert(frame.columns.get_loc("action") + 1, "probability", chances)
+    return frame
 
 
 def with_parts(

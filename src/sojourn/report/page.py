@@ -22,6 +22,8 @@ _SETTINGS = (
     "arguments",
     "terminal",
     "subject_to",
+    "horizon",
+    "runs",
     "time_unit",
     "encoding",
     "column",

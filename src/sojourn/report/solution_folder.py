@@ -5,11 +5,13 @@ from pathlib import Path
 
 from sojourn.core.formats import SOLUTION, versions, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
-from sojourn.exact.solution import Solution
+from sojourn.exact.answer import Answer
 from sojourn.report.maps import policy_map
 from sojourn.report.page import MOST_ROWS, write_page
 from sojourn.report.policy_plot import policy_figure
+from sojourn.report.schedule_plot import schedule_figure
 from sojourn.report.style import Figures, literal, save_all
+from sojourn.report.what_if_plot import what_if_figure
 from sojourn.results.estimate import Estimate
 from sojourn.results.record import Json
 from sojourn.results.solution import SolutionRecord
@@ -17,12 +19,12 @@ from sojourn.results.summary import action_text
 from sojourn.sheets.writer import write_csv
 
 
-def save_solution(solution: Solution, folder: str | PathLike[str]) -> Path:
+def save_solution(solution: Answer, folder: str | PathLike[str]) -> Path:
     refuse_if_used(folder := Path(folder))
     record = solution.record
     with filling(folder) as stage:
-        write_csv(solution.to_frame().reset_index(), stage / "policy.csv")
-        write_csv(solution.regrets(), stage / "regrets.csv")
+        for name, table in solution.tables().items():
+            write_csv(table, stage / f"{name}.csv")
         save_all(solution_figures(record), stage)
         write_versioned(stage / SOLUTION, _saved(record))
     return folder
@@ -35,7 +37,7 @@ def save_estimate(estimate: Estimate, folder: str | PathLike[str]) -> Path:
     return folder
 
 
-def report_solution(solution: Solution, out: str | PathLike[str] | None) -> Path:
+def report_solution(solution: Answer, out: str | PathLike[str] | None) -> Path:
     return _page(solution.record, _saved(solution.record), out)
 
 
@@ -70,5 +72,13 @@ def solution_figures(record: SolutionRecord) -> Figures:
     # Arrows can show single moves, but not options or draws.
     if record.map and record.goal and not (draws or record.options):
         yield "policy", policy_map(f"{name}: the policy", record.map, record.goal, policy)
-    elif policy and (figure := policy_figure(name, policy, record.state_parts)):
+    elif policy and (figure := policy_figure(name, policy, record.state_parts, record.time_shares)):
         yield "policy", figure
+    if record.vary:
+        yield "vary", what_if_figure(name, record.vary, f"{record.objective} ({record.counted_as})")
+    if record.schedule and record.horizon:
+        changing = record.changing_states or 0
+        yield (
+            "schedule",
+            schedule_figure(name, record.schedule, changing, record.horizon, record.time_unit),
+        )

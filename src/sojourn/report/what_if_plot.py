@@ -1,0 +1,32 @@
+"""How the best score moves with an argument, beside that of today's policy."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from sojourn.report.style import MUTED, chart, colour, literal
+from sojourn.results.what_if import WhatIf
+
+_WIDE_RANGE = 100
+
+
+def what_if_figure(name: str, what_if: WhatIf, amount: str) -> Figure:
+    argument, points = literal(what_if.name), what_if.points
+    figure, axes = chart(f"{name}: what if {argument} changes", argument, literal(amount))
+    values = [each.value for each in points]
+    are_numbers = not any(isinstance(value, str) for value in values)
+    x = np.array(values if are_numbers else range(len(values)), float)
+    kept, best = np.array([[each.kept_score, each.score] for each in points], float).T
+    line = "-" if are_numbers else ""
+    axes.plot(x, kept, f"s{line}", color=colour(1), label="today's policy", markersize=7)
+    axes.plot(x, best, f"o{line}", color=colour(0), label="the best policy", markersize=4)
+    if not are_numbers:
+        axes.set_xticks(x, [literal(value, 20) for value in values], rotation=30, ha="right")
+    elif x.max() >= _WIDE_RANGE * x.min() > 0:
+        axes.set_xscale("log")
+    places = [each.between[1] for each in what_if.switches if each.is_located]
+    for k, place in enumerate(places):
+        axes.axvline(
+            float(place), color=MUTED, linestyle=":", label=None if k else "the policy switches"
+        )
+    axes.legend(frameon=False)
+    return figure
