@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING
 
 import gymnasium as gym
 
+from sojourn.api.given_policy import out_of_its_run, priced
 from sojourn.api.origin import name_of, origin_of
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terminal, Terms
 from sojourn.core.errors import InputError
-from sojourn.core.formats import FIT, SOLUTION, read_versioned
 from sojourn.core.reading import Reading
 from sojourn.environments.copies import Borrowed, reads
 from sojourn.environments.task import EpisodeEnded
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import TOLERANCE
-from sojourn.limits.solution import LotterySolution
+from sojourn.horizons.solution import HorizonSolution
+from sojourn.horizons.solver import pose_horizon, solve_for
 from sojourn.model.grid import Grid
+from sojourn.model.smdp import SMDP
 from sojourn.policies.policy import Policy
 from sojourn.policies.reader import PolicyLike, as_policy
 from sojourn.problems.kinds import as_problem
 from sojourn.problems.loading import Arguments, Source, as_subject, listed, load_beside
 from sojourn.results.estimate import Estimate
-from sojourn.results.manifest import Manifest
-from sojourn.training.folder import BEST
 from sojourn.training.run import Run
 
 if TYPE_CHECKING:
@@ -40,7 +40,8 @@ def evaluate(
     discount_rate: float | str | None = None,
     discount_factor: float | None = None,
     terminal: Terminal = None,
-    tolerance: float = TOLERANCE,
+    horizon: float | str | None = None,
+    tolerance: float | None = None,
     steps: int | None = None,
     seed: int | None = None,
     agent: "AgentLike | None" = None,
@@ -48,7 +49,7 @@ def evaluate(
     encoding: str | None = None,
     column: dict[str, str] | None = None,
     time_unit: str | None = None,
-) -> Solution | Estimate:
+) -> Solution | HorizonSolution | Estimate:
     """The worth of a policy, under the criteria of `solve`.
 
     Args:
@@ -60,7 +61,8 @@ def evaluate(
         discount_rate: The α of exp(-α t), or a text such as `8%/year`.
         discount_factor: In place of the rate, the discount for each unit of time.
         terminal: A state where the process ends, or a list of them.
-        tolerance: The largest error of an exact answer, relative to it.
+        horizon: On a model, count only until this time, as `solve` does.
+        tolerance: The largest error of an exact answer, as for `solve`.
         steps: Simulate, starting with so many steps, even where an exact answer is possible.
         seed: Seeds a simulation, and draws a map's goal. By default a run keeps its own goal.
         agent: Your own agent, if the policy is a run's folder that needs its code.
@@ -80,7 +82,19 @@ def evaluate(
         subject = load_beside(problem, Path(policy), reading, arguments)
     else:
         subject = as_subject(problem, reading, arguments)
-    given, trained = _out_of_its_run(policy, agent)
+    given, trained = out_of_its_run(policy, agent)
+    if horizon is not None:
+        if steps or not isinstance(subject := listed(subject), SMDP):
+            raise InputError(
+                "A horizon needs a model, and takes no steps. To simulate, use forecast."
+            )
+        model, criterion, time = pose_horizon(subject, terms, horizon)
+        origin = origin_of(problem, terms, reading, model.time_unit)
+        return priced(given, model, criterion, time, tolerance, reading).asked_as(
+            replace(origin, settings={"policy": name_of(policy, "a Python object")}),
+            partial(solve_for, model, criterion, time, tolerance),
+        )
+    tolerance = TOLERANCE if tolerance is None else tolerance
     episodic = True if trained and trained.episodic else None
     same_map = trained and isinstance(subject, Grid) and trained.lines == subject.lines
     goal = trained.goal if trained and same_map and seed is None else None
@@ -110,30 +124,3 @@ def evaluate(
     if isinstance(worth, Solution):
         return worth.asked_as(replace(origin, settings=settings), partial(posed.optimum, tolerance))
     return replace(worth, origin=replace(origin, seed=seed, settings=settings))
-
-
-def _is_a_lottery(policy: object) -> bool:
-    if isinstance(policy, str | PathLike) and Path(policy, SOLUTION).is_file():
-        return "lottery" in read_versioned(Path(policy, SOLUTION))
-    return isinstance(policy, LotterySolution)
-
-
-def _out_of_its_run(
-    policy: "Run | PolicyLike", agent: "AgentLike | None"
-) -> tuple[PolicyLike, Manifest | None]:
-    """The policy, and if it comes from a run, how that was trained."""
-    if isinstance(policy, Run):
-        return policy.policy, policy.manifest
-    if _is_a_lottery(policy):
-        raise InputError(
-            "That answer draws one whole policy at the start, which no table of actions can say. "
-            "Evaluate each of the policies in its lottery."
-        )
-    if not isinstance(policy, str | PathLike):
-        return policy, None
-    if (path := Path(policy)).name == BEST:
-        run = Run.open(path.parent, agent)
-        return run.best_policy, run.manifest
-    if (path / SOLUTION).exists() or (path / FIT).exists():
-        return path / "policy.csv", None
-    return _out_of_its_run(Run.open(path, agent), None) if path.is_dir() else (path, None)

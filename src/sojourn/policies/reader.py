@@ -9,7 +9,7 @@ import pandas as pd
 
 from sojourn.core.errors import InputError
 from sojourn.core.reading import AS_IT_IS, Reading
-from sojourn.exact.solution import Solution
+from sojourn.exact.answer import Answer
 from sojourn.model.smdp import SMDP
 from sojourn.policies.policy import Policy
 from sojourn.policies.rule import NEEDS_A_FUNCTION, FileRule, FunctionRule, MappingRule
@@ -27,7 +27,7 @@ class Acting(Protocol):
 
 
 PolicyLike: TypeAlias = (
-    "Acting | Solution | Mapping[Any, Any] | Callable[[Any], Any] | Collection[Any] | PathLike[str]"
+    "Acting | Answer | Mapping[Any, Any] | Callable[[Any], Any] | Collection[Any] | PathLike[str]"
 )
 
 
@@ -36,8 +36,8 @@ def as_policy(given: PolicyLike, model: SMDP | None, reading: Reading = AS_IT_IS
     match given:
         case Policy():
             return given
-        case Solution():
-            return MappingRule(given.policy)
+        case Answer():
+            return MappingRule(given.actions_by_state())
         case str() | PathLike():
             return FileRule(Path(given), reading)
         case pd.DataFrame():

@@ -17,6 +17,7 @@ from sojourn.core.labels import label
 from sojourn.core.reading import Reading
 from sojourn.environments.model_env import OwnTerms
 from sojourn.environments.task import EnvMaker, Task
+from sojourn.model.actions import Timed
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.following import following, shares_of
 from sojourn.model.smdp import SMDP
@@ -57,6 +58,8 @@ class Rule(Policy):
         return self.drawn(self.choose(observation))
 
     def drawn(self, action: Action) -> Action:
+        if isinstance(action, Timed):
+            raise Timed.needs_a_horizon(self.source)
         if not isinstance(chances := as_shares(action), dict):
             return action
         shares = shares_of(chances, "The policy, for one state,")

@@ -1,4 +1,4 @@
-"""A policy in a file: a row for each state, or with a `probability`, for each of its actions."""
+"""A policy in a file: a row for each state, or with `probability` or `from_time`, for each action."""
 
 from collections.abc import Callable, Container, Hashable
 from os import PathLike
@@ -8,6 +8,7 @@ import numpy as np
 
 from sojourn.core.errors import InputError
 from sojourn.core.reading import Reading
+from sojourn.model.actions import Timed
 from sojourn.sheets.numbers import NumberReader
 from sojourn.sheets.reader import read_sheet
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Key = TypeVar("Key", bound=Hashable)
-Action = str | float
+_ByTime = dict[float, dict[Hashable, float]]
 
 
 def read_actions(
@@ -24,42 +25,59 @@ def read_actions(
     reading: Reading,
     numeric: Container[Key] = (),
     ignored: Container[Key] = (),
-) -> dict[Key, Action | dict[Action, float]]:
+) -> dict[Key, object]:
     """By what `find` makes of each state's label. The actions of `numeric` states are numbers."""
-    sheet = read_sheet(
-        path, required=("state", "action"), optional=["probability"], reading=reading
-    )
+    optional = ["probability", "from_time"]
+    sheet = read_sheet(path, required=("state", "action"), optional=optional, reading=reading)
     sheet = sheet.with_numbers_met(("state",))
-    mixed = "probability" in sheet
-    evidence = [sheet[name] for name in ["action"] * bool(numeric) + ["probability"] * mixed]
-    numbers = NumberReader(sheet, evidence)
-    shares = numbers.column("probability") if mixed else np.ones(len(sheet))
-    cells = sheet.labels("state").cells(), sheet["action"].cells(), np.nan_to_num(shares, nan=1.0)
-    given: dict[Key, dict[Action, float]] = {}
-    for place, (state, text, share) in enumerate(zip(*cells, strict=True)):
+    mixed, present = "probability" in sheet, [name for name in optional if name in sheet]
+    numbers = NumberReader(sheet, [sheet[name] for name in ["action"] * bool(numeric) + present])
+    shares, times = (
+        np.nan_to_num(numbers.column(name), nan=usual)
+        if name in sheet
+        else np.full(len(sheet), usual)
+        for name, usual in zip(optional, (1.0, 0.0), strict=True)
+    )
+    cells = sheet.labels("state").cells(), sheet["action"].cells(), shares.tolist(), times.tolist()
+    given: dict[Key, _ByTime] = {}
+    for place, (state, text, share, time) in enumerate(zip(*cells, strict=True)):
         try:
             if (key := find(state)) in ignored:
                 continue
-            action, own = numbers.parse(text) if key in numeric else text, given.setdefault(key, {})
+            action = numbers.parse(text) if key in numeric else text
+            own = given.setdefault(key, {}).setdefault(time, {})
             if own and own.get(action) != share and (action in own or not mixed):
                 raise InputError(
                     f"state {state!r} already has the action {next(iter(own))!r}. To draw among "
                     "actions, list each once, with a probability column."
                 )
-            own[action] = float(share)
+            own[action] = share
         except InputError as error:
             raise InputError(f"{sheet.where(place)}: {error}") from None
-    return {key: next(iter(own)) if [*own.values()] == [1] else own for key, own in given.items()}
+    return {key: _plainest(own) for key, own in given.items()}
 
 
-def actions_in_frame(frame: "pd.DataFrame") -> dict[Hashable, dict[Hashable, float]]:
+def actions_in_frame(frame: "pd.DataFrame") -> dict[Hashable, object]:
     """From the columns of a policy's file. As in `Solution.to_frame`, the state may be the index."""
     table = frame if "state" in frame else frame.reset_index()
     if not {"state", "action"} <= set(table):
         raise InputError("A policy's DataFrame needs the columns state and action.")
     table = table.dropna(subset="action")
-    shares = table["probability"] if "probability" in table else [1.0] * len(table)
-    given: dict[Hashable, dict[Hashable, float]] = {}
-    for state, action, share in zip(table["state"], table["action"], shares, strict=True):
-        given.setdefault(state, {})[action] = share
-    return given
+    shares, times = (
+        table.get("probability", [1.0] * len(table)),
+        table.get("from_time", [0.0] * len(table)),
+    )
+    given: dict[Hashable, _ByTime] = {}
+    for state, action, share, time in zip(
+        table["state"], table["action"], shares, times, strict=True
+    ):
+        given.setdefault(state, {}).setdefault(time, {})[action] = share
+    return {state: _plainest(own) for state, own in given.items()}
+
+
+def _plainest(by_time: _ByTime) -> object:
+    """An action, `{action: probability}`, or either from each time on."""
+    actions = {
+        time: next(iter(own)) if [*own.values()] == [1] else own for time, own in by_time.items()
+    }
+    return actions[0] if [*actions] == [0] else Timed(actions)
