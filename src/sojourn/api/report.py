@@ -6,6 +6,7 @@ from pathlib import Path
 from sojourn.core import formats
 from sojourn.core.errors import InputError
 from sojourn.report.comparison_folder import report_comparison
+from sojourn.report.forecast_folder import forecast_page
 from sojourn.report.frontier_folder import frontier_page
 from sojourn.report.records.fit_folder import fit_page
 from sojourn.report.records.replacement_folder import replacement_page
@@ -17,6 +18,7 @@ from sojourn.training.folder import RunFolder
 _PAGES = {
     formats.SOLUTION: solution_page,
     formats.FRONTIER: frontier_page,
+    formats.FORECAST: forecast_page,
     formats.FIT: fit_page,
     formats.REPLACEMENT: replacement_page,
 }

@@ -8,6 +8,7 @@ _MODULE_OF = {
     "deep": "torch",
     "atari": "ale_py",
     "onnx": "onnxscript",
+    "simpy": "simpy",
     "cluster": "distributed",
     "tensorboard": "tensorboard",
 }

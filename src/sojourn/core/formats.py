@@ -13,10 +13,10 @@ from sojourn.core.storage import read_json, write_json
 FORMAT_VERSION = 1
 RUN, SOLUTION, FIT = "run.json", "solution.json", "fit.json"
 SUBGOALS, COMPARISON = "subgoals.json", "comparison.json"
-REPLACEMENT, FRONTIER = "replacement.json", "frontier.json"
+REPLACEMENT, FRONTIER, FORECAST = "replacement.json", "frontier.json", "forecast.json"
 LANDMARKS, MOVES = "options.safetensors", "moves.safetensors"
 TRIALS, FIGURES, REPORT = "trials", "figures", "report.html"
-KINDS = RUN, SOLUTION, FRONTIER, FIT, REPLACEMENT, SUBGOALS, COMPARISON
+KINDS = RUN, SOLUTION, FRONTIER, FORECAST, FIT, REPLACEMENT, SUBGOALS, COMPARISON
 _ON_EVERY_PAGE = b'<link rel="icon" href="data:,">', b"<h2>To repeat it</h2>"
 
 

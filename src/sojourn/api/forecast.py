@@ -1,0 +1,70 @@
+"""`forecast`."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from sojourn.api.given_policy import schedule_of
+from sojourn.api.origin import name_of, origin_of
+from sojourn.core.budget import check_seed
+from sojourn.core.criterion import Terminal, Terms
+from sojourn.core.errors import InputError
+from sojourn.core.reading import Reading
+from sojourn.exact.solver import pose_model, solve_posed
+from sojourn.horizons.forecast import Forecast, forecast_from
+from sojourn.horizons.sampler import sample
+from sojourn.horizons.schedule import Schedule
+from sojourn.horizons.solver import pose_horizon
+from sojourn.model.smdp import SMDP
+from sojourn.policies.reader import PolicyLike
+from sojourn.problems.loading import Arguments, Source, as_subject, listed
+from sojourn.training.run import Run
+
+
+def forecast(
+    model: Source,
+    horizon: float | str,
+    policy: "Run | PolicyLike | None" = None,
+    *,
+    start: Hashable = None,
+    runs: int | None = None,
+    seed: int = 0,
+    discount_rate: float | str | None = None,
+    discount_factor: float | None = None,
+    terminal: Terminal = None,
+    arguments: Arguments | None = None,
+    encoding: str | None = None,
+    column: dict[str, str] | None = None,
+    time_unit: str | None = None,
+) -> Forecast:
+    """The distribution of the cost or reward, and of each measure, from time 0 to a horizon.
+
+    Args:
+        model: A model, a DataFrame of outcomes, or a name that `load` takes.
+        horizon: A time in the model's unit, or a text such as `5 years`.
+        policy: As for `evaluate`. By default the one that `solve` gives without a horizon, since the
+            process usually goes on afterwards.
+        start: The state at time 0. By default the model's own start.
+        runs: How many periods to simulate. By default 100,000, or down to 1,000 if they are long.
+        seed: Seeds the simulation.
+        discount_rate: The α of exp(-α t), or a text such as `8%/year`.
+        discount_factor: In place of the rate, the discount for each unit of time.
+        terminal: A state where the process ends, or a list of them.
+        arguments: Keywords for the function that makes the model.
+        encoding: For a file that is neither Unicode nor Windows-1252.
+        column: Maps Sojourn's names for columns to the table's headings.
+        time_unit: The model's unit of time, such as `day`.
+    """
+    reading = Reading(encoding, column, time_unit)
+    terms = Terms(discount_rate, discount_factor, terminal, start)
+    subject = listed(as_subject(model, reading, arguments))
+    if not isinstance(subject, SMDP):
+        raise InputError(f"{name_of(model, 'This')} is not a model, which a forecast needs.")
+    posed, criterion, horizon = pose_horizon(subject, terms, horizon)
+    if policy is None:
+        best = solve_posed(*pose_model(subject, terms))
+        schedule, followed = Schedule.steady(best.chain), "the best one for a process that goes on"
+    else:
+        schedule, followed = schedule_of(policy, posed, reading), name_of(policy, "as given")
+    origin = replace(origin_of(model, terms, reading, subject.time_unit), seed=check_seed(seed))
+    simulated = sample(schedule, posed.measures, horizon, criterion.rate, runs, seed)
+    return forecast_from(simulated, posed, criterion, horizon, origin, followed)
