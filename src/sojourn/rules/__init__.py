@@ -1,0 +1,1 @@
+"""A policy as a few sentences: the smallest decision tree that loses little."""
