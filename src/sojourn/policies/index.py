@@ -5,7 +5,7 @@ itself, and names them by labels. A Gymnasium environment's are numbered through
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,9 +100,11 @@ class Labels(Names):
 
     def env_action(self, state: int, option: int, choice: int, info: Info | None) -> Action:
         action = self.named_action(state, option, choice)
-        if isinstance(action, str):
-            return int(self.codes[self.named[state, option]])
-        return np.array(action, ndmin=1)
+        if not isinstance(action, str):
+            return np.array(action, ndmin=1)
+        code, mask = int(self.codes[self.named[state, option]]), (info or {}).get("action_mask")
+        # In a simulator's state that training never saw, the table knew no mask.
+        return code if mask is None or mask[code] else int(np.argmax(mask))
 
     def export(self) -> Checkpoint:
         return {"names": "labels", **vars(self)}
@@ -133,6 +135,29 @@ class ModelIndex(TableIndex):
         codes, named = np.unique(keys, return_inverse=True)
         actions = [json_action(model.actions[code // 2], continuous=code % 2) for code in codes]
         return Labels(self.state_labels(), actions, codes // 2, named.reshape(rows.shape))
+
+
+class NamedIndex(TableIndex):
+    """For an environment whose numbered observations and actions have names."""
+
+    def __init__(self, states: Sequence[Hashable], actions: Sequence[Hashable]) -> None:
+        self.states, self.actions = states, list(map(label, actions))
+        self.first_row = offsets(np.full(len(states), len(actions)))
+
+    def state_labels(self) -> list[str]:
+        return list(map(label, self.states))
+
+    def own_states(self) -> Iterable[object]:
+        return self.states
+
+    def action_label(self, row: int) -> str:
+        return self.actions[row % len(self.actions)]
+
+    def names(self, rows: Ints) -> Labels:
+        codes = np.arange(len(self.actions))
+        return Labels(
+            self.state_labels(), [*self.actions], codes, np.maximum(self.choices(rows), 0)
+        )
 
 
 class SpaceIndex(TableIndex, Names):

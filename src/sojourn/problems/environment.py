@@ -24,15 +24,21 @@ _STEPS_TO_SHOW_A_DURATION = 20
 
 
 class Environment(Problem):
-    def __init__(self, make_env: EnvMaker, terms: Terms, episodic: bool | None = None) -> None:
-        """Unless `episodic` is known, random play decides it."""
+    def __init__(
+        self,
+        make_env: EnvMaker,
+        terms: Terms,
+        episodic: bool | None = None,
+        usual_factor: float = EPISODIC_FACTOR,
+    ) -> None:
+        """Unless `episodic` is known, random play decides it. Episodes get the `usual_factor` by default."""
         restarts = terms.discount_rate == 0
         if episodic is None and not restarts:
             episodic = not _seems_endless(make_env)
         episodic = bool(episodic) and not restarts
         self.discounts_returns = terms.has_discount
         if episodic and not terms.has_discount:
-            terms = replace(terms, discount_factor=EPISODIC_FACTOR)
+            terms = replace(terms, discount_factor=usual_factor)
         criterion = terms.criterion(ends=episodic)
         super().__init__(make_env, criterion, episodic=episodic, restarts=restarts)
 

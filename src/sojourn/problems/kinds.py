@@ -6,6 +6,7 @@ from sojourn.core.criterion import NO_TERMS, Terms
 from sojourn.core.errors import InputError
 from sojourn.environments.atari import Atari
 from sojourn.environments.copies import Copies
+from sojourn.environments.simpy_model import SimPyModel
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Cell, Grid
 from sojourn.model.rooms import Rooms
@@ -16,6 +17,7 @@ from sojourn.problems.maps import Map
 from sojourn.problems.models import ListedModel, UnlistedModel
 from sojourn.problems.problem import Problem
 from sojourn.problems.rooms import rooms_problem
+from sojourn.problems.simpy_problem import SimPyProblem
 
 
 def as_problem(
@@ -45,6 +47,8 @@ def as_problem(
             return rooms_problem(subject, subject.goals(seed, goal), terms)
         case Grid():
             return Map(subject, goal or subject.draw_goal(seed), terms)
+        case SimPyModel():
+            return SimPyProblem(subject, terms, episodic)
         case Atari():
             return AtariGame(subject, terms, episodic=True)
         case gym.Env():

@@ -25,12 +25,13 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
+    from sojourn.environments.simpy_model import SimPyModel
     from sojourn.environments.task import EnvMaker
     from sojourn.model.grid import Grid
     from sojourn.problems.problem import Problem
     from sojourn.spaces.description import Env
 
-Subject: TypeAlias = "SMDP | Dynamics | Grid | Env | EnvMaker | Problem"
+Subject: TypeAlias = "SMDP | Dynamics | Grid | Env | EnvMaker | SimPyModel | Problem"
 """What a problem is about, before it has a criterion."""
 Source: TypeAlias = "str | PathLike[str] | pd.DataFrame | Subject | Callable[..., Subject]"
 """Anything that a user may give as a problem."""
@@ -67,13 +68,29 @@ def listed(subject: Subject) -> Subject:
     return subject.listed() if isinstance(subject, Dynamics) else subject
 
 
+def function_of(given: Source) -> "Callable[..., object] | None":
+    """The function that makes the problem, if that is what was given or named."""
+    if not isinstance(given, str | PathLike):
+        return given if callable(given) else None
+    if str(given) in MODELS:
+        return _example(str(given))
+    script, attribute = file_of(str(given))
+    if not (script and attribute):
+        return None
+    with blaming(path := script.resolve()):
+        return found if callable(found := attribute_of(path, attribute)) else None
+
+
+def _example(name: str) -> "Callable[..., SMDP]":
+    module = name.replace("-", "_")
+    return vars(importlib.import_module(f"sojourn.examples.{module}"))[module]
+
+
 def _named(name: str, reading: Reading, arguments: Arguments) -> Subject:
     script, attribute = file_of(name)
     suffix = Path(name).suffix.lower()
     if name in MODELS:
-        module = name.replace("-", "_")
-        make = vars(importlib.import_module(f"sojourn.examples.{module}"))[module]
-        return _made(make, reading, arguments, name)
+        return _made(_example(name), reading, arguments, name)
     stem, _, form = name.rpartition("-")
     if stem in MAPS and form in FORMS:
         return _map(stem, reading, {"form": form, **arguments})
@@ -116,13 +133,14 @@ def _made(given: object, reading: Reading, arguments: Arguments, name: str) -> S
     import gymnasium as gym
     import pandas as pd
 
+    from sojourn.environments.simpy_model import SimPyModel
     from sojourn.model.grid import Grid
     from sojourn.problems.problem import Problem
 
     if isinstance(made, gym.Env) and callable(given):
         made.close()
         return partial(given, **arguments) if arguments else given
-    if isinstance(made, Grid | gym.Env | Problem):
+    if isinstance(made, Grid | gym.Env | SimPyModel | Problem):
         return made
     if isinstance(made, pd.DataFrame):
         return _table(made, reading)
