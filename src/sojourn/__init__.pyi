@@ -15,6 +15,7 @@ from .agents.tabular.q_learning import Sarsa as Sarsa
 from .api.compare import Comparison as Comparison
 from .api.compare import compare as compare
 from .api.evaluate import evaluate as evaluate
+from .api.forecast import forecast as forecast
 from .api.frontier import frontier as frontier
 from .api.load import load as load
 from .api.options import option_model as option_model
@@ -31,7 +32,10 @@ from .core.errors import InputError as InputError
 from .core.errors import SojournError as SojournError
 from .core.errors import SolveError as SolveError
 from .core.errors import TrainingError as TrainingError
+from .environments.simpy_model import SimPyModel as SimPyModel
 from .exact.solution import Solution as Solution
+from .horizons.forecast import Forecast as Forecast
+from .horizons.solution import HorizonSolution as HorizonSolution
 from .limits.frontier import Frontier as Frontier
 from .limits.solution import LimitedSolution as LimitedSolution
 from .model.actions import Box as Box

@@ -18,6 +18,7 @@ for _command in (
     exact.solve,
     exact.evaluate,
     exact.frontier,
+    exact.forecast,
     records.fit,
     records.replacement,
     training.subgoals,
