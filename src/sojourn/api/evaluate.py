@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import gymnasium as gym
 
-from sojourn.api.given_policy import out_of_its_run, priced
+from sojourn.api.given_policy import for_a_horizon, out_of_its_run, priced
 from sojourn.api.origin import name_of, origin_of
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terminal, Terms
@@ -21,7 +21,6 @@ from sojourn.exact.solver import TOLERANCE
 from sojourn.horizons.solution import HorizonSolution
 from sojourn.horizons.solver import pose_horizon, solve_for
 from sojourn.model.grid import Grid
-from sojourn.model.smdp import SMDP
 from sojourn.policies.policy import Policy
 from sojourn.policies.reader import PolicyLike, as_policy
 from sojourn.problems.kinds import as_problem
@@ -84,10 +83,9 @@ def evaluate(
         subject = as_subject(problem, reading, arguments)
     given, trained = out_of_its_run(policy, agent)
     if horizon is not None:
-        if steps or not isinstance(subject := listed(subject), SMDP):
-            raise InputError(
-                "A horizon needs a model, and takes no steps. To simulate, use forecast."
-            )
+        if steps:
+            raise InputError("A horizon is priced without steps. To simulate one, use forecast.")
+        subject = for_a_horizon(subject, problem)
         model, criterion, time = pose_horizon(subject, terms, horizon)
         origin = origin_of(problem, terms, reading, model.time_unit)
         return priced(given, model, criterion, time, tolerance, reading).asked_as(

@@ -3,20 +3,18 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
-from sojourn.api.given_policy import schedule_of
+from sojourn.api.given_policy import for_a_horizon, schedule_of
 from sojourn.api.origin import name_of, origin_of
 from sojourn.core.budget import check_seed
 from sojourn.core.criterion import Terminal, Terms
-from sojourn.core.errors import InputError
 from sojourn.core.reading import Reading
 from sojourn.exact.solver import pose_model, solve_posed
 from sojourn.horizons.forecast import Forecast, forecast_from
 from sojourn.horizons.sampler import sample
 from sojourn.horizons.schedule import Schedule
 from sojourn.horizons.solver import pose_horizon
-from sojourn.model.smdp import SMDP
 from sojourn.policies.reader import PolicyLike
-from sojourn.problems.loading import Arguments, Source, as_subject, listed
+from sojourn.problems.loading import Arguments, Source, as_subject
 from sojourn.training.run import Run
 
 
@@ -56,15 +54,16 @@ def forecast(
     """
     reading = Reading(encoding, column, time_unit)
     terms = Terms(discount_rate, discount_factor, terminal, start)
-    subject = listed(as_subject(model, reading, arguments))
-    if not isinstance(subject, SMDP):
-        raise InputError(f"{name_of(model, 'This')} is not a model, which a forecast needs.")
+    subject = for_a_horizon(as_subject(model, reading, arguments), model)
     posed, criterion, horizon = pose_horizon(subject, terms, horizon)
     if policy is None:
         best = solve_posed(*pose_model(subject, terms))
         schedule, followed = Schedule.steady(best.chain), "the best one for a process that goes on"
     else:
-        schedule, followed = schedule_of(policy, posed, reading), name_of(policy, "as given")
+        schedule, followed = (
+            schedule_of(policy, posed, horizon, reading),
+            name_of(policy, "as given"),
+        )
     origin = replace(origin_of(model, terms, reading, subject.time_unit), seed=check_seed(seed))
     simulated = sample(schedule, posed.measures, horizon, criterion.rate, runs, seed)
     return forecast_from(simulated, posed, criterion, horizon, origin, followed)

@@ -138,14 +138,16 @@ def solve(
         best = with_rule(best, share)
     if variation:
         best = replace(best, vary=variation.explored(question, usual or best))
-    return best.asked_as(replace(origin, subject_to=list(map(str, limits)) or None))
+    named = None if practice is None else name_of(practice, "a Python object")
+    return best.asked_as(
+        replace(origin, subject_to=list(map(str, limits)) or None, practice_from=named)
+    )
 
 
 def _refuse_together(**asked: object) -> None:
     if len(given := [name for name, value in asked.items() if value is not None]) > 1:
-        raise InputError(
-            f"{given[0]} and {given[1]} cannot be given together. Ask for one at a time."
-        )
+        flags = " and ".join(f"--{name.replace('_', '-')}" for name in given)
+        raise InputError(f"{flags} cannot be given together. Ask for one at a time.")
 
 
 def _over_options(

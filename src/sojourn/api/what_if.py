@@ -16,7 +16,7 @@ from sojourn.core.reading import Reading
 from sojourn.core.storage import plain
 from sojourn.exact.answer import Answer
 from sojourn.exact.solution import Solution
-from sojourn.limits.solution import LotterySolution
+from sojourn.limits.solution import LimitedSolution, LotterySolution
 from sojourn.model.smdp import SMDP
 from sojourn.problems.loading import Arguments, Source, as_subject, function_of, listed
 from sojourn.results.what_if import Change, Point, Switch, WhatIf
@@ -68,12 +68,15 @@ class Variation:
         has_default = parameter is not None and parameter.default is not parameter.empty
         today = {name: parameter.default if parameter and has_default else values[0]}
         is_whole = parameter is not None and parameter.annotation in (int, "int")
-        return cls(source, reading, today | dict(arguments or {}), name, values, is_whole)
+        arguments = today | dict(arguments or {})
+        values = _with_today(name, values, arguments[name], is_whole=is_whole)
+        return cls(source, reading, arguments, name, values, is_whole)
 
     def explored(self, question: Question, kept: Answer) -> WhatIf:
         """`kept` is today's policy."""
         actions = {label(state): action for state, action in kept.actions_by_state().items()}
-        points, switches, before = list[Point](), list[Switch](), None
+        points, switches = list[Point](), list[Switch]()
+        before: _Case | None = None
         for value in self.values:
             model = self._model(value)
             try:
@@ -85,9 +88,13 @@ class Variation:
                 None if isinstance(kept, LotterySolution) else self._kept(question, model, actions)
             )
             points.append(_point(case, worth, len(_changes(kept, case.best))))
-            if before and not model.boxes:
-                switches += self._switches(question, before, case)
-            before = case
+            found = (
+                list(self._switches(question, before, case)) if before and not model.boxes else []
+            )
+            switches += found
+            # A policy that is only tied here has yet to be seen to switch.
+            is_tied = before and not found and before.best.model.states == model.states
+            before = _Case(value, before.best) if before and is_tied else case
         return WhatIf(self.name, _in_json(self.arguments[self.name]), points, switches)
 
     def _model(self, value: object) -> SMDP:
@@ -137,7 +144,7 @@ class Variation:
         if self.is_whole:
             return int(ends.sum() // 2) if np.ptp(ends) > 1 else None
         finest = _NARROW * max(
-            np.abs(ends).max(), _NARROW * np.abs(np.array(self.values, float)).max()
+            np.abs(ends).max(), _NARROW * max(map(abs, filter(_is_number, self.values)))
         )
         return float(ends.mean()) if np.ptp(ends) > finest else None
 
@@ -147,7 +154,6 @@ def _is_number(value: object) -> TypeGuard[float]:
 
 
 def _parsed(vary: str | Mapping[str, Iterable[object]]) -> tuple[str, list[object]]:
-    """Numbers are put in order."""
     given = vary
     if isinstance(vary, str):
         name, _, text = vary.partition("=")
@@ -163,9 +169,20 @@ def _parsed(vary: str | Mapping[str, Iterable[object]]) -> tuple[str, list[objec
         raise InputError(
             f"vary is {given!r:.200}. Give one name and up to {MAX_VALUES} values, as in failure_cost=1,2,4."
         )
-    values = [value.item() if isinstance(value, np.generic) else value for value in values]
-    numbers = list(filter(_is_number, values))
-    return name, [*sorted(set(numbers))] if len(numbers) == len(values) else values
+    return name, [value.item() if isinstance(value, np.generic) else value for value in values]
+
+
+def _with_today(name: str, values: list[object], today: object, *, is_whole: bool) -> list[object]:
+    """Numbers are put in order."""
+    for value in values:
+        is_a_slip = isinstance(value, str) and _is_number(today) and any(map(str.isdigit, value))
+        if is_a_slip or (is_whole and _is_number(value) and value % 1):
+            kind = "whole numbers" if is_whole else "numbers"
+            raise InputError(f"{name} cannot be {value!r}. Give {kind}, with commas between them.")
+    numbers = list(filter(_is_number, [*values, today]))
+    if len(numbers) > len(values):
+        return [*sorted({int(each) if is_whole else each for each in numbers})]
+    return values if _in_json(today) in map(_in_json, values) else [today, *values]
 
 
 def _changes(before: Answer, after: Answer) -> list[Change]:
@@ -189,13 +206,15 @@ def _changes(before: Answer, after: Answer) -> list[Change]:
 
 def _point(case: _Case, kept: Answer | None, changes: int) -> Point:
     best = case.best
+    breaks = best.broken_by(kept) if kept and isinstance(best, LimitedSolution) else []
     return Point(
         value=_in_json(case.value),
         score=plain(best.score),
         measures=plain(best.measures),
         changes=changes,
         kept_score=plain(kept.score) if kept else None,
-        loss=plain(kept.loss_against(best)) if kept else None,
+        loss=plain(kept.loss_against(best)) if kept and not breaks else None,
+        breaks=breaks or None,
     )
 
 

@@ -99,8 +99,10 @@ def json_action(action: Hashable, *, continuous: bool) -> Any:
 
 
 def mixture_text(shares: Mapping[Hashable, float]) -> str:
-    """A draw among actions, as in `service 25%, run 75%`."""
-    return ", ".join(f"{label(action)} {100 * share:.4g}%" for action, share in shares.items())
+    """A draw among actions, as in `service 25%, run 75%`, or for numbers `2 at 25%, 3 at 75%`."""
+    names = (re.sub(r"(?<=\d)$", " at", label(action)) for action in shares)
+    pairs = zip(names, shares.values(), strict=True)
+    return ", ".join(f"{name} {100 * share:.4g}%" for name, share in pairs)
 
 
 def coordinates(labels: Iterable[str]) -> list[list[float]] | None:

@@ -23,6 +23,8 @@ class Part(NamedTuple):
     numbers: list[float]
     codes: Ints
     """Each state's place among the values."""
+    whole: str
+    """What a word is said of: `state is broken`, where other labels are such as `wear 3`."""
 
 
 def parts_in(labels: Sequence[str], names: Sequence[str] | None = None) -> list[Part]:
@@ -58,13 +60,16 @@ def _part(column: Sequence[str], name: str, unnamed: str) -> Part:
         for text, each in split.items()
         if each and count > 1 and (each[0], each[2]) == (before, after)
     }
+    whole = name or unnamed
     if numbers and not (name or after) and (word := before.strip(" _-")).isalpha():
         name = word
         texts |= {text: texts[text].removeprefix(before) for text in numbers}
     order = sorted(texts, key=lambda text: (numbers.get(text, math.inf), natural_key(text)))
     place = {text: code for code, text in enumerate(order)}
     codes = np.fromiter(map(place.__getitem__, column), np.int32, len(column))
-    return Part(name or unnamed, [texts[text] for text in order], sorted(numbers.values()), codes)
+    return Part(
+        name or unnamed, [texts[text] for text in order], sorted(numbers.values()), codes, whole
+    )
 
 
 def _around_its_number(text: str) -> tuple[str, float, str] | None:

@@ -62,6 +62,7 @@ class Clock(simpy.Environment):
 
     def __init__(self, rng: np.random.Generator, discount_rate: float) -> None:
         super().__init__()
+        self._is_reading_rates = False
         self.rng = rng
         self.cost_rate: Live[float] = 0.0
         self.reward_rate: Live[float] = 0.0
@@ -70,6 +71,15 @@ class Clock(simpy.Environment):
         self._waiting: deque[Decision] = deque()
         self._ledger: dict[str | None, list[float]] = defaultdict(lambda: [0.0, 0.0])
         """Each amount since the last decision: plain, and discounted."""
+
+    @property
+    def now(self) -> float:
+        if self._is_reading_rates:
+            raise InputError(
+                "A rate's function reads env.now, but a rate holds from one event to the next. Have a "
+                "process set the rate each time that it changes, as at the start of a shift."
+            )
+        return self._now
 
     def decide(
         self, state: Live[object], allowed: Live[Collection[Hashable] | None] = None
@@ -130,11 +140,13 @@ class Clock(simpy.Environment):
     def _accrue(self, time: float) -> None:
         lost = self._discount_rate * time
         kept = -math.expm1(-lost) / lost if lost else 1.0
+        self._is_reading_rates = True
         self._enter(_COST, (_current(self.cost_rate) - _current(self.reward_rate)) * time, kept)
         for name, rate in self.measure_rates.items():
             self._enter(name, _current(rate) * time, kept)
+        self._is_reading_rates = False
 
     def _enter(self, name: str | None, amount: float, kept: float) -> None:
         entry = self._ledger[name]
         entry[0] += amount
-        entry[1] += amount * kept * math.exp(self._discount_rate * (self._since - self.now))
+        entry[1] += amount * kept * math.exp(self._discount_rate * (self._since - self._now))

@@ -14,6 +14,7 @@ from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.extras import require
 from sojourn.core.labels import label
 from sojourn.environments.seeds import python_seed
+from sojourn.environments.task import ONLY_RATE
 from sojourn.model.dynamics import MAX_STATES
 from sojourn.spaces.description import Action, Info, Observation
 
@@ -56,9 +57,13 @@ class SimPyModel:
         self.state_index = {state: i for i, state in enumerate(self.states)}
         self.action_index = {action: k for k, action in enumerate(self.actions)}
 
-    def to_env(self) -> "SimPyEnv":
-        """A Gymnasium environment, whose observations and actions index `states` and `actions`."""
-        return SimPyEnv(self)
+    def to_env(self, discount_rate: float = 0.0) -> "SimPyEnv":
+        """A Gymnasium environment, whose observations and actions index `states` and `actions`.
+
+        Args:
+            discount_rate: The one at which its steps may be valued, since amounts fall within them.
+        """
+        return SimPyEnv(self, discount_rate)
 
     def code_of(self, action: Hashable) -> int:
         """Its index, given itself or its label."""
@@ -121,6 +126,7 @@ class SimPyEnv(gym.Env[Observation, Action]):
         account = self.clock.close_the_ledger()
         observation, info = self._arrive(decision) if decision else (self._observe(), {})
         info |= {"duration": account.duration, "end_reward": -account.end_cost}
+        info[ONLY_RATE] = self.discount_rate
         if account.measures:
             info |= {"measures": account.measures, "end_measures": account.end_measures}
         return observation, -account.cost, decision is None, False, info

@@ -14,6 +14,8 @@ from sojourn.spaces.description import Env, Info
 
 EnvMaker = Callable[[], Env]
 
+ONLY_RATE = "holds_at_discount_rate"
+"""In `info`, where a step's `end_reward` was worked out for one rate."""
 STRETCH = 200
 """The steps that count as an episode in the metrics, where the process never ends."""
 
@@ -74,6 +76,10 @@ def checked_step(
         raise TrainingError(f"The environment gave the duration {duration}.")
     if not rate:
         return plain, 1.0, duration, plain, duration
+    if not math.isclose(info.get(ONLY_RATE, rate), rate):
+        raise InputError(
+            f"The environment was not made for the discount rate {rate:g}. Give the SimPyModel itself."
+        )
     time = -math.expm1(-rate * duration) / rate
     late = _lost_by_waiting(
         info.get("reward_rate", 0.0), info.get("end_reward", 0.0), duration, rate

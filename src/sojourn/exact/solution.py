@@ -217,7 +217,9 @@ class Solution(Answer):
         measures = {name: self.by_rule.measures.get(name, 0.0) for name in self.measures}
         loss = self.by_rule.loss_against(self)
         keys = {"rule_score": self.rule_score, "rule_loss": loss, "rule_measures": measures}
-        return plain(keys) | {"rule": self.rule}
+        actions = self.by_rule.actions_by_state().items()
+        policy = {label(s): self._in_json(self.model.index[s], action) for s, action in actions}
+        return plain(keys) | {"rule": self.rule, "rule_policy": policy}
 
     def _signed(self, costs: Floats) -> Floats:
         return self.model.sign * costs + 0.0  # adding 0 turns -0.0 into 0.0

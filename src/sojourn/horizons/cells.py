@@ -53,6 +53,10 @@ class Shape(NamedTuple):
         """Of the cells that matter."""
         return int(min(self.cuts[-1] // step + 1, steps))
 
+    def empty_cells(self, step: float, steps: int) -> int:
+        """How many come before any in which a stay can end."""
+        return int(np.clip(self.cuts[0] // step - 1, 0, self.cell_count(step, steps) - 1))
+
     def cells(self, step: float, steps: int, rate: float) -> Cells:
         edges = step * np.arange(self.cell_count(step, steps) + 1)
         ends = np.union1d(edges, self.cuts[(self.cuts > 0) & (self.cuts < edges[-1])])
@@ -69,6 +73,16 @@ class Shape(NamedTuple):
         mass = np.maximum(-np.diff(left) - rate * elapsed, 0)
         far = np.clip((elapsed - rate * moment) / step - left[1:], 0, mass)
         return Cells(mass - far, far, elapsed)
+
+
+def fixed_cells(time: float, step: float, count: int, rate: float) -> Cells:
+    """It ends in the last of them."""
+    starts = step * np.arange(count)
+    spent = np.minimum(time - starts, step)
+    near, far = np.zeros((2, count))
+    far[-1] = math.exp(-rate * time) * spent[-1] / step
+    near[-1] = math.exp(-rate * time) - far[-1]
+    return Cells(near, far, np.exp(-rate * starts) * spent * special.exprel(-rate * spent))
 
 
 def first_exponential_cells(means: Floats, step: float, rate: float) -> tuple[Cells, Floats]:

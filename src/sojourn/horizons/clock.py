@@ -16,7 +16,7 @@ from sojourn.core.arrays import Floats
 MAX_STEPS = 10_000_000
 SAME_TIME = 1e-12
 """Times that differ by less than this share of the horizon are equal, as 3 × 0.1 and 0.3 are."""
-_FEWEST_STEPS = 32
+_FEWEST_STEPS, _MOST_RATIOS = 32, 10_000
 
 
 class Clock(NamedTuple):
@@ -98,8 +98,8 @@ def are_whole(numbers: Floats) -> np.ndarray:
 def _parts(ratios: Floats, most: int) -> int:
     """The least common denominator of the ratios, leaving out any that would take it past `most`."""
     parts = 1
-    for ratio in np.sort(ratios)[::-1].tolist():
+    for ratio in np.sort(ratios)[::-1][:_MOST_RATIOS].tolist():
         fraction = Fraction(ratio * parts).limit_denominator(most // parts)
-        if math.isclose(fraction, ratio * parts, rel_tol=SAME_TIME):
+        if math.isclose(fraction, ratio * parts, rel_tol=SAME_TIME / 10):
             parts *= fraction.denominator
     return parts

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sojourn.core.arrays import Floats, Ints
-from sojourn.core.jit import kernel, lean_kernel
+from sojourn.core.jit import inline, kernel, lean_kernel
 from sojourn.horizons.clock import Clock
 
 SPREAD = -1
@@ -31,6 +31,8 @@ class Laws(NamedTuple):
     discount: Floats
     """Those of a delay."""
     first_cell: Ints
+    empty_cells: Ints
+    """How many of its first cells have no weight."""
     weights: Floats
     """The `near` and the `far` of each cell, in turn."""
     elapsed: Floats
@@ -76,7 +78,11 @@ class Memory(NamedTuple):
     recent: Floats
     """The values of the latest stages, in a ring."""
     past: Floats
-    """For each state, its values at the near and the far end of each cell behind it, in turn."""
+    """For each state, its values at the near and the far end of each cell behind it, in turn.
+
+    They lie in a ring that is written twice over, so that they can be read in one piece from the `head`.
+    """
+    head: Ints
     ahead: Floats
     """W, by link."""
     elapsed: Floats
@@ -125,25 +131,37 @@ def _dot(weights: Floats, values: Floats) -> float:
 _fast_dot = kernel(_dot, fastmath=True)
 
 
+@inline
+def _write(state: int, place: int, value: float, first: Ints, head: Ints, past: Floats) -> None:
+    at = head[state] + place
+    past[at] = past[at + (first[state + 1] - first[state]) // 2] = value
+
+
 @lean_kernel
 def _convolve(level: int, moves: Moves, laws: Laws, memory: Memory) -> None:
     """Leaves out the nearest weight, and carries the values on in a straight line as a first guess."""
-    past, values = memory.past, memory.values
+    past, head, values, first_past = memory.past, memory.head, memory.values, moves.first_past
     for state in range(len(values)):
-        own = past[moves.first_past[state] : moves.first_past[state + 1]]
-        slope = own[0] - own[1]
-        for place in range(min(len(own), 2 * level) - 1, 1, -1):
-            own[place] = own[place - 2]
-        own[0], own[1] = 0.0, values[state]
+        slope = past[head[state]] - past[head[state] + 1]
+        if head[state] == first_past[state]:
+            head[state] = (first_past[state] + first_past[state + 1]) // 2
+        head[state] -= 2
+        _write(state, 0, 0.0, first_past, head, past)
+        _write(state, 1, values[state], first_past, head, past)
         values[state] += slope
     for link, law in enumerate(moves.link_law):
         if laws.lag[law] == SPREAD:
-            first, at = 2 * laws.first_cell[law], moves.first_past[moves.link_target[link]]
-            count = min(2 * laws.first_cell[law + 1] - first, 2 * level)
-            if count == 2:
+            first, at = 2 * laws.first_cell[law], head[moves.link_target[link]]
+            low, high = (
+                2 * laws.empty_cells[law],
+                min(2 * laws.first_cell[law + 1] - first, 2 * level),
+            )
+            if high == 2:
                 behind = laws.weights[first + 1] * past[at + 1]
             else:
-                behind = _fast_dot(laws.weights[first : first + count], past[at : at + count])
+                behind = _fast_dot(
+                    laws.weights[first + low : first + high], past[at + low : at + high]
+                )
             memory.ahead[link] = laws.fading[law] * memory.ahead[link] + behind
 
 
@@ -217,7 +235,7 @@ def remember(stage: int, clock: Clock, moves: Moves, laws: Laws, memory: Memory)
         memory.recent[slot, state] = values[state]
     if stage and not stage % clock.sides and len(memory.past):
         for state in range(len(values)):
-            memory.past[moves.first_past[state]] = values[state]
+            _write(state, 0, values[state], moves.first_past, memory.head, memory.past)
         for link, law in enumerate(moves.link_law):
             if laws.lag[law] == SPREAD:
                 nearest = laws.weights[2 * laws.first_cell[law]]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sojourn.core.arrays import Bools, Floats, Ints, offsets
+from sojourn.core.arrays import Bools, Floats, Ints, offsets, owners
 from sojourn.horizons.cells import Shape
 from sojourn.model.durations import Durations, Family
 from sojourn.model.rows import Rows
@@ -57,10 +57,28 @@ class Links:
     def means(self) -> Floats:
         return self.laws.discount(0.0)[1]
 
+    @cached_property
+    def widths(self) -> Floats:
+        """The interquartile ranges."""
+        widths = np.log(3) * self.means
+        widths[list(self.shapes)] = [shape.width for shape in self.shapes.values()]
+        return widths
+
     def delays(self, horizon: float) -> Floats:
-        """The fixed durations that take time, and can end within the horizon."""
-        times = self.laws.a[self.fixed]
+        """The fixed durations that take time and can end within the horizon, unless a box sets them."""
+        times = self.laws.a[self.fixed & ~self.set_by_a_box]
         return times[(times > 0) & (times <= horizon * (1 + 1e-9))]
+
+    @cached_property
+    def set_by_a_box(self) -> Bools:
+        """The laws that follow just one continuous action, and so change as that is refined."""
+        model, count = self.model, len(self.laws)
+        if not model.boxes:
+            return np.zeros(count, bool)
+        row = np.arange(len(model.rows)) if model.rows.stay_per_row else owners(model.rows.first)
+        pairs = np.unique([self.stay_law, model.row_action[row]], axis=1)
+        elsewhere = self.stay_law[~np.isin(model.row_state[row], list(model.boxes))]
+        return (np.bincount(pairs[0], minlength=count) == 1) & ~np.isin(np.arange(count), elsewhere)
 
 
 def _distinct(durations: Durations) -> tuple[Durations, Ints]:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from sojourn.core.arrays import Floats, Ints
+from sojourn.core.arrays import Floats
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label, parts_of
 from sojourn.exact.answer import Answer, objects
 from sojourn.horizons.clock import SAME_TIME
 from sojourn.horizons.schedule import Schedule
-from sojourn.horizons.stages import Stages
+from sojourn.horizons.stages import Pass, Stages
 from sojourn.model.actions import Timed
 from sojourn.model.following import actions_of_stays
 from sojourn.model.measures import Measure
@@ -25,19 +25,6 @@ if TYPE_CHECKING:
 
 _MOST_ACTIONS, _MOST_ENTRIES = 12, 20_000
 Amount = TypeVar("Amount", float, Floats)
-
-
-@dataclass(frozen=True, eq=False)
-class Pass:
-    """What came of going through the stages of one clock."""
-
-    stages: Stages
-    values: Floats
-    choices: Ints
-
-    @cached_property
-    def schedule(self) -> Schedule:
-        return Schedule.of_choices(self.stages.model, self.stages.clock, self.choices)
 
 
 def extrapolated(by_pass: Sequence[Amount]) -> Amount:
@@ -67,8 +54,9 @@ class HorizonSolution(Answer):
 
     @property
     def is_exact(self) -> bool:
-        """Whether every duration is a whole number of those steps."""
-        return self._passes[-1].stages.clock.is_exact
+        """Whether every duration is a whole number of those steps, and no action had to be searched for."""
+        is_searched = bool(self.model.boxes) and self._given is None
+        return self._passes[-1].stages.clock.is_exact and not is_searched
 
     @cached_property
     def values(self) -> "pd.Series":

@@ -8,12 +8,13 @@ halved again and again. The error goes as its square, so the values V of the las
 and the error is estimated from how much R still changes. Continuous actions are refined alongside.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.core.arrays import Floats, Ints
+from sojourn.core.arrays import Floats
 from sojourn.core.criterion import Criterion, Terms
 from sojourn.core.errors import InputError, SolveError
 from sojourn.core.units import time_in
@@ -21,18 +22,17 @@ from sojourn.exact.decisions import EPSILON
 from sojourn.exact.solver import check_tolerance
 from sojourn.exact.soundness import refuse_instant_loops
 from sojourn.horizons.blur import unresolved
-from sojourn.horizons.clock import Clock, coarsest_grid, common_step
+from sojourn.horizons.clock import MAX_STEPS, Clock, coarsest_grid, common_step
 from sojourn.horizons.links import Links
 from sojourn.horizons.schedule import Schedule
-from sojourn.horizons.solution import HorizonSolution, Pass, extrapolated
-from sojourn.horizons.stages import Stages
+from sojourn.horizons.solution import HorizonSolution, extrapolated
+from sojourn.horizons.stages import Pass, Stages
 from sojourn.model.smdp import SMDP
 
 TOLERANCE, _FAIR, _LOOSEST = 1e-6, 1e-4, 1e-2
 _CHEAP_WORK, _FAIR_WORK, _MOST_WORK = 2e7, 2e9, 5e10
 """A pass is always made while it is cheap. Once the error is fair, it must take no more than fair work."""
 _FEWEST_PASSES, _PASSES_FOR_ACTIONS = 4, 7
-_MOST_ALIGNED_STEPS = 8192
 
 
 def pose_horizon(model: SMDP, terms: Terms, horizon: float | str) -> tuple[SMDP, Criterion, float]:
@@ -52,81 +52,130 @@ def solve_for(
     """Without a `tolerance`, it settles for a larger error where `TOLERANCE` would take long."""
     if not all(box.bounded for box in model.boxes.values()):
         raise InputError(f"{model.source}: with a horizon, continuous actions need finite ends.")
-    return _refined(model, criterion, horizon, tolerance, Stages.best)
+    return _solved(model, criterion, horizon, tolerance, None)
 
 
 def evaluate_for(
     schedule: Schedule, criterion: Criterion, horizon: float, tolerance: float | None, whole: SMDP
 ) -> HorizonSolution:
     """`whole` is the model with all its actions."""
-
-    def follow(stages: Stages) -> tuple[Floats, Ints]:
-        choices = schedule.choices(stages.clock)
-        return stages.values(stages.costs, choices), choices
-
-    found = _refined(schedule.model, criterion, horizon, tolerance, follow, schedule.start)
+    found = _solved(schedule.model, criterion, horizon, tolerance, schedule)
     return replace(found, model=whole, _given=schedule)
 
 
-def _refined(
+class _Found(NamedTuple):
+    passes: list[Pass]
+    error: float
+
+    @property
+    def scale(self) -> float:
+        return float(np.abs(self.passes[-1].values).max())
+
+    def is_within(self, share: float) -> bool:
+        return self.error <= share * self.scale
+
+
+def _solved(
     model: SMDP,
     criterion: Criterion,
     horizon: float,
     tolerance: float | None,
-    go_through: Callable[[Stages], tuple[Floats, Ints]],
-    changes_at: Floats | None = None,
+    given: Schedule | None,
 ) -> HorizonSolution:
-    check_tolerance(goal := TOLERANCE if tolerance is None else tolerance)
+    check_tolerance(TOLERANCE if tolerance is None else tolerance)
     refuse_instant_loops(model)
-    stages = _first_stages(model, horizon, criterion.rate, changes_at)
-    passes = [Pass(stages, *go_through(stages))]
-    if stages.clock.is_exact and not model.boxes:
-        rounding = EPSILON * stages.clock.steps * (8 + np.diff(stages.model.rows.first).max())
-        return _solution(model, criterion, passes, rounding * np.abs(passes[0].values).max(), [])
+    links, rate = Links.of(model, horizon), criterion.rate
+    if (exact := _in_whole_steps(links, horizon, rate)) and not model.boxes:
+        only = exact.following(given) if given else exact.best()
+        roundings = exact.clock.steps * (8 + np.diff(links.model.rows.first).max())
+        return _solution(
+            model, criterion, _Found([only], EPSILON * roundings * np.abs(only.values).max())
+        )
+    quick = exact or _first_grid(links, horizon, rate, given, _FAIR_WORK)
+    found = _refined(model, quick, tolerance, given)
+    if not (exact or found.is_within(tolerance or _FAIR)):
+        aligned = _first_grid(links, horizon, rate, given, _MOST_WORK)
+        if aligned.clock != quick.clock:
+            found = min(
+                found, _refined(model, aligned, tolerance, given), key=lambda each: each.error
+            )
+    if not found.is_within(tolerance or _LOOSEST):
+        raise SolveError(
+            f"{model.source}: on the finest grid of time that is practical, the error is still about "
+            f"{found.error:.3g}, of values up to {found.scale:.3g}. Round the fixed durations and the "
+            "horizon to multiples of one step, or raise the tolerance."
+        )
+    return _solution(model, criterion, found)
 
-    error, scale, count, estimates = np.inf, 0.0, 1, list[Floats]()
-    while (stages := _finer(model, passes[-1], count)).fits:
-        if count >= _FEWEST_PASSES and stages.work > _CHEAP_WORK:
-            is_fair = tolerance is None and error <= _FAIR * scale
-            if error <= goal * scale or stages.work > (_FAIR_WORK if is_fair else _MOST_WORK):
-                break
-        passes, count = [passes[-1], Pass(stages, *go_through(stages))], count + 1
-        estimates = [*estimates[-2:], extrapolated([each.values for each in passes])]
-        if len(estimates) == 3:
-            scale = np.abs(estimates[-1]).max()
-            earlier, latest = np.abs(np.diff(estimates, axis=0)).max(axis=1)
-            error = max(2 * latest, earlier / 2, 1e-10 * scale) + unresolved(passes[-1])
-        if model.boxes and count >= _PASSES_FOR_ACTIONS and error <= (tolerance or _FAIR) * scale:
-            break
-    if count < _FEWEST_PASSES:
-        raise stages.refusal()
-    return _solution(model, criterion, passes, error, _notes(model, error, scale, tolerance))
 
-
-def _first_stages(model: SMDP, horizon: float, rate: float, changes_at: Floats | None) -> Stages:
-    links = Links.of(model, horizon)
+def _in_whole_steps(links: Links, horizon: float, rate: float) -> Stages | None:
     delays = links.delays(horizon)
-    if links.fixed.all() and not model.boxes and (step := common_step(delays, horizon)):
-        exact = Stages(links, Clock.exact(horizon, step), rate)
-        are_whole = (delays % 1 == 0).all()
-        if exact.fits and (are_whole or exact.work <= _MOST_WORK):
-            return exact
-        if are_whole:
-            raise exact.refusal()
-    if changes_at is not None:  # a given policy's values jump where its action changes
-        changes = np.unique(changes_at[(changes_at > 0) & (changes_at < horizon)])
-        delays = np.append(delays, changes)
-    most_steps = 1 if model.boxes else _MOST_ALIGNED_STEPS  # refined actions fall on no grid
+    if links.set_by_a_box.any() or not (
+        links.fixed.all() and (step := common_step(delays, horizon))
+    ):
+        return None
+    exact, are_whole = Stages(links, Clock.exact(horizon, step), rate), (delays % 1 == 0).all()
+    if are_whole and not exact.fits:
+        raise exact.refusal()
+    return exact if exact.fits and (are_whole or exact.work <= _MOST_WORK) else None
+
+
+def _first_grid(
+    links: Links, horizon: float, rate: float, given: Schedule | None, most_work: float
+) -> Stages:
+    """As many fixed times fall on it as can, if the last of the fewest passes is to take this much work."""
+    times = links.delays(horizon)
+    if given:  # its values jump where its action changes
+        times = np.union1d(times, given.start[(given.start > 0) & (given.start < horizon)])
+    most_steps = MAX_STEPS // 8
+    if links.model.boxes:  # they take three passes more
+        most_work /= 64
     while True:
-        clock = coarsest_grid(delays, horizon, most_steps)
+        clock = coarsest_grid(times, horizon, most_steps)
         last = Stages(links, clock.halved().halved().halved(), rate)
-        if last.fits and last.work <= _MOST_WORK / 4:
+        if last.fits and (last.work <= most_work or most_steps == 1):
             return Stages(links, clock, rate)
         if most_steps == 1:
-            if last.fits:
-                return Stages(links, clock, rate)
             raise last.refusal()
-        most_steps = max(min(most_steps, clock.steps) // 2, 1)
+        most_steps = min(most_steps, clock.steps) // 2
+
+
+def _refined(
+    model: SMDP, stages: Stages, tolerance: float | None, given: Schedule | None
+) -> _Found:
+    passes, estimates, errors = list[Pass](), list[Floats](), list[float]()
+    while True:
+        passes = [*passes[-1:], stages.following(given) if given else stages.best()]
+        estimates.append(extrapolated([each.values for each in passes]))
+        stages = _finer(model, passes[-1], len(estimates))
+        if len(estimates) < _FEWEST_PASSES and stages.fits:
+            continue
+        earlier, latest = np.abs(np.diff(estimates[-3:], axis=0)).max(axis=1)
+        found = _Found(passes, max(2 * latest, earlier / 2, 1e-10 * np.abs(estimates[-1]).max()))
+        if not _is_worth_it(stages, found, errors, tolerance, model):  # the rest takes passes
+            found = found._replace(error=found.error + unresolved(passes[-1], given))
+            if not _is_worth_it(stages, found, errors, tolerance, model):
+                return found
+        errors.append(found.error)
+
+
+def _is_worth_it(
+    finer: Stages, found: _Found, errors: list[float], tolerance: float | None, model: SMDP
+) -> bool:
+    """`errors` are those of the passes before."""
+    if not finer.fits or finer.work > _MOST_WORK:
+        return False
+    is_fair = found.is_within(tolerance or _FAIR)
+    if model.boxes and len(errors) + _FEWEST_PASSES >= _PASSES_FOR_ACTIONS and is_fair:
+        return False
+    if finer.work <= _CHEAP_WORK or (
+        model.boxes and len(errors) + _FEWEST_PASSES < _PASSES_FOR_ACTIONS
+    ):
+        return True
+    if finer.work <= _FAIR_WORK:
+        return not found.is_within(tolerance or TOLERANCE)
+    is_stuck = len(errors) > 1 and 0.9 * errors[-2] < found.error < 1.1 * errors[-2]
+    return not (is_fair or is_stuck)
 
 
 def _finer(model: SMDP, last: Pass, count: int) -> Stages:
@@ -150,25 +199,15 @@ def _offers(model: SMDP, last: Pass, count: int) -> dict[int, list[Hashable]]:
     return offers
 
 
-def _notes(model: SMDP, error: float, scale: float, tolerance: float | None) -> list[str]:
-    if not error <= (tolerance or _LOOSEST) * scale:
-        raise SolveError(
-            f"{model.source}: on the finest grid of time that is practical, the error is still about "
-            f"{error:.3g}, of values up to {scale:.3g}. Round the fixed durations and the horizon to "
-            "multiples of one step, which is exact, or raise the tolerance."
-        )
-    if not model.boxes:
-        return []
-    return ["The error estimate holds if a grid of each state's actions came near its best one."]
-
-
-def _solution(
-    model: SMDP, criterion: Criterion, passes: list[Pass], error: float, notes: list[str]
-) -> HorizonSolution:
-    clock = passes[-1].stages.clock
+def _solution(model: SMDP, criterion: Criterion, found: _Found) -> HorizonSolution:
+    clock, notes = found.passes[-1].stages.clock, model.notes
     method = "backward induction" + ("" if clock.is_exact else " on a grid of time")
-    if not np.isfinite(passes[-1].values).all():
+    if not np.isfinite(found.scale):
         raise SolveError(f"{model.source}: the costs overflow. Use larger units.")
+    if model.boxes:
+        notes += (
+            "The error estimate holds if a grid of each state's actions came near its best one.",
+        )
     return HorizonSolution(
-        model, criterion, float(error), (*model.notes, *notes), method, clock.steps, passes
+        model, criterion, float(found.error), notes, method, clock.steps, found.passes
     )

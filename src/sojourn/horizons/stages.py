@@ -1,5 +1,6 @@
 """A model on one clock: the arrays that `induction` needs, and a pass through all the stages."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,10 +9,11 @@ from sojourn.core.arrays import Floats, Ints, group_sums, offsets
 from sojourn.core.errors import InputError
 from sojourn.exact.decisions import Decisions
 from sojourn.exact.optimise import optimise
-from sojourn.horizons.cells import first_exponential_cells
+from sojourn.horizons.cells import first_exponential_cells, fixed_cells
 from sojourn.horizons.clock import MAX_STEPS, SAME_TIME, Clock, are_whole
 from sojourn.horizons.induction import SPREAD, Amounts, Laws, Memory, Moves, induct, remember
 from sojourn.horizons.links import Links
+from sojourn.horizons.schedule import Schedule
 from sojourn.model.measures import Measure
 from sojourn.model.rows import Embedded
 
@@ -23,12 +25,27 @@ _FADED = 40.0
 """The means after which an exponential stay has surely ended."""
 
 
+@dataclass(frozen=True, eq=False)
+class Pass:
+    """What came of going through the stages of one clock."""
+
+    stages: "Stages"
+    values: Floats
+    choices: Ints
+    shorter: dict[int, Floats]
+    """Where some laws are spread, the values for horizons that are shorter by some numbers of steps."""
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule.of_choices(self.stages.model, self.stages.clock, self.choices)
+
+
 class Stages:
     def __init__(self, links: Links, clock: Clock, rate: float) -> None:
         self.links, self.clock, self.rate, self.model = links, clock, rate, links.model
         steps = np.where(links.fixed, links.laws.a / clock.step, 0.5)
         self._endless = links.fixed & (links.laws.a > clock.horizon * (1 + SAME_TIME))
-        self._delays = self._endless | (links.fixed & (clock.is_exact or are_whole(steps)))
+        self._delays = self._endless | (links.fixed & are_whole(steps))
         if clock.sides == 1 and not clock.is_exact:
             self._delays &= self._endless | (steps == 0)
         self._steps = np.where(self._endless, clock.steps + 1, np.round(steps))
@@ -47,11 +64,18 @@ class Stages:
         return counts
 
     @cached_property
+    def _empty_cells(self) -> Ints:
+        counts = np.zeros(len(self.links.laws), np.int64)
+        for law in self.spread:
+            counts[law] = self.links.shapes[law].empty_cells(self.clock.step, self.clock.steps)
+        return counts
+
+    @cached_property
     def _first_past(self) -> Ints:
         windows = np.full(len(self.model.states), int(self._cell_counts.any()))
         if self.spread:
             np.maximum.at(windows, self.links.link_target, self._cell_counts[self.links.link_law])
-        return offsets(2 * windows)
+        return offsets(4 * windows)
 
     @property
     def _ring(self) -> int:
@@ -64,8 +88,10 @@ class Stages:
         outcomes = len(self.model.rows.target) + 100
         if not self._cell_counts.any():
             return float(self.clock.stages * outcomes)
-        convolving = self._cell_counts[self.links.link_law].sum() / 2 + self._first_past[-1] / 2
-        integrating = 1000 * (self._cell_counts[self.spread] + 200).sum()
+        convolving = (self._cell_counts - self._empty_cells)[self.links.link_law].sum() / 2
+        integrating = np.where(self.links.fixed, 50, 1000) @ self._cell_counts + 2e5 * len(
+            self.spread
+        )
         return float(self.clock.steps * (_USUAL_SWEEPS * outcomes + convolving) + integrating)
 
     @property
@@ -88,33 +114,54 @@ class Stages:
             "long-run policy is the best one."
         )
 
-    def best(self) -> tuple[Floats, Ints]:
-        """The least values at time 0, and the choices of each stage."""
+    def best(self) -> Pass:
         choices = np.zeros((self.clock.stages, len(self.model.states)), self._choice_type)
-        return self._go_through(self.costs, choices, optimising=True), choices
+        return self._go_through(self.costs, choices, optimising=True)
+
+    def following(self, schedule: Schedule) -> Pass:
+        return self._go_through(self.costs, schedule.choices(self.clock))
 
     def values(self, amounts: Measure, choices: Ints) -> Floats:
         """At time 0, where each of the model's stays counts for these amounts."""
-        return self._go_through(amounts, choices.astype(self._choice_type, copy=False))
+        return self._go_through(amounts, choices).values
 
     @property
     def costs(self) -> Measure:
         stays = self.model.rows.stays
         return Measure(stays.cost, stays.cost_rate, stays.end_cost)
 
-    def _go_through(self, measure: Measure, choices: Ints, *, optimising: bool = False) -> Floats:
+    def _go_through(self, measure: Measure, choices: Ints, *, optimising: bool = False) -> Pass:
+        clock, choices = self.clock, choices.astype(self._choice_type, copy=False)
+        amounts, memory, stage = self._amounts(measure), self._blank_memory(), clock.first_stage
+        powers = range(clock.steps.bit_length() - 3 if self.spread else 0)
+        shorter = dict[int, Floats]()
+        for fewer in sorted(
+            {0, *(k * 2**power for power in powers for k in (1, 2, 3))}, reverse=True
+        ):
+            end = clock.stages - clock.sides * fewer
+            while stage < end:
+                stage = self._advance(stage, end, amounts, memory, choices, optimising=optimising)
+            shorter[fewer] = memory.values.copy()
+        return Pass(self, memory.values, choices, shorter)
+
+    def _advance(
+        self,
+        stage: int,
+        end: int,
+        amounts: Amounts,
+        memory: Memory,
+        choices: Ints,
+        *,
+        optimising: bool,
+    ) -> int:
         clock, moves, laws = self.clock, self._moves, self._laws
-        amounts, memory = self._amounts(measure), self._blank_memory()
-        stride = max(int(clock.stages * _WORK_BETWEEN_PAUSES / self.work), 1)
-        stage = clock.first_stage
-        while stage < clock.stages:
-            last = min(stage + stride, clock.stages)
-            stage = induct(stage, last, clock, moves, laws, amounts, memory, choices, optimising)
-            if stage < last:
-                self._settle(stage, memory, choices[stage], optimising=optimising)
-                remember(stage, clock, moves, laws, memory)
-                stage += 1
-        return memory.values
+        last = min(stage + max(int(clock.stages * _WORK_BETWEEN_PAUSES / self.work), 1), end)
+        stage = induct(stage, last, clock, moves, laws, amounts, memory, choices, optimising)
+        if stage == last:
+            return stage
+        self._settle(stage, memory, choices[stage], optimising=optimising)
+        remember(stage, clock, moves, laws, memory)
+        return stage + 1
 
     def _settle(self, stage: int, memory: Memory, choices: Ints, *, optimising: bool) -> None:
         """Many stays fit into one step. The stage is a discounted model of its own, so solve that."""
@@ -141,7 +188,10 @@ class Stages:
         firsts, fading[links.exponential] = first_exponential_cells(means, clock.step, self.rate)
         cells[first_cell[:-1][links.exponential]] = np.transpose(firsts)
         for law in self.spread:
-            own = links.shapes[law].cells(clock.step, clock.steps, self.rate)
+            if links.fixed[law]:
+                own = fixed_cells(links.laws.a[law], clock.step, self._cell_counts[law], self.rate)
+            else:
+                own = links.shapes[law].cells(clock.step, clock.steps, self.rate)
             cells[first_cell[law] : first_cell[law + 1]] = np.transpose(own)
         longest = max(
             self._steps[self._delays].max(initial=0),
@@ -154,6 +204,7 @@ class Stages:
             time=time,
             discount=np.exp(-self.rate * time) * ~self._endless,
             first_cell=first_cell,
+            empty_cells=self._empty_cells,
             weights=cells[:, :2].ravel(),
             elapsed=cells[:, 2].copy(),
             fading=fading,
@@ -201,6 +252,7 @@ class Stages:
             values=np.zeros(states),
             recent=np.zeros((self._ring, states)),
             past=np.zeros(self._first_past[-1]),
+            head=self._first_past[:-1].copy(),
             ahead=np.zeros(len(self.links.link_law)),
             elapsed=np.zeros(laws),
             ended=np.zeros(laws),

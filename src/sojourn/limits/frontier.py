@@ -1,6 +1,7 @@
 """The result of `frontier`."""
 
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -8,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from sojourn.core.criterion import Criterion
+from sojourn.core.labels import label
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import solve_posed
-from sojourn.limits.columns import rows_of
+from sojourn.limits.columns import Column, rows_of
 from sojourn.limits.corners import corners
 from sojourn.limits.limit import Limit, measure_named
 from sojourn.limits.solver import program_of
@@ -18,6 +20,7 @@ from sojourn.model.smdp import SMDP
 from sojourn.results.frontier import FrontierRecord
 from sojourn.results.origin import Origin
 from sojourn.results.record import Json
+from sojourn.results.what_if import Change, changes_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +89,22 @@ def frontier_of(
         measure=limit.measure,
         more=more,
         points=pd.DataFrame(columns).to_dict("records"),
+        changes=["", *map(partial(_changes, model), found[::-1], found[-2::-1])],
         gap=float(gap),
         notes=list(model.notes),
     )
     return Frontier(record, model, [rows_of(each.policy) for each in reversed(found)])
+
+
+def _changes(model: SMDP, before: Column, after: Column) -> str:
+    """In the states that either policy visits, the most visited first."""
+    visits = before.visits + after.visits
+    states = np.flatnonzero((before.policy != after.policy) & (visits > 0))
+    changes = [
+        Change(
+            label(model.states[i]),
+            *(label(model.action_of(each.policy[i])) for each in (before, after)),
+        )
+        for i in states[np.argsort(-visits[states], kind="stable")][:3].tolist()
+    ]
+    return changes_text(changes, len(states))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sojourn.core.storage import plain
+from sojourn.exact.answer import Answer
 from sojourn.exact.solution import Solution
 from sojourn.limits.limit import Limit
 from sojourn.results.record import Json
@@ -30,10 +31,16 @@ class LimitedSolution(Solution):
     lottery: Sequence[tuple[float, Solution]] = ()
     _limits: Sequence[Limit] = ()
 
+    def broken_by(self, other: Answer) -> list[str]:
+        """The limits that another policy of this model breaks, each with its value."""
+        measures = dict.fromkeys(self.measures, 0.0) | other.measures
+        broken = (each for each in self._limits if each.is_broken_by(measures))
+        return [f"{each.subject} is {each.value(measures):.5g}" for each in broken]
+
     def to_dict(self) -> Json:
         prices = self.prices or {}
         limits = [
-            {"limit": str(each), "value": self.measures[each.measure], "price": prices[str(each)]}
+            {"limit": str(each), "value": each.value(self.measures), "price": prices[str(each)]}
             for each in self._limits
         ]
         lottery = [{"probability": chance} | _briefly(each) for chance, each in self.lottery]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import fields, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -16,7 +17,7 @@ from sojourn.exact.solution import Solution
 from sojourn.exact.solver import check_tolerance, solve_posed
 from sojourn.exact.soundness import names_of, well_posed
 from sojourn.limits.columns import Column, Columns, Impossible, Mix, Program, rows_of
-from sojourn.limits.limit import Limit, measure_named
+from sojourn.limits.limit import Limit
 from sojourn.limits.solution import LimitedSolution, LotterySolution
 from sojourn.limits.stationary import candidates
 from sojourn.model.actions import Mixture
@@ -38,39 +39,70 @@ def program_of(model: SMDP, criterion: Criterion, limits: list[Limit], tolerance
     amounts = [d.cost]
     instant_loops = end_components(d, d.time == 0)
     for limit in limits:
-        measure = model.rows.counting(limit.measure).embedded(criterion.rate).cost
-        amounts.append(limit.sign * measure / d.unit)
+        amounts.append(limit.load(partial(_by_row, model, criterion)) / d.unit)
         if len(endless := np.flatnonzero(instant_loops & (amounts[-1] < 0))):
             raise InputError(
                 f"{model.source}: a loop through {names_of(model, model.row_state[endless])} changes "
                 f"{limit.measure} while no time passes. Give one of its transitions a duration."
             )
-    bounds = np.array([limit.sign * limit.bound for limit in limits])
+    bounds = np.array([limit.ceiling for limit in limits])
     return Program(d, np.array(amounts), bounds, start_law(model.start, d.n_states), tolerance)
+
+
+def _by_row(model: SMDP, criterion: Criterion, measure: str) -> Floats:
+    return model.rows.counting(measure).embedded(criterion.rate).cost
 
 
 def solve_within(
     model: SMDP, criterion: Criterion, limits: list[Limit], tolerance: float
 ) -> LimitedSolution:
     """The limits hold from the start states. The model has been posed."""
-    named = (each._replace(measure=measure_named(model, each.measure)) for each in limits)
-    limits = list(dict.fromkeys(named))
+    limits = list(dict.fromkeys(each.in_terms_of(model, criterion) for each in limits))
     with np.errstate(all="ignore"):  # an overflow on the way shows in the bound
         columns = Columns(program_of(model, criterion, limits, tolerance))
         try:
             mix = columns.best_mix()
         except Impossible as impossible:
-            raise _refusal(model, limits, impossible) from None
+            raise _refusal(model, criterion, limits, impossible) from None
         return _Answer(model, criterion, limits, columns, mix).solution()
 
 
-def _refusal(model: SMDP, limits: list[Limit], impossible: Impossible) -> InputError:
+def _refusal(
+    model: SMDP, criterion: Criterion, limits: list[Limit], impossible: Impossible
+) -> InputError:
     limit, earlier = limits[impossible.limit], " and ".join(map(str, limits[: impossible.limit]))
+    best = limit.sign * impossible.least + 0.0
+    if limit.whole:
+        best = _best_share(model, criterion, limit, limits[: impossible.limit])
+    subject = (
+        f"the discounted sum of {limit.measure}"
+        if criterion.rate and not limit.whole
+        else limit.subject
+    )
     return InputError(
         f"{model.source}: no policy meets {limit}{earlier and f' together with {earlier}'}. "
-        f"The {'least' if limit.sign > 0 else 'most'} that {limit.measure} can "
-        f"{'then ' * bool(earlier)}be is {limit.sign * impossible.least + 0.0:.10g}."
+        f"The {'least' if limit.sign > 0 else 'most'} that {subject} can "
+        f"{'then ' * bool(earlier)}be is {best:.10g}."
     )
+
+
+def _best_share(model: SMDP, criterion: Criterion, limit: Limit, earlier: list[Limit]) -> float:
+    """By Dinkelbach's method: the share of the policy with the least load is the next bound to try."""
+    stays = model.rows.stays
+    for _ in range(_MOST_ROUNDINGS):
+        load = limit.load(lambda name: np.array(stays.measures[name]))
+        loaded = replace(stays, cost=load[0], cost_rate=load[1], end_cost=load[2])
+        posed = replace(model, rows=replace(model.rows, stays=loaded), objective="cost")
+        least = (
+            solve_within(posed, criterion, earlier, 1e-6)
+            if earlier
+            else solve_posed(posed, criterion)
+        )
+        share = limit.value(least.measures)
+        if not abs(share - limit.bound) > 1e-9 * abs(share):
+            break
+        limit = limit._replace(bound=share)
+    return share
 
 
 class _Answer:
@@ -99,7 +131,7 @@ class _Answer:
         return solve_posed(_following(self.model, chances), self.criterion, self.program.tolerance)
 
     def _does_as_the_mix(self, solution: Solution) -> bool:
-        measures = [each.sign * solution.measures[each.measure] for each in self.limits]
+        measures = [each.load(solution.measures.__getitem__) for each in self.limits]
         loss = self.model.sign * solution.score - self.mix.value
         return loss <= self.allowed_error / 2 + solution.error_bound and self._meets(
             np.array(measures)
@@ -130,6 +162,10 @@ class _Answer:
             "iterations": self.columns.iterations,
         }
         prices = dict(zip(map(str, self.limits), self.mix.prices.tolist(), strict=True))
+        for each in self.limits:
+            if each.whole:  # loosening a share by 1 loosens its load by the whole
+                drawn = lottery or [(1.0, found)]
+                prices[str(each)] *= sum(chance * one.measures[each.whole] for chance, one in drawn)
         unmixed = self._best_unmixed(chances) if found.model.draws else found
         return kind(**own, prices=prices, unmixed=unmixed, lottery=lottery, _limits=self.limits)
 

@@ -136,6 +136,8 @@ class RowWriter:
 
     def _add_events(self, state: Hashable, events: list[Event]) -> None:
         for each in events:
+            if each.rate < 0:  # at once, since it may lead on to states without end
+                raise InputError(f"a rate is {each.rate}; it must be finite and ≥ 0.")
             if each.cost or each.cost_rate:
                 self.amounts.add("cost")
             if each.reward or each.reward_rate:

@@ -263,6 +263,7 @@ class SMDP:
             found = self._index_by_number.get(plain_number(label(state)))
         if found is None:
             hint = did_you_mean(label(state), self._index_by_label)
+            hint = hint or f" Its states are spelt as {label(self.states[0])!r} is."
             raise InputError(f"{self.source} has no state {label(state)!r}.{hint}")
         return found
 

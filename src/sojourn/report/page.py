@@ -24,6 +24,7 @@ _SETTINGS = (
     "subject_to",
     "horizon",
     "runs",
+    "practice_from",
     "time_unit",
     "encoding",
     "column",

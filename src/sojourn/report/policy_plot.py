@@ -25,9 +25,10 @@ def policy_figure(
     policy: Mapping[str, JsonAction],
     parts: Sequence[str] | None = None,
     shares: Mapping[str, float] | None = None,
+    what: str = "the policy",
 ) -> Figure | None:
     """None if the states cannot be laid out. `parts` names their coordinates, and `shares` is by state."""
-    title = f"{name}: the policy"
+    title = f"{name}: {what}"
     actions = list(policy.values())
     numeric = len({np.asarray(a).shape for a in actions}) == 1 and not any(
         isinstance(a, str) for a in actions
@@ -69,7 +70,7 @@ def policy_figure(
     axes.yaxis.set_major_formatter("{x:g}")
     if names:
         shown = range(0, len(names), 1 + len(names) // 12)
-        axes.set_yticks(shown, [literal(names[k], 25) for k in shown])
+        axes.set_yticks(shown, [literal(names[k], 36) for k in shown])
         axes.set_ylim(-0.5, len(names) - 0.5)
     if values.shape[1] > 1:
         axes.legend(frameon=False)
@@ -107,7 +108,7 @@ def _over_a_plane(
             axes.pcolormesh(
                 xs, ys, image, cmap=palette, vmin=-0.5, vmax=len(names) - 0.5, rasterized=True
             )
-            keys = [Patch(color=colour(k), label=literal(name, 25)) for k, name in enumerate(names)]
+            keys = [Patch(color=colour(k), label=literal(name, 36)) for k, name in enumerate(names)]
             axes.legend(
                 handles=keys, title="action", frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
             )
@@ -116,5 +117,5 @@ def _over_a_plane(
         bar = figure.colorbar(axes.pcolormesh(xs, ys, image, rasterized=True), label=name)
         if names:
             shown = range(0, len(names), 1 + len(names) // 20)
-            bar.set_ticks(shown, labels=[literal(names[k], 25) for k in shown])
+            bar.set_ticks(shown, labels=[literal(names[k], 36) for k in shown])
     return figure

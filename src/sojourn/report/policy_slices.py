@@ -55,13 +55,13 @@ def sliced_figure(
         _label(axes.xaxis, across)
         _label(axes.yaxis, up)
     if is_listed:
-        keys = [Patch(color=colour(k), label=literal(name, 25)) for k, name in enumerate(names)]
+        keys = [Patch(color=colour(k), label=literal(name, 36)) for k, name in enumerate(names)]
         figure.legend(handles=keys, title="action", frameon=False, loc="outside right center")
         return figure
     bar = figure.colorbar(drawn, ax=figure.axes, label="action")
     if names:
         ticks = range(0, len(names), 1 + len(names) // 20)
-        bar.set_ticks(ticks, labels=[literal(names[k], 25) for k in ticks])
+        bar.set_ticks(ticks, labels=[literal(names[k], 36) for k in ticks])
     return figure
 
 

@@ -66,13 +66,17 @@ def _saved(record: SolutionRecord | Estimate) -> Json:
 
 def solution_figures(record: SolutionRecord) -> Figures:
     name, policy = literal(record.problem), record.policy
+    layout = record.state_parts, record.time_shares
+    if record.rule_policy and record.rule_policy != policy:
+        drawn = policy_figure(name, record.rule_policy, *layout, what="the rule")
+        yield from [("rule", drawn)] if drawn else ()
     draws = any(isinstance(action, dict) for action in policy.values())
     if draws:
         policy = {state: action_text(action) for state, action in policy.items()}
     # Arrows can show single moves, but not options or draws.
     if record.map and record.goal and not (draws or record.options):
         yield "policy", policy_map(f"{name}: the policy", record.map, record.goal, policy)
-    elif policy and (figure := policy_figure(name, policy, record.state_parts, record.time_shares)):
+    elif policy and (figure := policy_figure(name, policy, *layout)):
         yield "policy", figure
     if record.vary:
         yield "vary", what_if_figure(name, record.vary, f"{record.objective} ({record.counted_as})")

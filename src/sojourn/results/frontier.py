@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sojourn.core.criterion import Criterion, CriterionName, Objective
 from sojourn.results.origin import Origin
-from sojourn.results.record import criterion_fact
+from sojourn.results.record import criterion_fact, optional
 from sojourn.results.summary import Summary, Table, text
 
 
@@ -18,6 +18,8 @@ class FrontierRecord(Origin):
     """Whether more of the measure is better."""
     points: list[dict[str, float]]
     """From the best score to the best measure. Each has the keys `value`, `score` and `price`."""
+    changes: list[str] | None = optional()
+    """For each point, in words, how its policy differs from the one before."""
     gap: float
     notes: list[str]
 
@@ -38,7 +40,9 @@ class FrontierRecord(Origin):
         table = Table(
             "The corners", headings, rows, 0, len(self.points) - len(rows), "frontier.csv"
         )
-        return Summary(self.problem, self._answer(), facts, [table])
+        steps = list(zip((row[0] for row in rows), self.changes or (), strict=False))[1:]
+        changes = Table("What changes at each corner", [self.measure, "state: action"], steps)
+        return Summary(self.problem, self._answer(), facts, [table, *[changes] * bool(steps)])
 
     def _answer(self) -> str:
         first, last = (

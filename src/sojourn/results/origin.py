@@ -20,6 +20,7 @@ class Origin(Record):
     options: int | None = optional()
     """How many options stood in for the model's actions."""
     subject_to: list[str] | None = optional()
+    practice_from: str | None = optional()
     settings: Json | None = optional()
 
     @property

@@ -64,7 +64,7 @@ def measures_table(
         [name, text(each, 5) or "no total", span(intervals.get(name))]
         for name, each in measures.items()
     ]
-    table = Table("The measures", ["measure", "counted as the score is", "95% interval"], rows, 1)
+    table = Table("The measures", ["measure", "amount", "95% interval"], rows, 1)
     return [table.filled()] if rows else []
 
 

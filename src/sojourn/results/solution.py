@@ -58,6 +58,7 @@ class SolutionRecord(Origin):
     rule_score: float | None = optional()
     rule_loss: float | None = optional()
     rule_measures: dict[str, float | None] | None = optional()
+    rule_policy: dict[str, JsonAction] | None = optional()
     practice: Json | None = optional()
     """It has the keys `score`, `measures` and `saving`."""
     vary: WhatIf | None = optional()
@@ -214,4 +215,7 @@ class SolutionRecord(Origin):
         ]
         headings = [state_heading(self.state_parts), "change to", "from time", "time left"]
         hidden = max(len(rows) - most_rows, 0)
-        yield Table("As the end nears", headings, rows[:most_rows], 2, hidden)
+        caption = "As the end nears" + f", to within about {text(self.time_step, 2)}" * (
+            not self.exact
+        )
+        yield Table(caption, headings, rows[:most_rows], 2, hidden)

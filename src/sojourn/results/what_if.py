@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sojourn.core.criterion import Objective
+from sojourn.core.labels import counted
 from sojourn.results.summary import Fact, Table, percent, text
 
 _MOST_NAMED = 3
@@ -39,12 +40,14 @@ class Switch:
 
     @property
     def what(self) -> str:
-        named = [
-            f"{each.state}: {each.before} → {each.after}" for each in self.changes[:_MOST_NAMED]
-        ]
-        if self.states > _MOST_NAMED:
-            named.append(f"and {self.states - _MOST_NAMED:,} more states")
-        return "; ".join(named)
+        return changes_text(self.changes, self.states)
+
+
+def changes_text(changes: list[Change], states: int) -> str:
+    named = [f"{each.state}: {each.before} → {each.after}" for each in changes[:_MOST_NAMED]]
+    if states > _MOST_NAMED:
+        named.append(f"and {counted(states - _MOST_NAMED, 'more state')}")
+    return "; ".join(named)
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,16 @@ class Point:
     kept_score: float | None = None
     """That of today's policy. None if it does not fit this model, or never ends."""
     loss: float | None = None
+    breaks: list[str] | None = None
+    """The limits that today's policy then breaks. It has no `loss` if there are any."""
     problem: str | None = None
     """Why there is no answer at this value."""
+
+    @property
+    def loss_text(self) -> str:
+        if self.breaks:
+            return f"breaks a limit: {', '.join(self.breaks)}"
+        return "" if self.loss is None else text(self.loss, 5) + percent(self.loss, self.score)
 
 
 @dataclass(frozen=True)
@@ -69,7 +80,6 @@ class WhatIf:
     switches: list[Switch]
 
     def facts(self) -> Iterator[Fact]:
-        yield "Today", f"{self.name} = {text(self.today)}"
         for each in self.points:
             if each.problem:
                 yield f"At {text(each.value)}", each.problem
@@ -85,10 +95,10 @@ class WhatIf:
         ]
         rows = [
             [
-                text(each.value),
-                text(each.score) or "none",
+                text(each.value) + " (today)" * (each.value == self.today),
+                text(each.score) or "see below",
                 text(each.kept_score) or "not possible" * (each.problem is None),
-                "" if each.loss is None else text(each.loss, 5) + percent(each.loss, each.score),
+                each.loss_text,
                 text(each.changes),
                 *(text((each.measures or {}).get(name), 5) for name in measures),
             ]

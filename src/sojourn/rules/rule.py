@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sojourn.core.arrays import Ints
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.exact.solution import Solution
@@ -35,13 +36,12 @@ def share_to_lose(given: float | str | None) -> float:
 
 def with_rule(best: Solution, share: float) -> Solution:
     """`share` is how much of the best score the rule may lose."""
-    finite = best
-    if best.model.boxes:
-        finite = solve_posed(best.model.offering(_round_actions(best)), best.criterion)
-    if not (np.diff(finite.model.first_row) > 1).any():
-        return replace(best, rule=["take each state's only action"], by_rule=finite)
-    goal = share * abs(best.score)
-    search = Search(finite, goal - max(finite.loss_against(best), 0))
+    goal, counts = share * abs(best.score), np.diff(best.model.first_row)
+    choosing = np.flatnonzero(counts > 1)
+    if not len(choosing):
+        return replace(best, rule=["take each state's only action"], by_rule=best)
+    finite = _with_round_actions(best, goal / 4) if best.model.boxes else best
+    search = Search(finite, choosing, goal - max(finite.loss_against(best), 0))
     found, notes = search.smallest(), list(best.notes)
     if not np.isfinite(found.loss):
         notes.append(
@@ -66,35 +66,49 @@ def _sentences(tree: Tree, search: Search) -> list[str]:
     model = search.model
     names = [label(model.actions[code]) for code in search.actions]
     if isinstance(tree, Leaf):
-        return [_whenever_there_is_a_choice(names[tree.action], model)]
+        return [_whenever_there_is_a_choice(names[tree.action], model, search.choosing)]
     return [f"{names[action]} when {where}" for action, where in conditions(tree, search.parts)]
 
 
-def _whenever_there_is_a_choice(action: str, model: SMDP) -> str:
-    counts = np.diff(model.first_row)
-    forced = model.row_action[model.first_row[:-1][counts == 1]]
+def _whenever_there_is_a_choice(action: str, model: SMDP, choosing: Ints) -> str:
+    forced = model.row_action[~np.isin(model.row_state, choosing)]
     if {label(model.actions[code]) for code in np.unique(forced).tolist()} <= {action}:
         return f"always {action}"
-    if len(choosing := np.flatnonzero(counts > 1).tolist()) > _MOST_STATES_NAMED:
+    if len(choosing) > _MOST_STATES_NAMED:
         return f"{action} wherever there is a choice"
-    return f"{action} when state is {' or '.join(label(model.states[i]) for i in choosing)}"
+    return (
+        f"{action} when state is {' or '.join(label(model.states[i]) for i in choosing.tolist())}"
+    )
 
 
-def _round_actions(best: Solution) -> dict[int, list[Hashable]]:
+def _with_round_actions(best: Solution, most_loss: float) -> Solution:
+    """The best policy among actions with as few digits as lose no more than that."""
+    for digits in (3, 5, 8):
+        finite = solve_posed(best.model.offering(_round_actions(best, digits)), best.criterion)
+        if finite.loss_against(best) <= most_loss:
+            break
+    return finite
+
+
+def _round_actions(best: Solution, digits: int) -> dict[int, list[Hashable]]:
     """For each box, round numbers near the best actions of the states that are visited most."""
     boxes = best.model.boxes
     chosen = {i: np.ravel(action) for i, action in enumerate(best.policy.tolist()) if i in boxes}
     order = sorted(boxes, key=lambda i: chosen[i].tolist())
     weights = np.cumsum(best.visits[order] / (best.visits[order].sum() or 1) + 0.2 / len(order))
     places = np.searchsorted(weights, np.linspace(0, weights[-1], _POINTS_OFFERED))
-    points = [_rounded(chosen[order[place]], boxes[order[place]]) for place in np.unique(places)]
+    points = [
+        _rounded(chosen[order[place]], boxes[order[place]], digits) for place in np.unique(places)
+    ]
     return {
         i: list(
-            dict.fromkeys([*(each for each in points if each in box), _rounded(chosen[i], box)])
+            dict.fromkeys(
+                [*(each for each in points if each in box), _rounded(chosen[i], box, digits)]
+            )
         )
         for i, box in boxes.items()
     }
 
 
-def _rounded(point: np.ndarray, box: Box) -> Hashable:
-    return box.action([float(f"{each:.3g}") for each in point])
+def _rounded(point: np.ndarray, box: Box, digits: int) -> Hashable:
+    return box.action([float(f"{each:.{digits}g}") for each in point])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sojourn.core.arrays import Floats
+from sojourn.core.arrays import Floats, Ints
 from sojourn.core.errors import InputError, SolveError
 from sojourn.core.labels import label, parts_of
 from sojourn.core.parts import parts_in
@@ -39,11 +39,11 @@ class Priced(NamedTuple):
 
 
 class Search:
-    def __init__(self, best: Solution, goal: float) -> None:
-        """`best` is of a model with finite actions. `goal` is the most that a tree may lose against it."""
+    def __init__(self, best: Solution, choosing: Ints, goal: float) -> None:
+        """`best` is of a model with finite actions. A tree for the `choosing` states may lose `goal`."""
         self.best, self.goal, self.model = best, goal, best.model
         model = self.model
-        self.choosing = np.flatnonzero(np.diff(model.first_row) > 1)
+        self.choosing = choosing
         labels = [label(model.states[i]) for i in self.choosing.tolist()]
         self.parts = parts_in(labels, parts_of(model.states))
         self.actions = self._likely_actions()

@@ -91,9 +91,9 @@ def _in_words(part: Part, mask: Bools) -> str:
         values[~mask],
     )
     if len(numbers) == count and (count or len(others) < len(words)):
-        return f"{name} is {'not' if len(others) == 1 else 'neither'} {' nor '.join(others)}"
+        return f"{part.whole} is {'not' if len(others) == 1 else 'neither'} {' nor '.join(others)}"
     if not len(numbers):
-        return f"{name} is {' or '.join(words)}"
+        return f"{part.whole} is {' or '.join(words)}"
     low, high = values[numbers[[0, -1]]]
     if low == high:
         span = f"{name} = {low}"
@@ -101,4 +101,4 @@ def _in_words(part: Part, mask: Bools) -> str:
         span = f"{name} ≤ {high}"
     else:
         span = f"{name} ≥ {low}" if numbers[-1] == count - 1 else f"{low} ≤ {name} ≤ {high}"
-    return f"({span} or {name} is {' or '.join(words)})" if len(words) else span
+    return f"({span} or {part.whole} is {' or '.join(words)})" if len(words) else span

@@ -63,7 +63,8 @@ def estimate_from(runs: Runs, objective: Objective, measure: str, *, episodic: b
         amounts = np.array([run.get(name, 0.0) for run in runs.measures])
         measures[name] = mean = float(amounts.sum() / runs.weights.sum())
         _, under, over = spread_of_mean((amounts - mean * runs.weights) / runs.weights.mean())
-        intervals[name] = mean - under, mean + over
+        tail = abs(mean * runs.tail / (score or math.inf))
+        intervals[name] = mean - under - tail, mean + over + tail
     return Estimate(
         score=score,
         score_error=error if steady else None,
