@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from scipy.integrate import quad, solve_ivp
@@ -130,6 +131,38 @@ def test_one_discounted_stay_of_each_law(law, same):
     assert sojourn.solve(model, horizon=4, discount_rate=0.3).score == pytest.approx(1 + truth[0])
 
 
+@pytest.mark.parametrize("long", [7.01, 7 + np.pi / 300])
+def test_a_process_that_runs_almost_like_clockwork_keeps_its_rhythm(long):
+    pause = Outcome(0, duration=sojourn.exponential(mean=0.05))
+    model = model_of({0: {"a": Outcome(1, duration=long, end_cost=1)}, 1: {"a": pause}})
+    best = sojourn.solve(model, horizon=100)
+    truth = (
+        1 + gammainc(np.arange(1, 20), np.maximum(100 - long * np.arange(2, 21), 0) / 0.05).sum()
+    )
+    assert abs(best.score - truth) <= best.error_bound < 1e-4 * truth
+
+
+def test_fixed_durations_with_no_common_step():
+    model = model_of(
+        {0: {"a": Outcome(1, duration=np.pi, cost=1)}, 1: {"a": Outcome(0, duration=np.e)}}
+    )
+    best = sojourn.solve(model, horizon=200)
+    assert abs(best.score - np.ceil(200 / (np.pi + np.e))) <= best.error_bound < 1e-4
+
+
+@pytest.mark.parametrize("start", [100.2, 100 + np.pi / 10])
+def test_a_short_spell_of_another_action_is_priced_or_owned_up_to(start):
+    stay = sojourn.exponential(mean=1)
+    model = model_of(
+        {0: {a: Outcome(0, duration=stay, cost=c) for a, c in (("run", 1), ("x", 101))}}
+    )
+    policy = pd.DataFrame(
+        {"state": 0, "action": ["run", "x", "run"], "from_time": [0, start, start + 1]}
+    )
+    worth = sojourn.evaluate(model, policy, horizon=365, tolerance=1e-3)
+    assert abs(worth.score - 466) <= worth.error_bound < 0.5
+
+
 def test_a_discrete_law_is_exact():
     best = sojourn.solve(renewals(stats.geom(0.25), end_cost=1), horizon=40)
     assert best.is_exact and best.score == pytest.approx(10, abs=1e-12)
@@ -181,6 +214,9 @@ def test_the_command_says_how_the_action_changes_and_reads_that_back(command):
     assert "As the end nears" in sojourn.write_report("year").read_text()
     assert Path("year/schedule.png").exists()
     assert "give a horizon" in command.refusal("evaluate", "pump.csv", "--policy", "year")
+    assert "says nothing" in command.refusal(
+        "forecast", "pump.csv", "--horizon", 99, "--policy", "year"
+    )
     ahead = command.json("forecast", *asked, "--policy", "year")
     assert ahead["interval"][0] < answer["score"] < ahead["interval"][1]
 

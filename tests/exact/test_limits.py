@@ -164,3 +164,22 @@ def test_refusals(limits, words):
     Path("machine.csv").write_text(MACHINE)
     with pytest.raises(InputError, match=words):
         sojourn.solve("machine.csv", subject_to=limits)
+
+
+def test_a_share_of_another_measure_and_a_bound_per_year():
+    """With a share x of fast repairs, a cycle takes 12 - 2x days, of which 4 - 2x are down."""
+    Path("m.csv").write_text(
+        MACHINE.replace("down", "down,measure:repairs")
+        .replace(",1\n", ",1,1\n")
+        .replace("0,\n", "0,,\n")
+    )
+    best = sojourn.solve("m.csv", subject_to="down / repairs <= 3")
+    assert best.score == pytest.approx(21 / 11) and best.to_dict()["limits"][0][
+        "value"
+    ] == pytest.approx(3)
+    assert best.prices == {"down/repairs <= 3": pytest.approx(120 / 121)}
+    with pytest.raises(InputError, match=r"least that down/repairs can be is 2\."):
+        sojourn.solve("m.csv", subject_to="down/repairs<=1")
+    yearly = sojourn.solve("m.csv", subject_to="down<=100 per year", time_unit="day")
+    assert yearly.measures["down"] == pytest.approx(100 / 365.25)
+    assert sojourn.frontier("m.csv", "down").record.changes == ["", "broken: slow → fast"]

@@ -86,6 +86,16 @@ def test_continuous_actions_become_round_numbers():
     assert best.rule_score < 1.01 * best.score
 
 
+def test_a_continuous_action_gets_the_digits_that_it_needs():
+    def outcomes(state, action):
+        return Outcome(0, cost=1 + (action - 1234) ** 2)
+
+    best = sojourn.solve(
+        SMDP.from_function(outcomes, actions=sojourn.Interval(0, 5000), start=[0]), rule=True
+    )
+    assert best.rule == ["always 1234.0"] and best.rule_score == 1
+
+
 def test_the_page_leads_with_the_rule_and_the_saving(command):
     rows = ["state,action,next_state,cost,measure_rate:down"]
     for k in range(6):

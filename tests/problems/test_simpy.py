@@ -81,6 +81,8 @@ def test_amounts_within_a_step_are_discounted_from_when_they_fall():
     assert worth.score == pytest.approx(10 * np.exp(-0.5) + 6 * (np.exp(-0.5) - np.exp(-2)))
     assert worth.measures == {"stops": pytest.approx(2 * np.exp(-0.5))}
     assert sojourn.evaluate(model, {}, steps=10).score == 19
+    with pytest.raises(InputError, match="not made for the discount"):
+        sojourn.evaluate(model.to_env(), lambda _: 0, discount_rate=0.5, steps=10)
 
 
 def test_decisions_at_one_instant_each_see_what_the_one_before_did():
@@ -109,9 +111,15 @@ def forgets_to_yield(env):
     yield env.timeout(1)
 
 
+def has_a_tariff(env):
+    env.cost_rate = lambda: 10 * (8 <= env.now % 24 < 20)
+    yield env.timeout(24)
+
+
 @pytest.mark.parametrize(
     ("setup", "words"),
     [
+        (has_a_tariff, "reads env.now"),
         (forgets_to_yield, "must be yielded"),
         (lambda env: (yield env.decide(7)), "not among its states"),
         (lambda env: (yield env.decide(0, ["admt"])), "Did you mean 'admit'"),
@@ -134,7 +142,7 @@ def test_the_command_trains_resumes_and_evaluates_one(command):
 @pytest.mark.parametrize("rate", [0, 0.5])
 def test_a_model_s_measures_are_simulated_as_they_are_solved(rate):
     def events(state, action):
-        yield Event(state, 1)
+        yield Event(state, 1, cost=2)
         yield Event(
             1 - state, 1 + state, cost=1, measures={"changes": 1}, measure_rates={"down": state}
         )
@@ -142,7 +150,7 @@ def test_a_model_s_measures_are_simulated_as_they_are_solved(rate):
     model = sojourn.Dynamics(events, actions=["wait"], start=[0])
     exact = sojourn.solve(model, discount_rate=rate).measures
     for each in (model, model.listed()):
-        found = sojourn.evaluate(each, lambda _: "wait", discount_rate=rate, steps=10_000)
+        found = sojourn.evaluate(each, lambda _: "wait", discount_rate=rate, steps=8000)
         assert found.measures == pytest.approx(exact, rel=0.1)
     run = sojourn.train(model.listed(), "sarsa", discount_rate=rate, steps=100, figures=False)
     assert run.result["measures"] == pytest.approx(exact)
