@@ -16,16 +16,17 @@ import models
 import sojourn
 from rounds import in_turn, span
 
-_MOST_SECONDS = 300
+_PATIENCE = 12
+"""HiGHS is stopped after so many times our own time."""
 
 
-def whole_program(matrix, state, cost, measure, bound, rate):
+def whole_program(matrix, state, cost, measure, bound, rate, most_seconds):
     own = sparse.csr_array((np.ones(len(state)), (np.arange(len(state)), state)))
     balance, sides = (own - np.exp(-rate) * matrix).T, np.eye(1, own.shape[1])[0]
     if not rate:
         balance, sides = sparse.vstack([balance, np.ones((1, len(state)))]), np.append(0 * sides, 1)
     return linprog(
-        cost, measure[None], [bound], balance, sides, options={"time_limit": _MOST_SECONDS}
+        cost, measure[None], [bound], balance, sides, options={"time_limit": most_seconds}
     )
 
 
@@ -38,9 +39,11 @@ def measure_one(arrays, model, name, rate, *, with_highs):
     print(f"α = {rate}, {name}: {span(limited)} s, or {span(limited / free, 1)} free solves")
     if with_highs:
         began = time.perf_counter()
-        peer = whole_program(*arrays, model.rows.stays.measures[name].start, bound, rate)
+        measure = model.rows.stays.measures[name].start
+        peer = whole_program(*arrays, measure, bound, rate, _PATIENCE * limited.mean())
         ratio = (time.perf_counter() - began) / limited.mean()
-        print(f"  HiGHS takes {ratio:.0f} times as long, and finds {peer.fun} against {best.score}")
+        outcome = f"finds {peer.fun} against {best.score}" if peer.success else peer.message
+        print(f"  After {ratio:.0f} times as long, HiGHS: {outcome}")
 
 
 def main(states, *, with_highs):

@@ -1,7 +1,7 @@
 """Horizons, forecasts and rules: `python benchmarks/questions.py [horizon] [forecast] [rule] [simpy]`.
 
 A horizon is timed from the same arrays as QuantEcon's `backward_induction`, validation included. A forecast
-is timed beside NumPy's drawing of as many uniform and exponential numbers. Each uses one core.
+of a solved policy is timed beside NumPy's drawing of as many random numbers. A horizon uses all cores.
 """
 
 import sys
@@ -56,7 +56,7 @@ def forecast():
         ("tandem", tandem, 1000, 20_000),
         ("age-replacement", sojourn.load("age-replacement"), 3650, 200_000),
     ):
-        ahead = partial(sojourn.forecast, model, time, runs=runs)
+        ahead = partial(sojourn.forecast, model, time, sojourn.solve(model), runs=runs)
         count = ahead().record.transitions
         ours, drawing = in_turn(ahead, partial(draw_as_many, count), rounds=ROUNDS)
         rates, ratios = span(count / ours / 1e6, 1), span(ours / drawing, 1)

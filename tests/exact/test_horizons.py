@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 from scipy.integrate import quad, solve_ivp
 from scipy.special import gammainc
 
@@ -83,6 +83,16 @@ def test_whole_steps_are_exact(unit, horizon, rate):
         assert followed(0) == pytest.approx(best.score, abs=1e-10)
         again = sojourn.evaluate(model, best.to_frame(), horizon=horizon, discount_rate=rate)
         assert again.score == pytest.approx(best.score) and again.measures == best.measures
+
+
+def test_a_model_that_is_shared_among_the_cores():
+    rng, n = np.random.default_rng(0), 40_000
+    target, cost, values = rng.integers(n, size=2 * n), rng.random(2 * n), np.zeros(n)
+    for _ in range(5):
+        values = (cost + values[target]).reshape(n, 2).min(axis=1)
+    moves = sparse.csr_array((np.ones(2 * n), target, np.arange(2 * n + 1)), (2 * n, n))
+    model = SMDP.from_arrays(moves, state_index=np.arange(2 * n) // 2, cost=cost)
+    assert np.allclose(sojourn.solve(model, horizon=5).values, values, rtol=1e-14)
 
 
 def test_fixed_durations_beside_a_law_keep_their_jumps():

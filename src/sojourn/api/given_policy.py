@@ -1,5 +1,6 @@
 """A policy as a user names it: in a run, a saved answer or a table, and perhaps changing with time."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -84,6 +85,8 @@ def schedule_of(
         raise InputError(
             f"That policy is for a horizon of {own:g}, and says nothing of the time to {horizon:g}."
         )
+    if type(given) is Solution and given.model.rows is model.rows:
+        return Schedule.steady(replace(given.chain, start=model.start))
     policy = as_policy(out_of_its_run(given)[0], model, reading)
     if not isinstance(policy, Rule):
         if policy.has_options or (chain := policy.chain(model)) is None:

@@ -49,7 +49,7 @@ def _of_narrow_stays(last: Pass, narrow: Bools) -> float:
     links, clock = last.stages.links, last.stages.clock
     means = links.means
     blur = np.sqrt(_total(last, start=narrow * clock.step * np.minimum(means, clock.step / 4)))
-    jump = _third_difference(last, max(3 * blur.max() / clock.step, 1))
+    jump = 2 * _third_difference(last, max(3 * blur.max() / clock.step, 1))
     if not (hidden := blur > means[narrow].min() / 4).any():
         return jump
     variance = _total(last, start=(links.widths / _QUARTILES_APART) ** 2)[hidden].min()

@@ -93,6 +93,15 @@ class Memory(NamedTuple):
     """By row: all of its worth that does not depend on the stage's own values."""
 
 
+class Worths(NamedTuple):
+    """A row is worth its constant, and for each outcome its weight times `source[place]`."""
+
+    constant: Floats
+    weight: Floats
+    place: Ints
+    source: Floats
+
+
 @lean_kernel
 def _take_time(stage: int, clock: Clock, laws: Laws, memory: Memory) -> None:
     level, side = divmod(stage, clock.sides)
@@ -192,16 +201,25 @@ def _add_up(moves: Moves, memory: Memory, choices: Ints, optimising: bool) -> No
 
 
 @lean_kernel
-def _sweep(
-    moves: Moves, own: Floats, memory: Memory, choices: Ints, held: Ints, optimising: bool
+def sweep(
+    first_state: int,
+    last_state: int,
+    moves: Moves,
+    worths: Worths,
+    memory: Memory,
+    choices: Ints,
+    held: Ints,
+    optimising: bool,
 ) -> bool:
     """Whether the values have settled. A tie keeps the action that is `held`."""
-    values, change, size, noise = memory.values, 0.0, 0.0, 0.0
+    first_row, first, values = moves.first_row, moves.first, memory.values
+    constant, weight, place, source = worths
+    change, size, noise = 0.0, 0.0, 0.0
     if len(memory.past):  # the cells' integrals are only so accurate
         for value in values:
             noise = max(noise, abs(value))
-    for state in range(len(values)):
-        base, high = moves.first_row[state], moves.first_row[state + 1]
+    for state in range(first_state, last_state):
+        base, high = first_row[state], first_row[state + 1]
         if base == high:
             continue
         low = held_row = base + held[state]
@@ -211,20 +229,34 @@ def _sweep(
             high = low + np.uint32(1)
         best, best_row, held_worth = math.inf, held_row, math.inf
         for row in range(low, high):
-            worth = memory.known[row]
-            if len(own):
-                for outcome in range(moves.first[row], moves.first[row + 1]):
-                    worth += own[outcome] * values[moves.target[outcome]]
+            worth = constant[row]
+            for outcome in range(first[row], first[row + 1]):
+                worth += weight[outcome] * source[place[outcome]]
             if worth < best:
                 best, best_row = worth, row
             if row == held_row:
                 held_worth = worth
-        choices[state] = (
-            held_row if held_worth <= best + _TIE * max(abs(best), noise) else best_row
-        ) - base
+        is_tied = held_worth <= best + _TIE * max(abs(best), noise)
+        choices[state] = (held_row if is_tied else best_row) - base
         change, size = max(change, abs(best - values[state])), max(size, abs(best))
         values[state] = best
-    return not len(own) or change <= moves.accuracy * size
+    return change <= moves.accuracy * size
+
+
+@lean_kernel
+def prepare(
+    stage: int, clock: Clock, moves: Moves, laws: Laws, amounts: Amounts, memory: Memory
+) -> bool:
+    """Brings the costs and W up to this stage. Returns whether it is a step on from the one before."""
+    level, side = divmod(stage, clock.sides)
+    steps_on = level > 0 and side == 0
+    if stage <= laws.settled:
+        _take_time(stage, clock, laws, memory)
+        _price(amounts, memory)
+    if steps_on and len(memory.past):
+        _convolve(level, moves, laws, memory)
+    _look_back(stage, moves, laws, memory)
+    return steps_on
 
 
 @lean_kernel
@@ -258,20 +290,18 @@ def induct(
 
     `choices[stage, state]` is a place among the state's rows. It is written if `optimising`, and else read.
     """
+    states = len(memory.values)
     for stage in range(first, last):
-        level, side = divmod(stage, clock.sides)
-        steps_on = level > 0 and side == 0
-        if stage <= laws.settled:
-            _take_time(stage, clock, laws, memory)
-            _price(amounts, memory)
-        if steps_on and len(memory.past):
-            _convolve(level, moves, laws, memory)
-        _look_back(stage, moves, laws, memory)
-        _add_up(moves, memory, choices[stage], optimising)
-        own = moves.stepping if steps_on else moves.standing
-        held, sweeps = choices[stage - optimising], 0
-        while not _sweep(moves, own, memory, choices[stage], held, optimising):
-            if (sweeps := sweeps + 1) == moves.most_sweeps:
-                return stage
+        steps_on = prepare(stage, clock, moves, laws, amounts, memory)
+        own, held = moves.stepping if steps_on else moves.standing, choices[stage - optimising]
+        if len(own):
+            _add_up(moves, memory, choices[stage], optimising)
+            worths, sweeps = Worths(memory.known, own, moves.target, memory.values), 0
+            while not sweep(0, states, moves, worths, memory, choices[stage], held, optimising):
+                if (sweeps := sweeps + 1) == moves.most_sweeps:
+                    return stage
+        else:
+            worths = Worths(memory.cost, moves.probability, moves.link, memory.ahead)
+            sweep(0, states, moves, worths, memory, choices[stage], held, optimising)
         remember(stage, clock, moves, laws, memory)
     return last

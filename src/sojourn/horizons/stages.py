@@ -7,11 +7,23 @@ import numpy as np
 
 from sojourn.core.arrays import Floats, Ints, group_sums, offsets
 from sojourn.core.errors import InputError
+from sojourn.core.jit import on_all_cores
 from sojourn.exact.decisions import Decisions
 from sojourn.exact.optimise import optimise
 from sojourn.horizons.cells import first_exponential_cells, fixed_cells
 from sojourn.horizons.clock import MAX_STEPS, SAME_TIME, Clock, are_whole
-from sojourn.horizons.induction import SPREAD, Amounts, Laws, Memory, Moves, induct, remember
+from sojourn.horizons.induction import (
+    SPREAD,
+    Amounts,
+    Laws,
+    Memory,
+    Moves,
+    Worths,
+    induct,
+    prepare,
+    remember,
+    sweep,
+)
 from sojourn.horizons.links import Links
 from sojourn.horizons.schedule import Schedule
 from sojourn.model.measures import Measure
@@ -20,6 +32,8 @@ from sojourn.model.rows import Embedded
 MAX_BYTES = 4_000_000_000
 _WORK_BETWEEN_PAUSES = 200_000_000
 """Ctrl-C is noticed at a pause."""
+_MANY_STATES = 30_000
+"""With more, a stage that does not depend on itself is shared among the cores."""
 _USUAL_SWEEPS = 10
 _FADED = 40.0
 """The means after which an exponential stay has surely ended."""
@@ -155,6 +169,13 @@ class Stages:
         optimising: bool,
     ) -> int:
         clock, moves, laws = self.clock, self._moves, self._laws
+        if len(memory.values) > _MANY_STATES and not len(moves.stepping):
+            prepare(stage, clock, moves, laws, amounts, memory)
+            worths = Worths(memory.cost, moves.probability, moves.link, memory.ahead)
+            now, held = choices[stage], choices[stage - optimising]
+            on_all_cores(sweep, len(now), moves, worths, memory, now, held, optimising)
+            remember(stage, clock, moves, laws, memory)
+            return stage + 1
         last = min(stage + max(int(clock.stages * _WORK_BETWEEN_PAUSES / self.work), 1), end)
         stage = induct(stage, last, clock, moves, laws, amounts, memory, choices, optimising)
         if stage == last:
