@@ -132,6 +132,23 @@ def test_bytes_and_floats_give_the_same_features():
     assert fast.std(0).max() > 0.1 and fast.numpy() == pytest.approx(plain.numpy(), abs=1e-4)
 
 
+@pytest.mark.parametrize("shape", [(84, 84), (37, 45), (100, 64)])
+def test_leaving_out_the_patches_that_match_the_background_changes_no_value_or_gradient(shape):
+    space, rng = spaces.Box(0, 255, (4, *shape), np.uint8, seed=0), np.random.default_rng(0)
+    encoder = Encoder(describe(space))
+    rows, trunk = encoder.rows([space.sample()] * 6), Trunk(encoder, 8, compact=True)
+    trunk.take_as_background(torch.from_numpy(rows))
+    rows[1:, [0, -1, *rng.integers(rows.shape[1], size=20)]] = rng.integers(256, size=(5, 22))
+    torch.nn.init.normal_(trunk.convolutions[0].bias, std=0.1)
+    found = []
+    for each in (rows, encoder.as_floats(rows)):
+        features = trunk(torch.from_numpy(each))
+        found.append(
+            [features, *torch.autograd.grad(features.square().sum(), [*trunk.parameters()])]
+        )
+    torch.testing.assert_close(*found, rtol=1e-3, atol=1e-4)
+
+
 def test_workers_with_a_gpu_train_the_network_that_the_comparison_chose(monkeypatch):
     asked = experiment_of({"problems": [Speck], "agents": ["ppo"], "seeds": 1, "steps": 64}, {})
     (trial,) = trials_of(asked, here=False)

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -135,8 +136,6 @@ class Trunk(nn.Module):
 
     def _image(self, rows: Tensor) -> Tensor:
         """The scaled image, of shape (batch, channel, height, width) in the channels-last layout."""
-        if self.background is not None and self._is_a_stack_of_bytes(rows):
-            return frames.less_background(rows, self.background).permute(0, 3, 1, 2)
         # bfloat16 holds a byte, but would round away how a larger number differs from its background.
         is_exact = self.background is None or self.large_bytes
         kind = torch.bfloat16 if self.autocast and is_exact else torch.float32
@@ -180,10 +179,19 @@ class Trunk(nn.Module):
             )
         if self.kind == "vector":
             return self.dense(self._standardised(rows))
-        features = self.convolutions(self._image(rows)).permute(0, 2, 3, 1).flatten(1)
+        features = self._convolved(rows).permute(0, 2, 3, 1).flatten(1)
         if self.encoder.features:
             features = torch.cat([features, self._standardised(rows)], dim=1)
         return self.dense(features)
+
+    def _convolved(self, rows: Tensor) -> Tensor:
+        first, _, *others = self.convolutions
+        if self.background is None or not self._is_a_stack_of_bytes(rows):
+            return self.convolutions(self._image(rows))
+        maps = frames.rectified(rows, self.background, cast("nn.Conv2d", first))
+        for layer in others:
+            maps = layer(maps)
+        return maps
 
     def take_as_background(self, rows: Tensor) -> None:
         """Unless there is one already, which the weights have then been learnt against."""
