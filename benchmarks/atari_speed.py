@@ -44,7 +44,7 @@ def measure(game, threads):
         for each in (games, *learners):
             stack.enter_context(closing(each))
         emulator, *speeds = STEPS / in_turn(*rivals, rounds=1 + ROUNDS)[:, 1:]
-    print(f"{game} on {threads} of {cores()} cores: the emulator takes {span(emulator, 0)} steps/s")
+    print(f"{game} on {threads} cores: the emulator takes {span(emulator, 0)} steps/s")
     for name, speed in zip(AGENTS, speeds, strict=True):
         shares = 100 * speed / emulator
         print(f"  {name}: {np.median(speed):,.0f}, or {np.median(shares):.0f}% ({span(shares, 0)})")
@@ -52,5 +52,4 @@ def measure(game, threads):
 
 if __name__ == "__main__":
     for each in sys.argv[1:] or ["Breakout", "Assault"]:
-        for count in sorted({1, cores()}):
-            measure(each, count)
+        measure(each, cores())

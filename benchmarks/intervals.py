@@ -98,6 +98,7 @@ class Compiled:
     def __init__(self, process, setting, seed):
         self.process, self.setting = process, setting
         self.rng, self.steps, self.has_ended = np.random.default_rng(seed), 0, False
+        self.measured = {}
         reseed(seed)
 
     def start(self):

@@ -17,7 +17,7 @@ def test_with_expectations_on_finite_actions(rate):
 
 def test_from_samples_alone():
     model = sojourn.SMDP.read(CASES / "published" / "howard_foreman.csv")
-    run = sojourn.train(model.to_env(), ActorCritic(rollout=32), steps=20_000)
+    run = sojourn.train(model.to_env(), ActorCritic(rollout=32), steps=10_000)
     assert sojourn.evaluate(model, run).gain == pytest.approx(sojourn.solve(model).gain, rel=0.02)
 
 

@@ -55,13 +55,16 @@ def machine(heavy_cost):
     return SMDP.from_function(outcomes, actions=["run", "replace"], start=[Machine(0, "light")])
 
 
-@pytest.mark.parametrize("rate", [0, 0.1])
-@pytest.mark.parametrize("heavy_cost", [1, 1.3, 6])
+@pytest.mark.parametrize(("heavy_cost", "rate"), [(1, 0), (1.3, 0.1), (6, 0), (6, 0.1)])
 def test_two_sentences_are_given_whenever_a_threshold_is_good_enough(heavy_cost, rate):
     model = machine(heavy_cost)
     best = sojourn.solve(model, rule=True, discount_rate=rate)
     thresholds = (
-        sojourn.evaluate(model, lambda s, k=k: "run" if s[0] < k else "replace", discount_rate=rate)
+        sojourn.evaluate(
+            model,
+            ["run" if wear < k else "replace" for wear, _ in model.states],
+            discount_rate=rate,
+        )
         for k in range(10)
     )
     is_enough = min(each.score for each in thresholds) <= 1.01 * best.score

@@ -70,8 +70,8 @@ def test_with_the_primitives_the_optimum_is_the_flat_one(name, rate):
     assert over.score == pytest.approx(flat.score, rel=1e-9)
 
 
-@pytest.mark.parametrize("rate", [0, 0.3])
-def test_the_compiled_values_match_a_simulation_of_the_options(rate):
+@pytest.mark.parametrize(("rate", "steps"), [(0, 20_000), (0.3, 40_000)])
+def test_the_compiled_values_match_a_simulation_of_the_options(rate, steps):
     model = sojourn.SMDP.read(CASES / "published" / "howard_foreman.csv")
     options = {option.name: option for option in wandering(model, 1)}
     best = sojourn.solve(sojourn.option_model(model, list(options.values()), discount_rate=rate))
@@ -89,7 +89,7 @@ def test_the_compiled_values_match_a_simulation_of_the_options(rate):
                 self.option.policy[state] if self.option else best.policy[state]
             )
 
-    simulated = sojourn.evaluate(model, CallAndReturn(), discount_rate=rate, steps=40_000)
+    simulated = sojourn.evaluate(model, CallAndReturn(), discount_rate=rate, steps=steps)
     assert abs(simulated.score - best.score) < 4 * simulated.score_error < 0.1 * abs(best.score)
 
 

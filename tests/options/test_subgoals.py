@@ -60,7 +60,10 @@ class TwoRooms(gym.Env):
         return self.point, 0.0, False, False, {}
 
 
-def test_vectors_are_clustered(tmp_path):
+def test_vectors_are_clustered(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "sojourn.agents.deep.survey._MOST_STEPS", 3000
+    )  # the options are tested elsewhere
     found = sojourn.subgoals(TwoRooms, out="found")
     assert found.count == 1 and min(np.bincount(list(found.regions.values()))) > 30
     assert (tmp_path / "found" / "subgoals.png").exists()

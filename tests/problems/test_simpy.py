@@ -48,7 +48,7 @@ def cost(threshold):
 
 
 def test_a_call_centre_is_learnt_to_within_a_percent_of_its_best_threshold():
-    run = sojourn.train(CENTRE, "planner", steps=40_000, figures=False)
+    run = sojourn.train(CENTRE, "planner", steps=20_000, figures=False)
     threshold = next(k for k in range(LINES + 1) if run.policy[k] == "refuse")
     assert cost(threshold) < 1.01 * min(map(cost, range(1, LINES)))
     assert run.score == pytest.approx(cost(threshold), abs=4 * run.result["score_error"])

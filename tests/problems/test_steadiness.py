@@ -10,8 +10,8 @@ from gymnasium import spaces
 import intervals
 import sojourn
 from sojourn import Outcome
+from sojourn.core.intervals import spread_of_mean
 from sojourn.simulation import episodes, long_run
-from sojourn.simulation import estimate as simulation
 
 
 class Queue(gym.Env):
@@ -88,7 +88,7 @@ def test_slow_wear_is_seen_before_it_costs_much(process, setting, truth):
 def test_the_interval_allows_for_rare_costs():
     rng = np.random.default_rng(0)
     samples = [each for each in rng.poisson(0.15, (1000, 20)) if each.any()]
-    reaches = [each.mean() + simulation._spread(each - each.mean())[2] for each in samples]
+    reaches = [each.mean() + spread_of_mean(each - each.mean())[2] for each in samples]
     assert np.mean(np.array(reaches) >= 0.15) > 0.975
 
 
