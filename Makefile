@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test checks installed chromium
+.PHONY: demo test checks lint kernels installed chromium
 
 demo: .venv/demo.installed
 	$(BIN)/sojourn solve actor-example
@@ -13,14 +13,20 @@ demo: .venv/demo.installed
 test:
 	$(MAKE) -j3 checks installed
 
-checks: .venv/test.installed chromium
+checks: lint kernels chromium
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+lint: .venv/test.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	@# numba's cache misses an edit to a kernel that another file calls.
+
+# numba's cache misses an edit to a kernel that another file calls, so it is emptied. The commonest
+# kernels are then compiled beside mypy, once and not by each of pytest's workers.
+kernels: .venv/test.installed
 	find src -name '*.nb[ic]' -delete
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(BIN)/python tests/warm_up.py
 
 installed:
 	PYTHON=$(PYTHON) bash tests/installed.sh

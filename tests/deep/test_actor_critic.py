@@ -3,6 +3,7 @@ import pytest
 import queues
 import sojourn
 from sojourn import ActorCritic, Outcome
+from sojourn.problems.score import Score
 from truth import CASES
 
 MAINTENANCE = CASES / "published" / "tijms_maintenance.csv"
@@ -15,7 +16,10 @@ def test_with_expectations_on_finite_actions(rate):
     assert run.result["gap"] < 0.01
 
 
-def test_from_samples_alone():
+def test_from_samples_alone(monkeypatch):
+    monkeypatch.setattr(
+        sojourn.Problem, "score", lambda *_: Score(None)
+    )  # it is priced exactly below
     model = sojourn.SMDP.read(CASES / "published" / "howard_foreman.csv")
     run = sojourn.train(model.to_env(), ActorCritic(rollout=32), steps=10_000)
     assert sojourn.evaluate(model, run).gain == pytest.approx(sojourn.solve(model).gain, rel=0.02)

@@ -51,7 +51,7 @@ def test_after_a_full_disk(full_disk, problem, agent, budget):
 
 @pytest.mark.parametrize(("sign", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_after_a_signal(sign, status):
-    steps = 40_000_000
+    steps = 20_000_000
     arguments = [
         "train",
         MAINTENANCE,
@@ -62,7 +62,10 @@ def test_after_a_signal(sign, status):
         "--out",
         "stopped",
     ]
-    with subprocess.Popen([sys.executable, "-m", "sojourn", *arguments]) as process:
+    sooner = (
+        "import sojourn.cli as c, sojourn.training.loop as t; t.CHECKPOINT_SECONDS = 0.05; c.main()"
+    )
+    with subprocess.Popen([sys.executable, "-c", sooner, *arguments]) as process:
         while process.poll() is None and not Path("stopped/checkpoint.safetensors").exists():
             time.sleep(0.01)
         with pytest.raises(sojourn.InputError, match="another process"):
