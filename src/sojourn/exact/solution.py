@@ -180,7 +180,7 @@ class Solution(Answer):
     def tables(self) -> "dict[str, pd.DataFrame]":
         tables = super().tables() | {"regrets": self.regrets()}
         if self.by_rule:
-            tables["rule"] = self.by_rule.tables()["policy"]
+            tables["rule"] = self.by_rule.to_frame().reset_index()
         return tables
 
     def _details(self) -> Json:

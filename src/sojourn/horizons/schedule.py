@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sojourn.core.arrays import Floats, Ints, offsets, owners
+from sojourn.exact.answer import objects
 from sojourn.horizons.clock import SAME_TIME, Clock
 from sojourn.model.following import following_in_time
 from sojourn.model.smdp import SMDP
@@ -80,6 +81,6 @@ class Schedule:
     def to_frame(self, states: "pd.Index") -> "pd.DataFrame":
         import pandas as pd
 
-        actions = np.fromiter(self.model.actions, object, len(self.model.actions))
-        columns = {"from_time": self.start, "action": actions[self.model.row_action[self.row]]}
+        actions = objects(self.model.actions)[self.model.row_action[self.row]]
+        columns = {"from_time": self.start, "action": actions}
         return pd.DataFrame(columns, states[owners(self.first)]).infer_objects()

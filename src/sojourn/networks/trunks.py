@@ -185,9 +185,9 @@ class Trunk(nn.Module):
         return self.dense(features)
 
     def _convolved(self, rows: Tensor) -> Tensor:
-        first, _, *others = self.convolutions
         if self.background is None or not self._is_a_stack_of_bytes(rows):
             return self.convolutions(self._image(rows))
+        first, _, *others = self.convolutions
         maps = frames.rectified(rows, self.background, cast("nn.Conv2d", first))
         for layer in others:
             maps = layer(maps)

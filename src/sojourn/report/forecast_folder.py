@@ -6,11 +6,11 @@ from pathlib import Path
 
 from matplotlib.ticker import PercentFormatter
 
-from sojourn.core.formats import FORECAST, versions, write_versioned
+from sojourn.core.formats import FORECAST, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
 from sojourn.core.units import lasting
 from sojourn.horizons.forecast import Forecast
-from sojourn.report.page import MOST_ROWS, write_page
+from sojourn.report.page import MOST_ROWS, as_saved, write_page
 from sojourn.report.style import INK, Figures, chart, colour, literal, save_all
 from sojourn.results.forecast import ForecastRecord
 from sojourn.results.record import Json
@@ -25,21 +25,17 @@ def save_forecast(forecast: Forecast, folder: str | PathLike[str]) -> Path:
     with filling(folder) as stage:
         write_csv(forecast.samples, stage / "runs.csv")
         save_all(_figures(forecast.record), stage)
-        write_versioned(stage / FORECAST, _saved(forecast.record))
+        write_versioned(stage / FORECAST, as_saved(forecast.record))
     return folder
 
 
 def report_forecast(record: ForecastRecord, out: str | PathLike[str] | None) -> Path:
-    return write_page(out, record.summary(MOST_ROWS), _figures(record), _saved(record))
+    return write_page(out, record.summary(MOST_ROWS), _figures(record), as_saved(record))
 
 
 def forecast_page(saved: Json, out: Path) -> Path:
     record = ForecastRecord.from_dict(saved)
     return write_page(out, record.summary(MOST_ROWS), _figures(record), saved)
-
-
-def _saved(record: ForecastRecord) -> Json:
-    return record.to_dict() | {"versions": versions()}
 
 
 def _figures(record: ForecastRecord) -> Figures:

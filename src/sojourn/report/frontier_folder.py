@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from sojourn.core.formats import FRONTIER, versions, write_versioned
+from sojourn.core.formats import FRONTIER, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
 from sojourn.core.units import per
-from sojourn.report.page import MOST_ROWS, write_page
+from sojourn.report.page import MOST_ROWS, as_saved, write_page
 from sojourn.report.style import INK, Figures, chart, colour, literal, save_all
 from sojourn.results.frontier import FrontierRecord
 from sojourn.results.record import Json
@@ -20,21 +20,17 @@ def save_frontier(record: FrontierRecord, folder: str | PathLike[str]) -> Path:
     with filling(folder) as stage:
         write_csv(pd.DataFrame(record.points), stage / "frontier.csv")
         save_all(_figures(record), stage)
-        write_versioned(stage / FRONTIER, _saved(record))
+        write_versioned(stage / FRONTIER, as_saved(record))
     return folder
 
 
 def report_frontier(record: FrontierRecord, out: str | PathLike[str] | None) -> Path:
-    return write_page(out, record.summary(MOST_ROWS), _figures(record), _saved(record))
+    return write_page(out, record.summary(MOST_ROWS), _figures(record), as_saved(record))
 
 
 def frontier_page(saved: Json, out: Path) -> Path:
     record = FrontierRecord.from_dict(saved)
     return write_page(out, record.summary(MOST_ROWS), _figures(record), saved)
-
-
-def _saved(record: FrontierRecord) -> Json:
-    return record.to_dict() | {"versions": versions()}
 
 
 def _figures(record: FrontierRecord) -> Figures:

@@ -8,10 +8,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sojourn.core.errors import InputError
-from sojourn.core.formats import REPORT, is_report
+from sojourn.core.formats import REPORT, is_report, versions
 from sojourn.core.storage import replacing
 from sojourn.report.style import Figures, save
-from sojourn.results.record import Json
+from sojourn.results.record import Json, Record
 from sojourn.results.summary import SHORT_WORD, Summary, text
 
 MOST_ROWS, MOST_ROWS_TO_PRINT = 1000, 60
@@ -42,6 +42,10 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
 )
 _TEMPLATES.tests["short"] = lambda cell: all(len(word) <= SHORT_WORD for word in cell.split())
+
+
+def as_saved(record: Record) -> Json:
+    return record.to_dict() | {"versions": versions()}
 
 
 def write_page(

@@ -3,11 +3,11 @@
 from os import PathLike
 from pathlib import Path
 
-from sojourn.core.formats import SOLUTION, versions, write_versioned
+from sojourn.core.formats import SOLUTION, write_versioned
 from sojourn.core.storage import filling, refuse_if_used
 from sojourn.exact.answer import Answer
 from sojourn.report.maps import policy_map
-from sojourn.report.page import MOST_ROWS, write_page
+from sojourn.report.page import MOST_ROWS, as_saved, write_page
 from sojourn.report.policy_plot import policy_figure
 from sojourn.report.schedule_plot import schedule_figure
 from sojourn.report.style import Figures, literal, save_all
@@ -26,23 +26,23 @@ def save_solution(solution: Answer, folder: str | PathLike[str]) -> Path:
         for name, table in solution.tables().items():
             write_csv(table, stage / f"{name}.csv")
         save_all(solution_figures(record), stage)
-        write_versioned(stage / SOLUTION, _saved(record))
+        write_versioned(stage / SOLUTION, as_saved(record))
     return folder
 
 
 def save_estimate(estimate: Estimate, folder: str | PathLike[str]) -> Path:
     refuse_if_used(folder := Path(folder))
     with filling(folder) as stage:
-        write_versioned(stage / SOLUTION, _saved(estimate))
+        write_versioned(stage / SOLUTION, as_saved(estimate))
     return folder
 
 
 def report_solution(solution: Answer, out: str | PathLike[str] | None) -> Path:
-    return _page(solution.record, _saved(solution.record), out)
+    return _page(solution.record, as_saved(solution.record), out)
 
 
 def report_estimate(estimate: Estimate, out: str | PathLike[str] | None) -> Path:
-    return _page(estimate, _saved(estimate), out)
+    return _page(estimate, as_saved(estimate), out)
 
 
 def solution_page(saved: Json, out: Path) -> Path:
@@ -58,10 +58,6 @@ def solution_page(saved: Json, out: Path) -> Path:
 def _page(record: SolutionRecord | Estimate, saved: Json, out: str | PathLike[str] | None) -> Path:
     figures = solution_figures(record) if isinstance(record, SolutionRecord) else iter(())
     return write_page(out, record.summary(MOST_ROWS), figures, saved)
-
-
-def _saved(record: SolutionRecord | Estimate) -> Json:
-    return record.to_dict() | {"versions": versions()}
 
 
 def solution_figures(record: SolutionRecord) -> Figures:
