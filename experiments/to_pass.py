@@ -1,9 +1,10 @@
 """How long `oc-sqo` takes to pass the paper's Atari scores: `python experiments/to_pass.py [--train GAME]`.
 
-A run has the default budget of 10,000,000 steps, and one core. It pauses once its last 100 games of
-training average above the paper's score, and ends if fresh games then do too, by a standard error.
-Since that picks lucky games, the score that is kept is from further ones. A run that was stopped
-goes on from its checkpoint. Without `--train`, this prints the results that are kept.
+A run has one core and 2,000,000 steps, and is given more while it falls short, up to 10,000,000. The
+learning rate falls over each budget. The run pauses once its last 100 games of training average above
+the paper's score. It ends when fresh games do too, by a standard error. Since that picks lucky games,
+the score that is kept is from further ones. A run that was stopped goes on from its checkpoint.
+Without `--train`, this prints the results that are kept.
 """
 
 import argparse
@@ -14,7 +15,8 @@ import sojourn
 from kept import Kept, markdown, scores_of
 
 PAPER = {"Asterix": 1450, "Breakout": 44.85, "Assault": 2292}
-STEPS, GAMES = 10_000_000, 100
+BUDGETS = (2_000_000, 4_000_000, 7_000_000, 10_000_000)
+GAMES = 100
 KEPT = Kept("to_pass")
 
 
@@ -37,9 +39,12 @@ def train(game, seed):
     else:
         agent = sojourn.OptionCritic(options="auto", threads=1)
         pausing = pausing_above(goal)
-        run = sojourn.train(problem, agent, steps=STEPS, seed=seed, out=folder, callback=pausing)
-    while run.score - run.record.score_error <= goal and run.record.stopped_early:
-        run = sojourn.resume(run, steps=STEPS, callback=pausing_above(goal))
+        run = sojourn.train(
+            problem, agent, steps=BUDGETS[0], seed=seed, out=folder, callback=pausing
+        )
+    while run.score - run.record.score_error <= goal and run.record.steps < BUDGETS[-1]:
+        budget = min(steps for steps in BUDGETS if steps > run.record.steps)
+        run = sojourn.resume(run, steps=budget, callback=pausing_above(goal))
     result, played = run.record, sojourn.evaluate(problem, run, seed=seed + 1)
     KEPT.add(
         problem=game,
