@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack, overload
 
 from sojourn.api.origin import name_of, origin_of
 from sojourn.api.question import Question
+from sojourn.core.activity import displayed
 from sojourn.core.budget import check_seed
 from sojourn.core.criterion import Terminal, Terms
 from sojourn.core.errors import InputError
@@ -45,6 +46,7 @@ class _Keywords(TypedDict, total=False):
     encoding: str | None
     column: dict[str, str] | None
     time_unit: str | None
+    progress: bool
 
 
 @overload
@@ -78,6 +80,7 @@ def solve(
     encoding: str | None = None,
     column: dict[str, str] | None = None,
     time_unit: str | None = None,
+    progress: bool = True,
 ) -> Answer:
     """The best policy, with a bound on the error of its gains or values.
 
@@ -105,6 +108,7 @@ def solve(
         encoding: For a file that is neither Unicode nor Windows-1252.
         column: Maps Sojourn's names for columns to the table's headings.
         time_unit: The model's unit of time, such as `day`.
+        progress: Whether to show on a terminal what a long solve is doing.
 
     Raises:
         SolveError: If the error cannot be bounded within the tolerance.
@@ -123,15 +127,17 @@ def solve(
 
         variation = Variation.of(vary, model, reading, arguments)
         arguments = variation.arguments
-    subject = listed(as_subject(model, reading, arguments))
+    with displayed(progress):
+        subject = listed(as_subject(model, reading, arguments))
     origin = origin_of(
         model, terms, reading, subject.time_unit if isinstance(subject, SMDP) else None
     )
     if not isinstance(subject, SMDP):
         subject, terms, origin = _posed(subject, terms, origin, check_seed(seed))
     question = Question(terms, limits, horizon, tolerance)
-    usual = None if practice is None else question.worth(practice, subject, reading)
-    best = replace(question.best(subject), practice=usual)
+    with displayed(progress):
+        usual = None if practice is None else question.worth(practice, subject, reading)
+        best = replace(question.best(subject), practice=usual)
     if options_from is not None:
         return _over_options(subject, question, options_from, origin, best, primitives=primitives)
     if share is not None and isinstance(best, Solution):
