@@ -40,6 +40,7 @@ from .limits.frontier import Frontier as Frontier
 from .limits.solution import LimitedSolution as LimitedSolution
 from .model.actions import Box as Box
 from .model.actions import Interval as Interval
+from .model.choices import Choices as Choices
 from .model.durations import erlang as erlang
 from .model.durations import exponential as exponential
 from .model.durations import gamma as gamma
@@ -47,10 +48,10 @@ from .model.durations import lognormal as lognormal
 from .model.durations import uniform as uniform
 from .model.durations import weibull as weibull
 from .model.dynamics import Dynamics as Dynamics
-from .model.dynamics import Event as Event
-from .model.dynamics import Outcome as Outcome
 from .model.grid import Grid as Grid
 from .model.option import Option as Option
+from .model.outcome import Event as Event
+from .model.outcome import Outcome as Outcome
 from .model.smdp import SMDP as SMDP
 from .options.subgoals import Subgoals as Subgoals
 from .policies.policy import Policy as Policy

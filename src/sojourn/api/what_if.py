@@ -93,7 +93,7 @@ class Variation:
             )
             switches += found
             # A policy that is only tied here has yet to be seen to switch.
-            is_tied = before and not found and before.best.model.states == model.states
+            is_tied = before and not found and [*before.best.model.states] == [*model.states]
             before = _Case(value, before.best) if before and is_tied else case
         return WhatIf(self.name, _in_json(self.arguments[self.name]), points, switches)
 

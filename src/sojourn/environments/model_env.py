@@ -3,6 +3,8 @@
 import hashlib
 import json
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any, NamedTuple, Protocol
 
 import gymnasium as gym
@@ -14,9 +16,11 @@ from sojourn.core.labels import label
 from sojourn.core.storage import Checkpoint, as_literal, from_literal
 from sojourn.environments.seeds import python_seed
 from sojourn.model.actions import Actions, Box
+from sojourn.model.choices import Combinations
 from sojourn.model.durations import draw
-from sojourn.model.dynamics import Dynamics, Event
+from sojourn.model.dynamics import Dynamics
 from sojourn.model.following import point_in
+from sojourn.model.outcome import Event, PlainEvent
 from sojourn.model.outline import action_at, feature_table, features_of, outline
 from sojourn.model.rows import ROUNDING
 from sojourn.model.sampling import draw_outcome
@@ -58,8 +62,25 @@ class _AllowedActions(gym.spaces.Discrete[np.int64]):
         return super().sample(mask, probability)
 
 
+class _AllowedOptions(gym.spaces.MultiDiscrete):
+    """Likewise for `Choices`."""
+
+    now: tuple[np.ndarray, ...] | None = None
+    at_reset: tuple[np.ndarray, ...] | None = None
+
+    def seed(self, seed: int | None = None) -> int:
+        self.now = self.at_reset
+        return super().seed(python_seed(seed))
+
+    def sample(self, mask: Any = None, probability: Any = None) -> np.ndarray:
+        return super().sample(
+            self.now if mask is None and probability is None else mask, probability
+        )
+
+
 class ModelEnv(gym.Env[Any, Any]):
-    """Observations index `model.states`, or are features. Actions index `actions`, or lie in a box.
+    """Observations index `model.states`, or are features. Actions index `actions`, lie in a box, or have
+    an option for each of the `Choices`.
 
     A reward is all that the step pays, and a cost is a negative one. An action that the mask rules
     out is refused.
@@ -79,11 +100,12 @@ class ModelEnv(gym.Env[Any, Any]):
             else gym.spaces.Box(-3e38, 3e38, self.observe(self.state).shape)
         )
         box = self.outline.box
-        self.action_space = (
-            gym.spaces.Box(box.low, box.high, dtype=np.float64)
-            if box
-            else _AllowedActions(len(self.actions))
-        )
+        if box:
+            self.action_space = gym.spaces.Box(box.low, box.high, dtype=np.float64)
+        elif self.outline.choices:
+            self.action_space = _AllowedOptions(self.outline.choices.sizes)
+        else:
+            self.action_space = _AllowedActions(len(self.actions))
         self.metadata = {"render_modes": [], "episodic": self.outline.ends}
         self._arrive(self.state, resetting=True)
 
@@ -100,6 +122,9 @@ class ModelEnv(gym.Env[Any, Any]):
         return model.actions_in(model.index[state])
 
     def info(self, choices: Any) -> dict[str, Any]:
+        if side_by_side := self.outline.choices:
+            masks = zip(side_by_side.sizes, choices.options, strict=True)
+            return {"action_mask": tuple(np.int8(np.bincount(own, None, n)) for n, own in masks)}
         return {} if self.outline.box else {"action_mask": self.outline.mask(choices).view(np.int8)}
 
     def named(self, choices: Any, action: Any) -> Hashable:
@@ -108,6 +133,8 @@ class ModelEnv(gym.Env[Any, Any]):
             return action_at(
                 choices, (np.ravel(action) - box.low) / np.maximum(box.high - box.low, 1e-300)
             )
+        if self.outline.choices:
+            return _combination(choices, action, self.state)
         # A range finds a Python integer at once, but compares NumPy's with each member.
         known = (int(action) if isinstance(action, np.integer) else action) in range(
             len(self.actions)
@@ -129,7 +156,8 @@ class ModelEnv(gym.Env[Any, Any]):
 
     def layout(self) -> Layout:
         states = self.model.states if isinstance(self.model, SMDP) else ()
-        labels = [list(map(label, each)) for each in (states, self.actions)]
+        actions = [self.outline.choices] if self.outline.choices else self.actions
+        labels = [list(map(label, each)) for each in (states, actions)]
         digest = hashlib.sha256(json.dumps(labels).encode()).hexdigest()
         return Layout(isinstance(self.model, SMDP), self.features, digest)
 
@@ -141,8 +169,10 @@ class ModelEnv(gym.Env[Any, Any]):
         self.state, self._choices = state, self.choices(state)
         self.outline.refuse_unmet_ends(bool(self._choices))
         info, space = self.info(self._choices), self.action_space
-        if isinstance(space, _AllowedActions):
-            space.now = info["action_mask"].astype(bool)
+        if isinstance(space, _AllowedActions | _AllowedOptions):
+            space.now = (
+                deepcopy(info["action_mask"]) if self.outline.choices else info["action_mask"] > 0
+            )
             space.at_reset = space.now if resetting else space.at_reset
         return self.observe(state), info
 
@@ -202,6 +232,8 @@ class OwnTerms(ModelEnv):
     def named(self, choices: Any, action: Any) -> Hashable:
         if isinstance(choices, Box):
             return point_in(choices, action, "The policy", self.state)
+        if isinstance(choices, Combinations):
+            return _combination(choices, action, self.state)
         for choice in choices:
             if (
                 choice == action
@@ -210,6 +242,19 @@ class OwnTerms(ModelEnv):
             ):
                 return choice
         raise InputError(f"The policy: state {label(self.state)!r} has no action {action!r}.")
+
+
+def _combination(allowed: Combinations, action: Action, state: Hashable) -> tuple[int, ...]:
+    """From numbers in any container, a label such as `0,2`, or None where there is no choice."""
+    if action is None and len(allowed) == 1:
+        return allowed[0]
+    with suppress(TypeError, ValueError):
+        numbers = np.array(action.split(",") if isinstance(action, str) else action, float)
+        if (options := tuple(numbers.ravel().tolist())) in allowed:
+            return tuple(map(int, options))
+    raise InputError(
+        f"State {label(state)!r} has no action {action!r}. Its choices allow {allowed.options!r:.200}."
+    )
 
 
 def _starts(model: SMDP | Dynamics) -> Any:
@@ -236,7 +281,7 @@ def _draw_stay(outcomes: list[Any], state: Hashable, rng: np.random.Generator) -
     )
 
 
-def _first_event(events: list[Event], state: Hashable, rng: np.random.Generator) -> Stay:
+def _first_event(events: list[PlainEvent], state: Hashable, rng: np.random.Generator) -> Stay:
     rates = [each.rate for each in events]
     running = next((net for each in events if (net := each.reward_rate - each.cost_rate)), 0.0)
     counting = {

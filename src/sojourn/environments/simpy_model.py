@@ -15,7 +15,7 @@ from sojourn.core.extras import require
 from sojourn.core.labels import label
 from sojourn.environments.seeds import python_seed
 from sojourn.environments.task import ONLY_RATE
-from sojourn.model.dynamics import MAX_STATES
+from sojourn.model.listing import MAX_STATES
 from sojourn.spaces.description import Action, Info, Observation
 
 if TYPE_CHECKING:

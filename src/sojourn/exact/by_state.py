@@ -8,6 +8,7 @@ import pandas as pd
 
 from sojourn.core.labels import label, split_label
 from sojourn.model.actions import Mixture
+from sojourn.model.array_states import StateArray
 
 
 class ByState(pd.Series):
@@ -24,7 +25,11 @@ class ByState(pd.Series):
 
 
 def index_of(states: Sequence[Hashable]) -> pd.Index:
-    return pd.Index(states, name="state", tupleize_cols=False)
+    return pd.Index(
+        list(states) if isinstance(states, StateArray) else states,
+        name="state",
+        tupleize_cols=False,
+    )
 
 
 def with_a_row_for_each_draw(frame: pd.DataFrame) -> pd.DataFrame:

@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from numbers import Real
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.errors import InputError
 from sojourn.model.scipy_law import ScipyLaw
+
+Times = TypeVar("Times", float, Floats)
 
 
 class Family(IntEnum):
@@ -36,9 +38,14 @@ class Law(NamedTuple):
     b: float = 0.0
 
 
+def _are_arrays(*parameters: object) -> bool:
+    """As in a vectorized model. `Durations.check` then checks those that matter, and names the state."""
+    return any(isinstance(each, np.ndarray) and each.ndim for each in parameters)
+
+
 def _require_positive(family: str, **parameters: float) -> None:
     for name, value in parameters.items():
-        if not 0 < value < math.inf:
+        if not (_are_arrays(value) or 0 < value < math.inf):
             raise InputError(f"{family} duration needs a finite {name} above 0, not {value}.")
 
 
@@ -66,7 +73,7 @@ def erlang(*, k: int, mean: float) -> Law:
         mean: The mean time of all the phases together, above 0.
     """
     _require_positive("An erlang", k=k, mean=mean)
-    if k != int(k):
+    if np.any(k % 1):
         raise InputError(f"An erlang duration needs a whole k, not {k}. Use gamma instead.")
     return Law(Family.GAMMA, k, mean / k)
 
@@ -89,6 +96,8 @@ def uniform(*, low: float, high: float) -> Law:
         low: The shortest time, at least 0.
         high: The longest time, finite and at least `low`.
     """
+    if _are_arrays(low, high):
+        return Law(Family.UNIFORM, low, high)
     if not 0 <= low <= high < math.inf:
         raise InputError(f"A uniform duration needs 0 ≤ low ≤ high, not {low} and {high}.")
     return Law(Family.UNIFORM, low, high) if low < high else fixed(low)
@@ -102,7 +111,7 @@ def weibull(*, shape: float, scale: float) -> Law:
         scale: The time, above 0, by which 63% of durations have ended.
     """
     _require_positive("A weibull", shape=shape, scale=scale)
-    if shape < 0.01:
+    if not _are_arrays(shape) and shape < 0.01:
         raise InputError(f"A weibull duration needs a shape of at least 0.01, not {shape}.")
     return Law(Family.WEIBULL, shape, scale)
 
@@ -115,7 +124,7 @@ def lognormal(*, mu: float, sigma: float) -> Law:
         sigma: The standard deviation of X, above 0 and at most 20.
     """
     _require_positive("A lognormal", sigma=sigma)
-    if not (sigma <= 20 and abs(mu) <= 100):
+    if not (_are_arrays(mu, sigma) or (sigma <= 20 and abs(mu) <= 100)):
         raise InputError(
             f"A lognormal duration needs |mu| ≤ 100 and sigma ≤ 20, not {mu} and {sigma}. "
             "They are the mean and deviation of the time's logarithm."
@@ -170,6 +179,37 @@ class Durations:
             else Law(family, a, float(self.b[index]))
         )
 
+    def check(self, where: Callable[[int], str]) -> None:
+        """Refuse what the functions that make a law would, had they been given plain numbers."""
+        a, b = self.a, self.b
+        valid = {
+            Family.FIXED: a >= 0,
+            Family.GAMMA: (a > 0) & (b > 0),
+            Family.UNIFORM: (a >= 0) & (a <= b),
+            Family.WEIBULL: (a >= 0.01) & (b > 0),
+            Family.LOGNORMAL: (abs(a) <= 100) & (b > 0) & (b <= 20),
+            Family.SCIPY: a >= 0,
+        }
+        if not (fine := np.choose(self.family, list(valid.values())) & np.isfinite(a + b)).all():
+            k = int(fine.argmin())
+            family = Family(self.family[k])
+            numbers = f"{a[k]:g} and {b[k]:g}" if family else f"{a[k]:g}"
+            raise InputError(f"{where(k)}: a {family.name.lower()} duration cannot have {numbers}.")
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """One time at random from each law."""
+        times = np.array(self.a)
+        for family in map(Family, np.unique(self.family)):
+            chosen = np.flatnonzero(self.family == family)
+            a, b = self.a[chosen], self.b[chosen]
+            if family != Family.SCIPY:
+                times[chosen] = _drawn(family, a, b, rng)
+                continue
+            for index in np.unique(a):
+                own = chosen[a == index]
+                times[own] = self.scipy_laws[int(index)].quantile(rng.random(len(own)))
+        return times
+
     @property
     def alike(self) -> bool:
         return all((column == column[0]).all() for column in (self.family, self.a, self.b))
@@ -220,14 +260,20 @@ def draw(duration: object, rng: np.random.Generator) -> float:
     law = as_law(duration)
     if isinstance(law, ScipyLaw):
         return float(law.quantile(np.array(rng.random())))
-    if law.family == Family.WEIBULL:
-        return law.b * rng.weibull(law.a)
-    samplers: dict[Family, Callable[[float, float], float]] = {
-        Family.GAMMA: rng.gamma,
-        Family.UNIFORM: rng.uniform,
-        Family.LOGNORMAL: rng.lognormal,
-    }
-    return samplers[law.family](law.a, law.b) if law.family else law.a
+    return _drawn(*law, rng)
+
+
+def _drawn(family: Family, a: Times, b: Times, rng: np.random.Generator) -> Times:
+    match family:
+        case Family.WEIBULL:
+            return b * rng.weibull(a)
+        case Family.GAMMA:
+            return rng.gamma(a, b)
+        case Family.UNIFORM:
+            return rng.uniform(a, b)
+        case Family.LOGNORMAL:
+            return rng.lognormal(a, b)
+    return a
 
 
 def _grid(low: float, high: float, step: float) -> Floats:
@@ -245,5 +291,6 @@ def _closed_form(family: Family, a: Floats, b: Floats, rate: float) -> tuple[Flo
     else:
         width = rate * (b - a)
         series = -width / 2 + width**2 / 24 - width**4 / 2880 + width**6 / 181440
-        log_phi = -rate * a + np.where(width < 0.03, series, np.log(-np.expm1(-width) / width))
+        wide = np.maximum(width, 0.03)
+        log_phi = -rate * a + np.where(width < 0.03, series, np.log(-np.expm1(-wide) / wide))
     return np.exp(log_phi), np.expm1(log_phi) / -rate

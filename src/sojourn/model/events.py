@@ -26,7 +26,8 @@ def from_rates(rows: Rows, among: Bools, row_state: Ints, where: Callable[[int],
 
     # If all rates are 0 the process stays for ever, so give it a self-loop with no cost of its own.
     no_event = (among & (group_sums(rate, rows.first) == 0))[row]
-    rate, target = np.where(no_event, 1.0, rate), np.where(no_event, row_state[row], rows.target)
+    rate = np.where(no_event, 1 / np.diff(rows.first)[row], rate)
+    target = np.where(no_event, row_state[row], rows.target)
     total = np.where(events, group_sums(rate, rows.first)[row], 1.0)
     durations = replace(
         stays.durations,
@@ -40,10 +41,7 @@ def from_rates(rows: Rows, among: Bools, row_state: Ints, where: Callable[[int],
         of_row = np.minimum.reduceat(stated, starts)
         of_row = np.where(of_row, of_row, np.maximum.reduceat(stated, starts))[row]
         if (bad := (stated != 0) & (stated != of_row) & np.isfinite(of_row)).any():
-            raise InputError(
-                f"{where(row[bad][0])}: its events give different {what} per unit time. State the "
-                "whole amount on one event, or the same on all."
-            )
+            raise different_amounts(where(row[bad][0]), what)
         return Measure(
             start=np.where(events, 0.0, given.start),
             rate=np.where(events, of_row, given.rate),
@@ -54,3 +52,10 @@ def from_rates(rows: Rows, among: Bools, row_state: Ints, where: Callable[[int],
     measures = {name: as_due(each, f"amounts of {name!r}") for name, each in stays.measures.items()}
     stays = Stays(durations, *costs, measures=measures)
     return Rows(rows.first, target.astype(np.int32), rate / total, stays)
+
+
+def different_amounts(where: str, what: str) -> InputError:
+    return InputError(
+        f"{where}: its events give different {what} per unit time. State the whole amount on one event, "
+        "or the same on all."
+    )

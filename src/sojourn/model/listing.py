@@ -1,5 +1,6 @@
 """From a model's function to its rows, by breadth-first search from the start states."""
 
+import math
 from array import array
 from collections.abc import Hashable
 from contextlib import suppress
@@ -7,12 +8,16 @@ from functools import partial
 
 import numpy as np
 
+from sojourn.core.activity import pause
 from sojourn.core.arrays import offsets, owners
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.model.actions import Box
 from sojourn.model.amounts import objective_of
-from sojourn.model.dynamics import Dynamics, Event
+from sojourn.model.array_listing import list_arrays, refuse_many_actions
+from sojourn.model.choices import Combinations
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.outcome import Event
 from sojourn.model.reach import (
     FAILURES,
     actions_at_each_scale,
@@ -22,11 +27,14 @@ from sojourn.model.reach import (
 from sojourn.model.row_writer import RowWriter, appending_to
 from sojourn.model.smdp import SMDP
 
-MAX_OUTCOMES = 100_000_000
+MAX_STATES, MAX_OUTCOMES = 2_000_000, 100_000_000
 
 
-def list_states(dynamics: Dynamics, max_states: int) -> SMDP:
+def list_states(dynamics: Dynamics, max_states: int | None) -> SMDP:
     """List the states that the start states can reach, and build their rows."""
+    if dynamics.arrays and not dynamics.arrays.box:
+        return list_arrays(dynamics, dynamics.arrays, max_states)
+    max_states = MAX_STATES if max_states is None else max_states
     states = list(dynamics.start)
     writer = RowWriter(dynamics, appending_to(states))
     action_codes: dict[Hashable, int] = {}
@@ -38,11 +46,15 @@ def list_states(dynamics: Dynamics, max_states: int) -> SMDP:
                 boxes[i] = with_finite_ends(actions, partial(writer.works, state))
                 actions = _add_scan(writer, state, boxes[i])
         else:
+            if isinstance(actions, Combinations):
+                refuse_many_actions(state, math.prod(map(len, actions.options)))
             for action in actions:
                 writer.add(state, action)
         for action in actions:
             row_action.append(action_codes.setdefault(action, len(action_codes)))
         counts.append(len(actions))
+        if not i % 1024:
+            pause(f"Listing states: {len(states):,} so far")
         if len(states) > max_states or len(writer.target) > MAX_OUTCOMES:
             raise InputError(
                 f"The model passes the limit of {max_states:,} states or {MAX_OUTCOMES:,} "

@@ -27,11 +27,11 @@ Measures = Mapping[str, Measure]
 def measures_of(lumps: Mapping[str, Floats], rates: Mapping[str, Floats], count: int) -> Measures:
     """For so many stays. A name may be among both the `lumps` and the `rates`."""
     names, zeros = list(dict.fromkeys([*lumps, *rates])), np.broadcast_to(0.0, count)
-    _check_names(names)
+    check_names(names)
     return {name: Measure(lumps.get(name, zeros), rates.get(name, zeros), zeros) for name in names}
 
 
-def _check_names(names: list[str]) -> None:
+def check_names(names: list[str]) -> None:
     if len(names) > MAX_MEASURES:
         raise InputError(f"The model has more than the limit of {MAX_MEASURES} measures.")
     for name in names:
@@ -51,7 +51,7 @@ class MeasureWriter:
             raise InputError(f"measures are a dict, such as {{'down': 1}}, and not {given!r:.80}.")
         for name, amount in given.items():
             if name not in self.outcomes:
-                _check_names([*self.outcomes, name])
+                check_names([*self.outcomes, name])
             try:
                 self.amounts[name].append(float(amount))
             except (TypeError, ValueError):

@@ -11,11 +11,17 @@ from sojourn.core.criterion import Objective
 from sojourn.core.errors import InputError
 from sojourn.core.labels import coordinates, label
 from sojourn.model.actions import Actions, Box
+from sojourn.model.amounts import objective_of
+from sojourn.model.array_function import ArrayFunction
+from sojourn.model.branch_rows import rows_of
+from sojourn.model.choices import Choices
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.row_writer import rows_ahead
 from sojourn.model.smdp import SMDP
+from sojourn.model.state_table import StateTable
 
 PROBE_STEPS = 1000
+_PROBE_WALKERS, _ARRAY_PROBE_STEPS = 61, 100
 _MOST_ONE_HOT_STATES = 64
 _MOST_FEATURE_ENTRIES = 100_000_000
 
@@ -29,6 +35,8 @@ class Outline:
     ends: bool
     """Whether the model has a terminal state, as far as is known."""
     objective: Objective
+    choices: Choices | None = None
+    """In place of the `actions`, where their combinations are not listed."""
 
     @cached_property
     def _codes(self) -> dict[Hashable, int]:
@@ -63,9 +71,20 @@ def action_at(actions: Actions, shares: Floats) -> Hashable:
     return actions[int(np.clip(shares[0] * len(actions), 0, len(actions) - 1))]
 
 
+def shares_at(actions: Actions, action: Hashable, sides: int) -> Floats:
+    """The opposite of `action_at`."""
+    shares = np.full(sides, 0.5)
+    if isinstance(actions, Box):
+        widths = np.maximum(actions.high - actions.low, 1e-300)
+        shares[: len(widths)] = (np.array(action, float) - actions.low) / widths
+    else:
+        shares[0] = (actions.index(action) + 0.5) / len(actions)
+    return shares
+
+
 def outline(model: SMDP | Dynamics) -> Outline:
     if isinstance(model, Dynamics):
-        return _probe(model)
+        return _probe_arrays(model.arrays, model.choices) if model.arrays else _probe(model)
     for box in model.boxes.values():
         box.require_bounds()
     widest = max(model.boxes.values(), key=lambda box: len(box.low), default=None)
@@ -89,7 +108,7 @@ def _probe(dynamics: Dynamics) -> Outline:
                 boxes.append(actions)
                 sides = len(actions.low)
             else:
-                names |= dict.fromkeys(actions)
+                names |= {} if dynamics.choices else dict.fromkeys(actions)
                 sides = 1
             pairs.append((state, action_at(actions, rng.random(sides))))
         states = []
@@ -100,15 +119,47 @@ def _probe(dynamics: Dynamics) -> Outline:
     if not objectives:
         raise InputError("No start state has an action.")
     box = max(boxes, key=lambda box: len(box.low), default=None)
-    return Outline(
-        [] if box else list(names), box, ends, "reward" if "reward" in objectives else "cost"
-    )
+    objective = "reward" if "reward" in objectives else "cost"
+    return Outline([] if box else list(names), box, ends, objective, dynamics.choices)
 
 
-def features_of(dynamics: Dynamics, states: Sequence[Hashable]) -> np.ndarray:
+@lru_cache(maxsize=4)
+def _probe_arrays(function: ArrayFunction, choices: Choices | None) -> Outline:
+    """A short random walk checks what the function returns, and shows its objective."""
+    rng, box = np.random.default_rng(0), function.box
+    if box:
+        box.require_bounds()
+    states, amounts = np.resize(function.start, (_PROBE_WALKERS, function.states.parts)), set[str]()
+    for _ in range(_ARRAY_PROBE_STEPS):
+        actions: np.ndarray
+        if box:
+            actions = rng.uniform(box.low, box.high, (len(states), len(box.low)))
+        else:
+            masks = function.masks(states)
+            actions = function.choices.best(masks + rng.random(masks.shape))
+        branches = function.branches(states, actions)
+        states, amounts = branches.draw(rng), amounts | branches.amounts_given()
+        rows_of(branches, StateTable(function.states.parts))
+    objective = objective_of(amounts or set(branches.amounts), "The model")
+    return Outline(function.listed or [], box, False, objective, choices)
+
+
+def features_of(dynamics: Dynamics, states: Sequence[Hashable] | np.ndarray) -> np.ndarray:
     try:
-        numbers = list(map(dynamics.features, states)) if dynamics.features else states
+        numbers: object = states
+        if dynamics.arrays and dynamics.features:
+            form = dynamics.arrays.states
+            numbers = np.asarray(dynamics.features(form.shown(form.encode(states))))
+            if numbers.shape[:1] != (len(states),):
+                raise InputError(
+                    f"features gave the shape {numbers.shape} for {len(states)} states. In a vectorized "
+                    "model it must give a row for each."
+                )
+        elif dynamics.features:
+            numbers = list(map(dynamics.features, states))
         return np.array(numbers, np.float32).reshape(len(states), -1)
+    except InputError:
+        raise
     except (TypeError, ValueError):
         raise InputError(
             f"A network needs as many numbers for every state, and states such as {states[0]!r} are "

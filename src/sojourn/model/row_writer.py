@@ -10,9 +10,10 @@ from sojourn.core.criterion import Objective
 from sojourn.core.errors import InputError
 from sojourn.model.amounts import objective_of
 from sojourn.model.durations import Durations, Family, Law, as_law
-from sojourn.model.dynamics import Dynamics, Event, Outcome
+from sojourn.model.dynamics import Dynamics
 from sojourn.model.events import from_rates
 from sojourn.model.measures import MeasureWriter, measures_of
+from sojourn.model.outcome import Event, PlainEvent, PlainOutcome
 from sojourn.model.reach import (
     FAILURES,
     LARGEST,
@@ -116,7 +117,7 @@ class RowWriter:
             return False
         return True
 
-    def _add_outcomes(self, outcomes: list[Outcome]) -> None:
+    def _add_outcomes(self, outcomes: list[PlainOutcome]) -> None:
         for each in outcomes:
             if each.probability == 0:  # its next state may lie outside the model
                 continue
@@ -134,7 +135,7 @@ class RowWriter:
             self.target.append(self.locate(each.next_state))
             self.numbers.extend((each.probability, *law, *costs))
 
-    def _add_events(self, state: Hashable, events: list[Event]) -> None:
+    def _add_events(self, state: Hashable, events: list[PlainEvent]) -> None:
         for each in events:
             if each.rate < 0:  # at once, since it may lead on to states without end
                 raise InputError(f"a rate is {each.rate}; it must be finite and ≥ 0.")
@@ -148,7 +149,7 @@ class RowWriter:
             costs = each.cost - each.reward, each.cost_rate - each.reward_rate
             self.numbers.extend((each.rate, 0, 0, 0, *costs, 0))
 
-    def _add_measures(self, outcome: Outcome | Event) -> None:
+    def _add_measures(self, outcome: PlainOutcome | PlainEvent) -> None:
         self.measures.add(len(self.target), outcome.measures or {})
         self.measure_rates.add(len(self.target), outcome.measure_rates or {})
 

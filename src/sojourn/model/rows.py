@@ -14,10 +14,12 @@ Each row therefore records how much cancelled in it.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from sojourn.core.activity import pause
 from sojourn.core.arrays import Floats, Ints, group_sums, members, owners
 from sojourn.core.errors import InputError
 from sojourn.model.durations import Durations
@@ -26,6 +28,7 @@ from sojourn.model.sampling import draw_outcome
 
 ROUNDING = 1e-6
 """How far a row's probabilities may miss 1, unless their source knows how they were rounded."""
+_STAYS_AT_A_TIME = 2_000_000
 
 
 class Embedded(NamedTuple):
@@ -75,7 +78,7 @@ class Stays:
         )
         return np.sum(terms, axis=0), np.abs(terms).sum(axis=0)
 
-    def __getitem__(self, index: Ints) -> "Stays":
+    def __getitem__(self, index: Ints | slice) -> "Stays":
         costs = self.cost[index], self.cost_rate[index], self.end_cost[index]
         measures = {
             name: Measure(*(part[index] for part in parts)) for name, parts in self.measures.items()
@@ -124,13 +127,41 @@ class Rows:
         return not one_amount_each and stays.of_both_signs
 
     def embedded(self, rate: float) -> Embedded:
+        """A large model goes by slices, since the steps need several arrays as long as its outcomes."""
+        cancels, count = self.may_cancel, 1 + len(self.stays.cost) // _STAYS_AT_A_TIME
+        if count == 1 or count > len(self):
+            return self._embedded(rate, cancels)
+        weight = np.empty(len(self.target)) if rate else self.probability
+        cost, time, cancelled = (
+            np.empty(len(self)),
+            np.empty(len(self)),
+            np.empty(len(self) * cancels),
+        )
+        for low, high in pairwise(np.linspace(0, len(self), count + 1, dtype=int).tolist()):
+            own = slice(self.first[low], self.first[high])
+            stays = self.stays[slice(low, high) if self.stay_per_row else own]
+            first = self.first[low : high + 1] - own.start
+            part = Rows(first, self.target[own], self.probability[own], stays)._embedded(
+                rate, cancels
+            )
+            cost[low:high], time[low:high], cancelled[low:high] = (
+                part.cost,
+                part.time,
+                part.cancelled,
+            )
+            if rate:
+                weight[own] = part.weight
+            pause()
+        return Embedded(self.first, self.target, weight, cost, time, cancelled)
+
+    def _embedded(self, rate: float, cancels: bool) -> Embedded:
         stays, p = self.stays, self.probability
         phi, time = stays.durations.discount(rate)
 
         def mean(by_stay: Floats) -> Floats:
             return by_stay if self.stay_per_row else group_sums(p * by_stay, self.first)
 
-        if self.may_cancel:
+        if cancels:
             cost, gross = map(mean, stays.net_and_gross(phi, time, rate))
             # A sum such as 0.1 + 0.2 - 0.3 is 0, and a loop with that cost is free.
             cost = np.where(np.abs(cost) < 2 * np.finfo(float).eps * gross, 0.0, cost)

@@ -1,9 +1,9 @@
 """The one stored form of a model. Users name states and actions by labels, and the code by indices."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Never, cast
+from typing import TYPE_CHECKING, NamedTuple, Never, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,8 @@ from sojourn.core.errors import InputError, did_you_mean
 from sojourn.core.labels import label, plain_number, printable
 from sojourn.core.reading import Reading
 from sojourn.model.actions import Actions, Box
-from sojourn.model.dynamics import MAX_STATES, Duration, Dynamics, OutcomeFunction
+from sojourn.model.dynamics import ActionsGiven, Dynamics
+from sojourn.model.outcome import Duration, OutcomeFunction
 from sojourn.model.row_writer import rows_at
 from sojourn.model.rows import Rows
 
@@ -191,9 +192,10 @@ class SMDP:
     def from_function(
         outcomes: OutcomeFunction,
         *,
-        actions: Actions | Callable[[Any], Actions],
+        actions: ActionsGiven,
         start: Iterable[Hashable],
-        max_states: int = MAX_STATES,
+        max_states: int | None = None,
+        vectorized: bool = False,
     ) -> "SMDP":
         """Build from `outcomes(state, action)`, listing every state that `start` can reach.
 
@@ -201,11 +203,15 @@ class SMDP:
 
         Args:
             outcomes: A function of a state and an action that returns or yields `Outcome`s or `Event`s.
-            actions: A list, an `Interval` or a `Box`, or a function of the state that gives one.
+            actions: A list, an `Interval` or a `Box`, or a function of the state that gives one; or
+                `Choices`.
             start: A list of the states where the process may begin.
-            max_states: The model is refused if it has more states than this.
+            max_states: The model is refused if it has more states than this. By default that is
+                2,000,000, or 16,000,000 for a function on arrays.
+            vectorized: Whether the function takes arrays, with a row for each of many states.
         """
-        return Dynamics(outcomes, actions=actions, start=start).listed(max_states)
+        dynamics = Dynamics(outcomes, actions=actions, start=start, vectorized=vectorized)
+        return dynamics.listed(max_states)
 
     def to_env(self, *, features: bool = False) -> "ModelEnv":
         """A Gymnasium environment that samples this model.
