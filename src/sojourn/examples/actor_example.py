@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from sojourn.model.actions import Interval
 from sojourn.model.durations import erlang
-from sojourn.model.dynamics import Outcome
+from sojourn.model.outcome import Outcome
 from sojourn.model.smdp import SMDP
 
 STATES = range(1, 32)

@@ -11,7 +11,7 @@ from scipy import stats
 
 from sojourn.model.actions import Actions, Interval
 from sojourn.model.durations import lognormal
-from sojourn.model.dynamics import Outcome
+from sojourn.model.outcome import Outcome
 from sojourn.model.smdp import SMDP
 
 SHAPE, SCALE = 2.5, 100.0

@@ -7,7 +7,7 @@ at any time. Class 1 then joins station B, of rate 1, as class 2. Each job costs
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sojourn.model.dynamics import Event
+from sojourn.model.outcome import Event
 from sojourn.model.smdp import SMDP
 
 PLACES = 35

@@ -7,7 +7,7 @@ Serving at speed s costs s² per unit time.
 from collections.abc import Iterator
 
 from sojourn.model.actions import Interval
-from sojourn.model.dynamics import Event
+from sojourn.model.outcome import Event
 from sojourn.model.smdp import SMDP
 
 PLACES = 20

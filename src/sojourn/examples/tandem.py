@@ -8,7 +8,7 @@ third can help at either. Waiting costs 1 per unit time at the first, and 1.5 at
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sojourn.model.dynamics import Event
+from sojourn.model.outcome import Event
 from sojourn.model.smdp import SMDP
 
 SPEED = 0.7
