@@ -5,11 +5,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 
 _ITEMS_PER_THREAD = 30_000
+Result = TypeVar("Result")
 
 
 def kernel(function: Callable[..., Any], **flags: Any) -> Any:
@@ -32,18 +33,24 @@ def inline(function: Callable[..., Any]) -> Any:
 
 
 def on_all_cores(compiled: Callable[..., Any], count: int, *arguments: Any) -> None:
-    """Call `compiled(low, high, *arguments)` on slices of `range(count)`, side by side.
+    """Call `compiled(low, high, *arguments)` on slices of `range(count)`, side by side."""
+    workers = min(numba.config.NUMBA_NUM_THREADS, 1 + count // _ITEMS_PER_THREAD)
+    on_slices(compiled, [count * part // workers for part in range(workers + 1)], *arguments)
+
+
+def on_slices(compiled: Callable[..., Result], cuts: list[int], *arguments: Any) -> list[Result]:
+    """The same between given cuts.
 
     Plain threads, because numba's own pool is unsafe under either threads or forks.
     """
-    workers = min(numba.config.NUMBA_NUM_THREADS, 1 + count // _ITEMS_PER_THREAD)
-    cuts = [count * part // workers for part in range(workers + 1)]
+    if len(cuts) == 2:
+        return [compiled(cuts[0], cuts[1], *arguments)]
+    if numba.config.NUMBA_NUM_THREADS == 1:
+        return [compiled(low, high, *arguments) for low, high in pairwise(cuts)]
     others = [
         _threads(os.getpid()).submit(compiled, *ends, *arguments) for ends in pairwise(cuts[1:])
     ]
-    compiled(cuts[0], cuts[1], *arguments)
-    for other in others:
-        other.result()
+    return [compiled(cuts[0], cuts[1], *arguments), *(other.result() for other in others)]
 
 
 @cache

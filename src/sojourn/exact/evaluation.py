@@ -7,7 +7,7 @@ from sojourn.exact.bellman import policy_residuals
 from sojourn.exact.decisions import EPSILON, Decisions, EndlessGain, Iterate
 from sojourn.exact.elimination import evaluate_small
 from sojourn.exact.graph import components
-from sojourn.exact.linear import RecurrentSystem, System, block_of
+from sojourn.exact.linear import Lessons, RecurrentSystem, System, block_of
 
 _ROUGH_REDUCTION = 0.03
 
@@ -22,6 +22,7 @@ class Evaluator:
         self.careful, self.dense_limit = careful, 2500 if careful else 150
         self.exact = True  # whether the last evaluation was accurate up to rounding
         self.noise = 0.0  # the residual that this may have left in any state of a large component
+        self._lessons = Lessons()
         self._factored: tuple[Ints, System] | None = None
 
     def __call__(self, d: Decisions, x: Iterate, *, rough: bool = False) -> Ints:
@@ -47,13 +48,16 @@ class Evaluator:
         if not np.isfinite(x.values[states]).all():
             x.values[states] = x.gains[states] = 0.0
         system: System
+        lessons = self._lessons.for_size(len(states))
+        if 2 * len(states) > self._lessons.size:  # those of the largest component are kept
+            self._lessons = lessons
         if recurrent:
             time = d.time[x.policy[states]]
-            system = RecurrentSystem(matrix, time, self._earlier(states, RecurrentSystem))
+            system = RecurrentSystem(matrix, time, self._earlier(states, RecurrentSystem), lessons)
             x.gains[states] = x.gains[states[0]]
             x.values[states] -= x.values[states[0]]
         else:
-            system = System(matrix, self._earlier(states, System))
+            system = System(matrix, self._earlier(states, System), lessons)
             if d.average:
                 self._inherit_gains(d, x, states, system, x.gains[outside])
         self._refine(d, x, states, system, rough)

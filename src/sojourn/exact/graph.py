@@ -8,6 +8,9 @@ from sojourn.core.arrays import Bools, Ints, group_sums, members, owners
 from sojourn.core.jit import kernel
 from sojourn.exact.decisions import STOP, Decisions
 
+_PLACED = np.uint32(2**32 - 1)
+"""The rank of a state that has its component, and so no longer lowers any other's."""
+
 
 @kernel
 def components(d: Decisions, policy: Ints) -> tuple[Ints, Ints, Ints]:
@@ -16,48 +19,84 @@ def components(d: Decisions, policy: Ints) -> tuple[Ints, Ints, Ints]:
     Returns the states grouped by component, the groups' offsets, and each state's component.
     """
     n = len(policy)
-    rank, low = np.zeros(n, np.uint32), np.empty(n, np.uint32)
-    component = np.full(n, -1, np.int32)
+    # The search jumps about in memory, so it gets a compact copy of the policy's links, and keeps what it
+    # can by depth and not by state.
+    link_first = np.zeros(n + 1, np.uint32)
+    for i in range(n):
+        links = d.first[policy[i] + 1] - d.first[policy[i]] if policy[i] != STOP else 0
+        link_first[i + 1] = link_first[i] + links
+    link = np.empty(link_first[n], np.uint32)
+    for i in range(n):
+        for place in range(link_first[i + 1] - link_first[i]):
+            link[link_first[i] + place] = d.target[d.first[policy[i]] + place]
+    rank, component = np.zeros(n, np.uint32), np.empty(n, np.int32)
     path, pending = np.empty(n, np.uint32), np.empty(n, np.uint32)
-    cursor, end = np.zeros(n, np.uint32), np.zeros(n, np.uint32)
+    cursor, end, low = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.uint32)
     first = np.zeros(n + 1, np.int64)
     seen = count = n_pending = 0
     for root in range(n):
-        if rank[root]:
-            continue
-        depth, path[0] = 0, root
-        while depth >= 0:
-            i = path[depth]
-            if not rank[i]:
-                seen += 1
-                rank[i] = low[i] = seen
-                pending[n_pending] = i
+        depth, reached = -1, root if not rank[root] else -1
+        while reached >= 0 or depth >= 0:
+            if reached >= 0:
+                depth, seen = depth + 1, seen + 1
+                path[depth] = pending[n_pending] = reached
+                rank[reached] = low[depth] = seen
+                cursor[depth], end[depth] = link_first[reached], link_first[reached + 1]
                 n_pending += 1
-                if policy[i] != STOP:
-                    cursor[i], end[i] = d.first[policy[i]], d.first[policy[i] + 1]
-            while cursor[i] < end[i] and rank[d.target[cursor[i]]]:
-                j = d.target[cursor[i]]
-                if component[j] < 0:
-                    low[i] = min(low[i], low[j])
-                cursor[i] += 1
-            if cursor[i] < end[i]:
-                depth += 1
-                path[depth] = d.target[cursor[i]]
+            reached = -1
+            while cursor[depth] < end[depth] and reached < 0:
+                j = link[cursor[depth]]
+                cursor[depth] += 1
+                if rank[j]:
+                    low[depth] = min(low[depth], rank[j])
+                else:
+                    reached = j
+            if reached >= 0:
                 continue
-            depth -= 1
-            if low[i] == rank[i]:
+            i = path[depth]
+            if low[depth] == rank[i]:
                 first[count + 1] = first[count]
-                while component[i] < 0:
+                while rank[i] != _PLACED:
                     n_pending -= 1
-                    component[pending[n_pending]] = count
+                    component[pending[n_pending]], rank[pending[n_pending]] = count, _PLACED
                     first[count + 1] += 1
                 count += 1
+            else:
+                low[depth - 1] = min(low[depth - 1], low[depth])
+            depth -= 1
     # Within a component the states keep their order, which incomplete factors depend on.
     order, filled = np.empty(n, np.uint32), first[:count].copy()
     for state in range(n):
         order[filled[component[state]]] = state
         filled[component[state]] += 1
     return order, first[: count + 1], component
+
+
+def width_of(matrix: sparse.csr_array) -> int:
+    """The largest level of a breadth-first search, leaving out hubs that all states reach."""
+    links = sparse.csr_array(
+        (np.ones(matrix.nnz, bool), matrix.indices, matrix.indptr), matrix.shape
+    )
+    both_ways = links + links.T
+    degree = np.bincount(matrix.indices) + np.diff(matrix.indptr)
+    hubs = degree > 10 * degree.mean()
+    return _widest_level(both_ways.indptr, both_ways.indices, hubs.copy()) + int(hubs.sum())
+
+
+@kernel
+def _widest_level(first: Ints, column: Ints, seen: Bools) -> int:
+    queue = np.empty(len(seen), np.int64)
+    queue[0] = seen.argmin()
+    seen[queue[0]], low, high, widest = True, 0, 1, 1
+    while low < high:
+        level, low = queue[low:high], high
+        for i in level:
+            for j in column[first[i] : first[i + 1]]:
+                if not seen[j]:
+                    seen[j], queue[high] = True, j
+                    high += 1
+        widest = max(widest, high - low)
+    return widest
 
 
 def end_components(d: Decisions, among: Bools) -> Bools:

@@ -8,9 +8,10 @@ take extremely long to recur.
 
 import numpy as np
 
+from sojourn.core.activity import pause
 from sojourn.core.arrays import Floats, Ints
 from sojourn.exact.bellman import bar_worse_gains, first_sweep, improve_gains, sweep
-from sojourn.exact.decisions import STOP, Decisions, Iterate, StepCounter
+from sojourn.exact.decisions import STOP, Decisions, EndlessGain, Iterate, StepCounter
 from sojourn.exact.evaluation import Evaluator
 from sojourn.exact.graph import components, keep_time_passing, toward_the_end, toward_time
 
@@ -49,6 +50,7 @@ def _iterate_values(d: Decisions, x: Iterate) -> None:
     """Gauss-Seidel value iteration from values of 0, forwards and backwards in turn."""
     x.values[:], order = 0, np.arange(d.n_states, dtype=np.uint32)
     for _ in range(_FIRST_SWEEPS):
+        pause(f"Solving {d.n_states:,} states: finding a policy to start from")
         sweep(d, order, x.values, x.gains, x.policy, _MARGIN, _NO_COST_ERROR)
         order = order[::-1].copy()
 
@@ -80,17 +82,24 @@ def iterate_policies(
     counter: StepCounter | None = None,
 ) -> None:
     """Improve x in place until no state switches. Only the error bound says if x is optimal."""
-    margin = _MARGIN
-    rough = not d.total  # a rough total could favour an endless loop
+    margin, rough, ending = _MARGIN, True, None
     timed = d.total or d.time.all()
     for iteration in range(1000 + 2 * d.n_states):
-        order = evaluate(d, x, rough=rough)
+        try:
+            order = evaluate(d, x, rough=rough)
+        except EndlessGain:
+            if ending is None:
+                raise
+            x.policy[:], rough = ending, False  # a rough total can favour an endless loop
+            order = evaluate(d, x)
+        ending = x.policy.copy() if d.total and not evaluate.exact else None
         if not np.isfinite(x.values).all():
             return
         before = None if timed else x.policy.copy()
         switches, most_relative, most_absolute = _improve(d, x, order, margin, cost_error)
         if counter is not None:
             counter.steps += 1
+        pause(f"Solving {d.n_states:,} states: {switches:,} changed action in step {iteration + 1}")
         if before is not None and switches:
             keep_time_passing(d, x.policy, before)
             switches = int((x.policy != before).sum())

@@ -1,119 +1,201 @@
-"""BiCGSTAB (van der Vorst, 1992) with an ILU(0) preconditioner, on sorted sparse rows."""
+"""BiCGSTAB (van der Vorst, 1992), which can be paused and can go on.
 
+Large vectors are cut into a few slices, which the cores share. The cuts depend on the size alone, so the
+answer does not depend on the machine.
+"""
+
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from sojourn.core.activity import pause
 from sojourn.core.arrays import Floats, Ints
-from sojourn.core.jit import kernel
+from sojourn.core.jit import kernel, lean_kernel, on_slices
 
-_vector_kernel = partial(kernel, fastmath={"reassoc", "contract"})
+_FEWEST_IN_A_SLICE = 30_000
+_vector_kernel = partial(kernel, fastmath={"reassoc", "contract"}, _nrt=False)
+_NONE = np.zeros(0)
 
-
-class Preconditioned(NamedTuple):
-    first: Ints
-    column: Ints
-    entry: Floats
-    diagonal: Ints
-    factors: Floats
-    """The incomplete factors in the places of `entry`, with the pivots inverted."""
+Preconditioner = Callable[[Floats, Floats], None]
+"""Writes a rough solution for its first argument into its second."""
 
 
-def precondition(matrix: sparse.csr_array, pinned: int) -> Preconditioned:
-    """Factor an M-matrix. If it is singular, `pinned` names a pivot to strengthen; else it is -1."""
-    first, column = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
-    return Preconditioned(first, column, matrix.data, *_factor(first, column, matrix.data, pinned))
+def sparse_rows(matrix: sparse.csr_array) -> tuple[Ints, Ints, Floats]:
+    """With unsigned indices, so that numba does not test each for wrapping around."""
+    first, column = (each.astype(np.int32, copy=False) for each in (matrix.indptr, matrix.indices))
+    return first.view(np.uint32), column.view(np.uint32), matrix.data
 
 
-@kernel
-def _factor(first: Ints, column: Ints, entry: Floats, pinned: int) -> tuple[Ints, Floats]:
-    n = len(first) - 1
-    factors, diagonal, where = entry.copy(), np.empty(n, np.uint32), np.full(n, -1, np.int64)
-    for i in range(n):
-        for k in range(first[i], first[i + 1]):
-            where[column[k]] = k
-        diagonal[i] = where[i]
-        for k in range(first[i], diagonal[i]):
-            j = column[k]
-            factors[k] *= factors[diagonal[j]]
-            for above in range(diagonal[j] + 1, first[j + 1]):
-                if where[column[above]] >= first[i]:
-                    factors[where[column[above]]] -= factors[k] * factors[above]
-        original = entry[diagonal[i]]
-        pivot = factors[diagonal[i]] + (original if i == pinned else 0.0)
-        factors[diagonal[i]] = 1 / max(pivot, 1e-12 * original)
-    return diagonal, factors
+class Operator:
+    """A + u vᵀ, where A has sorted sparse rows. v is an array, or the index of its only 1."""
+
+    def __init__(self, matrix: sparse.csr_array, u: Floats = _NONE, v: Floats | int = 0) -> None:
+        self.matrix, self.u, self.v = matrix, u, v
+        self.rows = sparse_rows(matrix)
+        size = matrix.shape[0]
+        self.cuts = [0, size // 2, size] if size >= 2 * _FEWEST_IN_A_SLICE else [0, size]
+
+    def along(self, x: Floats) -> float:
+        """vᵀ x"""
+        return float(x[self.v] if isinstance(self.v, int) else np.einsum("i,i", self.v, x))
+
+    def multiply(self, x: Floats, out: Floats, other: Floats) -> tuple[float, float]:
+        """Returns the products of `out` with `other` and with itself."""
+        return _totals(
+            on_slices(_multiply, self.cuts, *self.rows, self.u, self.along(x), x, out, other)
+        )
+
+    def residual(self, b: Floats, x: Floats, along: float, out: Floats) -> None:
+        """b - A x - u `along`"""
+        on_slices(_residual, self.cuts, *self.rows, self.u, along, x, b, out)
 
 
-@_vector_kernel
-def _dot(x: Floats, y: Floats) -> float:
-    total = 0.0
-    for i in range(len(x)):
-        total += x[i] * y[i]
-    return total
+class Bicgstab:
+    def __init__(
+        self,
+        operator: Operator,
+        precondition: Preconditioner,
+        b: Floats,
+        guess: Floats | None = None,
+    ) -> None:
+        self.operator, self.precondition = operator, precondition
+        self.r, self.x = b.copy(), np.zeros(len(b)) if guess is None else guess.copy()
+        if guess is not None:
+            operator.residual(b, guess, operator.along(guess), self.r)
+        self.p = self.r.copy()
+        self.best, self._spare = self.x, np.empty(len(b))
+        self.y, self.z, self.ap, self.ar = np.empty((4, len(b)))
+        # A residual that is zero almost everywhere, as after a few switches, is a poor shadow residual.
+        self.shadow = np.resize((np.arange(1024) * 2654435761 % 1024 + 1) / 1024, len(b))
+        self.rho, self.start = np.einsum("i,i", self.shadow, self.r), np.einsum("i,i", b, b)
+        self.least, self.broke_down = np.einsum("i,i", self.r, self.r), False
+
+    @property
+    def left(self) -> float:
+        """The residual of `best`, relative to b."""
+        return float(np.sqrt(self.least / self.start)) if self.start else 0.0
+
+    def run(self, reduction: float, iterations: int) -> bool:
+        """At most so many further iterations. Returns whether the residual has shrunk enough."""
+        with np.errstate(all="ignore"):
+            for _ in range(iterations):
+                if self.least <= reduction**2 * self.start or self.broke_down:
+                    break
+                self._iterate()
+                pause()
+        return self.left <= reduction
+
+    def _iterate(self) -> None:
+        operator, cuts, r, p, ap, ar = (
+            self.operator,
+            self.operator.cuts,
+            self.r,
+            self.p,
+            self.ap,
+            self.ar,
+        )
+        self.precondition(p, self.y)
+        alpha = self.rho / np.float64(operator.multiply(self.y, ap, self.shadow)[0])
+        on_slices(_subtract, cuts, r, alpha, ap)
+        self.precondition(r, self.z)
+        along, size = operator.multiply(self.z, ar, r)
+        omega, before = along / size if size else 0.0, self.x
+        if before is self.best:  # which is kept without a copy
+            self.x, self._spare = self._spare, before
+        step = before, alpha, self.y, omega, self.z, self.x
+        rho, error = _totals(on_slices(_advance, cuts, *step, r, ar, self.shadow))
+        if error < self.least:
+            self.least, self.best = error, self.x
+        self.broke_down = not np.isfinite(error)
+        on_slices(_redirect, cuts, p, r, rho / self.rho * alpha / omega, omega, ap)
+        self.rho = np.float64(rho)
 
 
-@kernel
-def _apply(a: Preconditioned, u: Floats, v: Floats, x: Floats, z: Floats, out: Floats) -> None:
-    """z = M⁻¹ x and out = (A + u vᵀ) z."""
-    first, column, entry, diagonal, factors = a
-    n = len(x)
-    for i in range(n):
-        total = x[i]
-        for k in range(first[i], diagonal[i]):
-            total -= factors[k] * z[column[k]]
-        z[i] = total
-    for i in range(n - 1, -1, -1):
-        total = z[i]
-        for k in range(diagonal[i] + np.uint32(1), first[i + 1]):
-            total -= factors[k] * z[column[k]]
-        z[i] = total * factors[diagonal[i]]
-    along = _dot(v, z)
-    for i in range(n):
+def _totals(by_slice: list[tuple[float, float]]) -> tuple[float, float]:
+    first = second = 0.0
+    for one, other in by_slice:
+        first, second = first + one, second + other
+    return first, second
+
+
+@lean_kernel
+def _multiply(
+    low: int,
+    high: int,
+    first: Ints,
+    column: Ints,
+    entry: Floats,
+    u: Floats,
+    along: float,
+    x: Floats,
+    out: Floats,
+    other: Floats,
+) -> tuple[float, float]:
+    with_other = with_itself = 0.0
+    for i in range(np.uint32(low), np.uint32(high)):
         total = u[i] * along if len(u) else 0.0
-        for k in range(first[i], first[i + 1]):
-            total += entry[k] * z[column[k]]
+        for k in range(first[i], first[i + np.uint32(1)]):
+            total += entry[k] * x[column[k]]
+        out[i] = total
+        with_other += total * other[i]
+        with_itself += total * total
+    return with_other, with_itself
+
+
+@lean_kernel
+def _residual(
+    low: int,
+    high: int,
+    first: Ints,
+    column: Ints,
+    entry: Floats,
+    u: Floats,
+    along: float,
+    x: Floats,
+    b: Floats,
+    out: Floats,
+) -> None:
+    for i in range(np.uint32(low), np.uint32(high)):
+        total = b[i] - u[i] * along if len(u) else b[i]
+        for k in range(first[i], first[i + np.uint32(1)]):
+            total -= entry[k] * x[column[k]]
         out[i] = total
 
 
-@kernel
-def bicgstab(
-    a: Preconditioned, u: Floats, v: Floats, b: Floats, reduction: float, iterations: int
-) -> tuple[Floats, float]:
-    """The best x found for (A + u vᵀ) x = b, and its residual relative to b. u, v may be empty."""
-    n = len(b)
-    x, best, r, p = np.zeros(n), np.zeros(n), b.copy(), b.copy()
-    y, z, ap, ar = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
-    # A residual that is zero almost everywhere, as after a few switches, is a poor shadow residual.
-    shadow = np.empty(n)
-    for i in range(n):
-        shadow[i] = (i * 2654435761 % 1024 + 1) / 1024
-    rho, start = _dot(shadow, r), _dot(b, b)
-    least = start
-    for _ in range(iterations):
-        if least <= reduction**2 * start:
-            break
-        _apply(a, u, v, p, y, ap)
-        alpha = rho / _dot(shadow, ap)
-        for i in range(n):
-            r[i] -= alpha * ap[i]
-        _apply(a, u, v, r, z, ar)
-        size = _dot(ar, ar)
-        omega = _dot(ar, r) / size if size else 0.0
-        for i in range(n):
-            x[i] += alpha * y[i] + omega * z[i]
-            r[i] -= omega * ar[i]
-        error = _dot(r, r)
-        if error < least:
-            least = error
-            for i in range(n):
-                best[i] = x[i]
-        elif not np.isfinite(error):
-            break
-        previous, rho = rho, _dot(shadow, r)
-        beta = rho / previous * alpha / omega
-        for i in range(n):
-            p[i] = r[i] + beta * (p[i] - omega * ap[i])
-    return best, np.sqrt(least / start) if start else 0.0
+@_vector_kernel
+def _subtract(low: int, high: int, r: Floats, alpha: float, ap: Floats) -> None:
+    for i in range(np.uint32(low), np.uint32(high)):
+        r[i] -= alpha * ap[i]
+
+
+@_vector_kernel
+def _advance(
+    low: int,
+    high: int,
+    before: Floats,
+    alpha: float,
+    y: Floats,
+    omega: float,
+    z: Floats,
+    x: Floats,
+    r: Floats,
+    ar: Floats,
+    shadow: Floats,
+) -> tuple[float, float]:
+    rho = error = 0.0
+    for i in range(np.uint32(low), np.uint32(high)):
+        x[i] = before[i] + alpha * y[i] + omega * z[i]
+        r[i] -= omega * ar[i]
+        rho += shadow[i] * r[i]
+        error += r[i] * r[i]
+    return rho, error
+
+
+@_vector_kernel
+def _redirect(
+    low: int, high: int, p: Floats, r: Floats, beta: float, omega: float, ap: Floats
+) -> None:
+    for i in range(np.uint32(low), np.uint32(high)):
+        p[i] = r[i] + beta * (p[i] - omega * ap[i])

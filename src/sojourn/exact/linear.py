@@ -1,22 +1,25 @@
 """Large systems (I - Q) x = b: iterated while that is cheaper than factoring, else by SuperLU."""
 
+import math
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
 from scipy.sparse.linalg import LinearOperator, SuperLU, gmres, splu
 
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.jit import kernel
+from sojourn.exact.aggregation import Grouping, Level, grouping_of
 from sojourn.exact.decisions import Decisions
-from sojourn.exact.krylov import Preconditioned, bicgstab, precondition
+from sojourn.exact.graph import width_of
+from sojourn.exact.incomplete import Incomplete
+from sojourn.exact.krylov import Bicgstab, Operator
 
 _STALE_ITERATIONS = 25
-_FIRST_ITERATIONS = 60
+_FEWEST_AFFORDABLE, _FEWEST_TO_COARSEN, _USES_OF_A_GROUPING = 100, 30_000, 4
 _MOST_ITERATIONS = 5000
 _WIDEST_TO_FACTOR = 12_000
-_NONE = np.zeros(0)
 
 
 def block_of(d: Decisions, policy: Ints, states: Ints) -> tuple[sparse.csr_array, Ints]:
@@ -56,17 +59,48 @@ def _block(d: Decisions, policy: Ints, states: Ints) -> tuple[Floats, Ints, Ints
     return entry[:filled], column[:filled], first, outside[:n_outside]
 
 
+@dataclass
+class Lessons:
+    """What one policy's system has shown, for the next policy's of about the same states."""
+
+    size: int = 0
+    width: int | None = None
+    needs_coarsening: bool = False
+    resists_coarsening: bool = False
+    _grouping: Grouping | None = None
+    _uses: int = 0
+
+    def grouping_for(self, matrix: sparse.csr_array) -> Grouping:
+        """A new one takes as long as a rough evaluation, so it is kept for a few policies."""
+        known = self._grouping
+        known = known if known and len(known.visits) == matrix.shape[0] else None
+        if known is None or self._uses == _USES_OF_A_GROUPING:
+            known, self._uses = grouping_of(matrix, known), 0
+        self._grouping, self._uses = known, self._uses + 1
+        return known
+
+    def for_size(self, size: int) -> "Lessons":
+        return self if abs(size - self.size) <= 0.1 * size else Lessons(size)
+
+
 class System:
-    """(I - Q) x = b for a set of states that the process leaves.
+    """(I - Q) x = b for a set of states that the process leaves, or its `transposed` system.
 
     `earlier` is the system of the same states under an earlier policy, if that was factored.
     Its factors then precondition this one.
     """
 
-    def __init__(self, matrix: sparse.csr_array, earlier: "System | None" = None) -> None:
-        self.matrix, self.earlier = matrix, earlier
-        self.factored = False
-        self.pinned, self.border = -1, (_NONE, _NONE)
+    def __init__(
+        self,
+        matrix: sparse.csr_array,
+        earlier: "System | None" = None,
+        lessons: Lessons | None = None,
+        *,
+        transposed: bool = False,
+    ) -> None:
+        self.matrix, self.earlier, self.lessons = matrix, earlier, lessons or Lessons()
+        self.factored, self.transposed = False, transposed
+        self.pinned, self.time = -1, np.zeros(0)
 
     def solve(self, b: Floats, reduction: float, *, direct: bool = False) -> Floats:
         """An x whose residual is at most about `reduction` times b."""
@@ -76,26 +110,43 @@ class System:
                 return x
             self.earlier = None
         elif not self.factored and not (direct and self._width <= _WIDEST_TO_FACTOR):
-            x, left = bicgstab(self._incomplete, *self.border, b, reduction, _FIRST_ITERATIONS)
-            # Factoring costs about the cube of the graph's width.
-            if left > reduction and (affordable := self._width**3 // self.matrix.nnz // 4) > 100:
-                more = min(affordable, _MOST_ITERATIONS)
-                x, left = bicgstab(self._incomplete, *self.border, b, reduction, more)
-            if left <= reduction or self._width > _WIDEST_TO_FACTOR:
-                return x
+            iteration = self._iterated(b, reduction)
+            if iteration.left <= reduction or self._width > _WIDEST_TO_FACTOR:
+                return iteration.best
         self.factored = True
         return self._solve_directly(b)
+
+    def _iterated(self, b: Floats, reduction: float) -> Bicgstab:
+        """With incomplete factors, then a coarser chain too, then while factoring would take longer."""
+        lessons, plain = self.lessons, None
+        if not lessons.needs_coarsening:
+            plain = Bicgstab(self._operator, self._incomplete, b)
+            if plain.run(reduction, _iterations_for(reduction)):
+                return plain
+        coarse = None
+        if len(b) >= _FEWEST_TO_COARSEN and not (self.transposed or lessons.resists_coarsening):
+            coarse = Bicgstab(self._operator, self._coarsened, b, plain.best if plain else None)
+            lessons.needs_coarsening = coarse.run(reduction, 2 * _iterations_for(reduction))
+            if lessons.needs_coarsening:
+                return coarse
+            lessons.resists_coarsening = True
+        plain = plain or Bicgstab(
+            self._operator, self._incomplete, b, coarse.best if coarse else None
+        )
+        # Factoring costs about the cube of the graph's width.
+        if (affordable := self._width**3 // self.matrix.nnz // 4) > _FEWEST_AFFORDABLE:
+            plain.run(reduction, min(affordable, _MOST_ITERATIONS))
+        return coarse if coarse and coarse.left < plain.left else plain
 
     def _solve_preconditioned_by(
         self, earlier: "System", b: Floats, reduction: float
     ) -> tuple[Floats, bool]:
-        u, v = self.border
         if (self.matrix != earlier.matrix).nnz > self.matrix.nnz / 100:
             return b, False
 
         def product(y: Floats) -> Floats:
             x = earlier._solve_directly(y)
-            return self.matrix @ x + (u * (v @ x) if len(u) else 0)
+            return self.matrix @ x + (self.time * x[self.pinned] if len(self.time) else 0)
 
         operator = LinearOperator(self.matrix.shape, product, dtype=float)
         y, failed = gmres(operator, b, rtol=reduction, restart=_STALE_ITERATIONS, maxiter=1)
@@ -105,31 +156,41 @@ class System:
         return self._factors.solve(b)
 
     @cached_property
-    def _incomplete(self) -> Preconditioned:
-        return precondition(self.matrix, self.pinned)
+    def _operator(self) -> Operator:
+        return Operator(self.matrix, self.time, self.pinned)
+
+    @cached_property
+    def _incomplete(self) -> Incomplete:
+        return Incomplete(self._operator, self.pinned, transposed=self.transposed)
+
+    @cached_property
+    def _coarsened(self) -> Level:
+        return Level(
+            self._operator, self._incomplete, self.pinned, self.lessons.grouping_for(self.matrix)
+        )
 
     @cached_property
     def _factors(self) -> SuperLU:
         return _factor(self.matrix)
 
-    @cached_property
+    @property
     def _width(self) -> int:
-        """The largest level of a breadth-first search, leaving out hubs that all states reach."""
-        degree = np.bincount(self.matrix.indices) + np.diff(self.matrix.indptr)
-        plain = np.flatnonzero(degree <= 10 * degree.mean())
-        graph = abs(self.matrix[plain][:, plain])
-        level = csgraph.dijkstra(graph, directed=False, indices=0, unweighted=True)
-        hubs = len(degree) - len(plain)
-        return int(np.bincount(level[np.isfinite(level)].astype(int)).max()) + hubs
+        if self.lessons.width is None:
+            self.lessons.width = width_of(self.matrix)
+        return self.lessons.width
 
 
 class RecurrentSystem(System):
     """(I - Q) w + g h = b for a recurrent class, solved as x = w + g with w 0 at `pinned`."""
 
     def __init__(
-        self, matrix: sparse.csr_array, time: Floats, earlier: System | None = None
+        self,
+        matrix: sparse.csr_array,
+        time: Floats,
+        earlier: System | None = None,
+        lessons: Lessons | None = None,
     ) -> None:
-        super().__init__(matrix, earlier)
+        super().__init__(matrix, earlier, lessons)
         self.scale = time.mean()
         self.time = time / self.scale
         self._pin(earlier.pinned if earlier else 0)
@@ -137,7 +198,6 @@ class RecurrentSystem(System):
     def _pin(self, state: int) -> None:
         self.pinned, self.unit = state, np.zeros(len(self.time))
         self.unit[state] = 1.0
-        self.border = self.time, self.unit
 
     def values_and_gain(self, x: Floats) -> tuple[Floats, float]:
         return x - x[self.pinned], x[self.pinned] / self.scale
@@ -145,10 +205,13 @@ class RecurrentSystem(System):
     def visits(self) -> Floats:
         """The stationary law of the embedded chain, up to a factor."""
         if self._width**3 > 1000 * self.matrix.nnz:
-            transposed = precondition(self.matrix.T.tocsr(), self.pinned)
-            x, left = bicgstab(transposed, self.unit, self.time, self.unit, 1e-12, _MOST_ITERATIONS)
-            if left <= 1e-9 or self._width > _WIDEST_TO_FACTOR:
-                return np.maximum(x, 0)
+            transposed = Operator(self.matrix.T.tocsr(), self.unit, self.time)
+            iteration = Bicgstab(
+                transposed, Incomplete(transposed, self.pinned, transposed=True), self.unit
+            )
+            iteration.run(1e-12, _MOST_ITERATIONS)
+            if iteration.left <= 1e-9 or self._width > _WIDEST_TO_FACTOR:
+                return np.maximum(iteration.best, 0)
         return np.abs(self._factors.solve(self.unit, "T"))
 
     @cached_property
@@ -170,6 +233,11 @@ class RecurrentSystem(System):
         cost, time = self._factors.solve(b), self._time_to_return
         gain = cost[self.pinned] / time[self.pinned]
         return cost - gain * time + gain
+
+
+def _iterations_for(reduction: float) -> int:
+    """As many as the incomplete factors need where they do well."""
+    return round(18 - 8 * math.log10(reduction))
 
 
 def _factor(matrix: sparse.csr_array) -> SuperLU:

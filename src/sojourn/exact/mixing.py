@@ -6,6 +6,7 @@ that all states share is taken out. That part moves the gain, or all discounted 
 
 import numpy as np
 
+from sojourn.core.activity import pause
 from sojourn.core.arrays import offsets
 from sojourn.core.jit import on_all_cores
 from sojourn.exact.bellman import back_up, back_up_greedily
@@ -39,6 +40,7 @@ def solve_if_mixing(d: Decisions, tolerance: float, counter: StepCounter) -> Ite
         before = x.policy.copy()
         on_all_cores(back_up_greedily, d.n_states, d, x.values, gain, residual, x.policy, taken)
         counter.steps += 1
+        pause(f"Solving {d.n_states:,} states: step {counter.steps}")
         error, switched = step(), np.mean(x.policy != before)
         goal = tolerance / 4 * (abs(gain) if d.average else d.rate * np.abs(x.values).min())
         goal = max(goal, 1e-14 * np.abs(x.values).max() / taken.time.min())

@@ -49,7 +49,7 @@ def visits_of(d: Decisions, policy: Ints, start: Floats, *, passing_too: bool = 
     visits = np.zeros(d.n_states)
     passing = np.flatnonzero(reached & ~recurrent)
     if len(passing) and (passing_too or not d.average or len(groups) > 1):
-        system = System(block_of(d, policy, passing)[0].T.tocsr())
+        system = System(block_of(d, policy, passing)[0].T.tocsr(), transposed=True)
         visits[passing] = np.maximum(system.solve(start[passing], 1e-11), 0)
         outside = ~np.isin(np.arange(d.n_states), passing)
         left = visits @ (d.rate * time + chain @ outside)

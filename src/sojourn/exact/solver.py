@@ -1,7 +1,10 @@
 """The exact solver's entry: from a model and a criterion to a certified Solution."""
 
+from functools import partial
+
 import numpy as np
 
+from sojourn.core.activity import interruptibly
 from sojourn.core.criterion import NO_TERMS, Criterion, Terms
 from sojourn.core.errors import InputError, SolveError
 from sojourn.core.labels import label
@@ -19,6 +22,7 @@ from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 
 TOLERANCE = 1e-8
+_MANY_STATES = 20_000
 
 
 def solve_model(model: SMDP, terms: Terms = NO_TERMS, tolerance: float = TOLERANCE) -> Solution:
@@ -48,6 +52,12 @@ def solve_posed(
 ) -> Solution:
     """The best policy of a model that has been posed. Raises SolveError if it cannot be certified."""
     check_tolerance(tolerance)
+    work = partial(_solved, model, criterion, tolerance, may_be_infinite)
+    # A model's own function, which continuous actions call on, stays in the user's thread.
+    return work() if model.boxes or len(model.states) < _MANY_STATES else interruptibly(work)
+
+
+def _solved(model: SMDP, criterion: Criterion, tolerance: float, may_be_infinite: bool) -> Solution:
     actions, row_action, notes = model.actions, model.row_action, list(model.notes)
     try:
         with np.errstate(all="ignore"):  # an overflow on the way shows in the bound
