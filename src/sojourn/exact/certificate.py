@@ -4,8 +4,8 @@ Along any path the residuals add up to the cost less what the iterate predicted.
 its rounding allowance less its residual: the most by which it can beat that prediction. So no policy
 beats the iterate by more than the sum of the shortfalls on its path, and the iterate's own policy
 misses by at most the sum of its absolute residuals. The quick bound on such a sum is the largest
-shortfall per unit time. Where that is too coarse, or some rows take no time, the sum is maximised as
-a decision problem of its own.
+shortfall per unit time, or for a total, per unit cost. Where that is too coarse, or some rows take no
+time, the sum is maximised as a decision problem of its own.
 
 A policy that cycles among nearly tied rows could add up their allowances for ever. So states whose
 value is already the least possible, such as that of sure success, count as ends.
@@ -16,11 +16,14 @@ A loop whose cost is zero within rounding is taken to be free.
 import numpy as np
 
 from sojourn.core.arrays import Bools, Floats, Ints, group_sums
+from sojourn.core.jit import kernel
 from sojourn.exact.bellman import residuals
 from sojourn.exact.decisions import EPSILON, STOP, Decisions, EndlessGain, Iterate
 from sojourn.exact.evaluation import Evaluator
 from sojourn.exact.graph import end_components
 from sojourn.exact.iteration import iterate_policies
+
+_SWEEPS = 16
 
 
 def error_bound(d: Decisions, x: Iterate, goal: float, cost_error: Floats) -> float:
@@ -39,6 +42,8 @@ def error_bound(d: Decisions, x: Iterate, goal: float, cost_error: Floats) -> fl
     shortfall -= residual
     shortfall[taken] = own
     if d.total:
+        if (quick := _per_unit_cost(d, x, shortfall)) <= goal:
+            return quick
         return _total_bound(d, x, shortfall, goal, x.values - _least_total(d))
     if x.one_gain:
         return _average_or_discounted_bound(d, x, shortfall, goal)
@@ -58,6 +63,41 @@ def _per_unit_time(d: Decisions, shortfall: Floats) -> float:
 def _average_or_discounted_bound(d: Decisions, x: Iterate, shortfall: Floats, goal: float) -> float:
     quick = _per_unit_time(d, shortfall)
     return quick if quick <= goal else min(quick, _largest_sum(d, x, shortfall))
+
+
+def _per_unit_cost(d: Decisions, x: Iterate, shortfall: Floats) -> float:
+    """If no row's shortfall passes ε times its cost, no path's passes ε times its total.
+
+    What a run of rows that cost nothing can add is charged to the row before it, and once to the start.
+    """
+    if d.cost.min() < 0 or not np.isfinite(free := _along_free_runs(d, shortfall)):
+        return np.inf
+    paid = d.cost > 0
+    share = float(((shortfall[paid] + free) / d.cost[paid]).max(initial=0))
+    if not share < 0.1:
+        return np.inf
+    stopping = np.abs(x.values[d.may_stop]).max(initial=0)
+    return 2 * float(share * np.abs(x.values).max() + free + stopping)
+
+
+@kernel
+def _along_free_runs(d: Decisions, shortfall: Floats) -> float:
+    """The largest sum of shortfalls over successive rows that cost nothing. ∞ unless a few sweeps find it."""
+    ahead = np.zeros(len(d.may_stop))
+    for _ in range(_SWEEPS):
+        changed = False
+        for i in range(len(ahead) - 1, -1, -1):
+            for row in range(d.first_row[i], d.first_row[i + 1]):
+                if d.cost[row] != 0:
+                    continue
+                for k in range(d.first[row], d.first[row + 1]):
+                    # The factor keeps a loop's sum growing where rounding would hide its shortfall.
+                    total = shortfall[row] + ahead[d.target[k]] * (1 + 1e-9)
+                    if total > ahead[i]:
+                        ahead[i], changed = total, True
+        if not changed:
+            return ahead.max()
+    return np.inf
 
 
 def _least_total(d: Decisions) -> float:
