@@ -2,19 +2,29 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import NamedTuple
 
-from sojourn.api.given_policy import for_a_horizon, schedule_of
+import numpy as np
+
+from sojourn.api.given_policy import for_a_horizon, out_of_its_run, schedule_of
 from sojourn.api.origin import name_of, origin_of
 from sojourn.core.budget import check_seed
-from sojourn.core.criterion import Terminal, Terms
+from sojourn.core.criterion import Objective, Terminal, Terms
+from sojourn.core.labels import label, literal
 from sojourn.core.reading import Reading
+from sojourn.core.units import time_in
 from sojourn.exact.solver import pose_model, solve_posed
+from sojourn.horizons.array_runs import ArrayRuns
 from sojourn.horizons.forecast import Forecast, forecast_from
-from sojourn.horizons.sampler import sample
+from sojourn.horizons.sampler import sample, sample_arrays
 from sojourn.horizons.schedule import Schedule
 from sojourn.horizons.solver import pose_horizon
-from sojourn.policies.reader import PolicyLike
+from sojourn.model.dynamics import Dynamics
+from sojourn.model.outline import outline
+from sojourn.policies.policy import OnArrays
+from sojourn.policies.reader import PolicyLike, as_policy
 from sojourn.problems.loading import Arguments, Source, as_subject
+from sojourn.results.origin import Origin
 from sojourn.training.run import Run
 
 
@@ -54,7 +64,15 @@ def forecast(
     """
     reading = Reading(encoding, column, time_unit)
     terms = Terms(discount_rate, discount_factor, terminal, start)
-    subject = for_a_horizon(as_subject(model, reading, arguments), model)
+    subject = as_subject(model, reading, arguments)
+    if (
+        isinstance(subject, Dynamics)
+        and terminal is None
+        and (acting := _on_arrays(policy, subject))
+    ):
+        origin = replace(origin_of(model, terms, reading, time_unit), seed=check_seed(seed))
+        return _unlisted(subject, acting, terms, horizon, runs, origin, name_of(policy, "as given"))
+    subject = for_a_horizon(subject, model)
     posed, criterion, horizon = pose_horizon(subject, terms, horizon)
     if policy is None:
         best = solve_posed(*pose_model(subject, terms))
@@ -67,3 +85,45 @@ def forecast(
     origin = replace(origin_of(model, terms, reading, subject.time_unit), seed=check_seed(seed))
     simulated = sample(schedule, posed.measures, horizon, criterion.rate, runs, seed)
     return forecast_from(simulated, posed, criterion, horizon, origin, followed)
+
+
+def _on_arrays(given: "Run | PolicyLike | None", model: Dynamics) -> OnArrays | None:
+    if given is None or not model.arrays:
+        return None
+    policy = out_of_its_run(given)[0]
+    return as_policy(policy, None).on_arrays(model) if callable(policy) else None
+
+
+class _Unlisted(NamedTuple):
+    objective: Objective
+    measures: list[str]
+    start_in_words: str
+    notes: tuple[str, ...] = ()
+
+
+def _unlisted(
+    model: Dynamics,
+    policy: OnArrays,
+    terms: Terms,
+    horizon: float | str,
+    runs: int | None,
+    origin: Origin,
+    followed: str,
+) -> Forecast:
+    function = model.arrays
+    assert function
+    criterion = terms.criterion(ends=True, time_unit=origin.time_unit)
+    time, starts = time_in(horizon, origin.time_unit, "The horizon"), function.start
+    if terms.start is not None:
+        starts = function.states.encode(
+            [literal(terms.start) if isinstance(terms.start, str) else terms.start]
+        )
+    start = (
+        label(function.states.at(starts, 0)) if len(starts) == 1 else "the start states, on average"
+    )
+    played = ArrayRuns(
+        function, policy.act, starts, time, criterion.rate, np.random.default_rng(origin.seed)
+    )
+    simulated = sample_arrays(played, runs)
+    known = _Unlisted(outline(model).objective, list(played.measures), start)
+    return forecast_from(simulated, known, criterion, time, origin, followed)

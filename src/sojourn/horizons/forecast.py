@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
 from sojourn.core.arrays import Floats
-from sojourn.core.criterion import Criterion
+from sojourn.core.criterion import Criterion, Objective
 from sojourn.core.intervals import spread_of_mean
 from sojourn.core.labels import label
 from sojourn.horizons.sampler import Sample
-from sojourn.model.smdp import SMDP
 from sojourn.results.forecast import LEVELS, ForecastRecord, Outlook
 from sojourn.results.origin import Origin
 from sojourn.results.record import Json
@@ -74,12 +74,33 @@ class Forecast:
         return f"<Forecast: {self.record.summary(0).answer}>"
 
 
+class Forecastable(Protocol):
+    """What a forecast says of its model, which need not be listed."""
+
+    @property
+    def objective(self) -> Objective: ...
+    @property
+    def measures(self) -> list[str]: ...
+    @property
+    def start_in_words(self) -> str: ...
+    @property
+    def notes(self) -> tuple[str, ...]: ...
+
+
 def forecast_from(
-    runs: Sample, model: SMDP, criterion: Criterion, horizon: float, origin: Origin, policy: str
+    runs: Sample,
+    model: Forecastable,
+    criterion: Criterion,
+    horizon: float,
+    origin: Origin,
+    policy: str,
 ) -> Forecast:
-    amounts = model.sign * runs.totals[:, 0] + 0.0
+    sign = 1 if model.objective == "cost" else -1
+    amounts = sign * runs.totals[:, 0] + 0.0
     measured = dict(zip(model.measures, runs.totals.T[1:], strict=True))
-    by_action = {label(action): model.sign * part + 0.0 for action, part in runs.by_action.items()}
+    by_action = {
+        label(action): sign * part + 0.0 for action, part in (runs.by_action or {}).items()
+    }
     record = ForecastRecord(
         **vars(origin),
         **_outlook(amounts),
@@ -90,7 +111,7 @@ def forecast_from(
         start=model.start_in_words,
         policy=policy,
         measures={name: _outlook(each) for name, each in measured.items()},
-        by_action=by_action if len(by_action) <= _MOST_ACTIONS else None,
+        by_action=by_action if 0 < len(by_action) <= _MOST_ACTIONS else None,
         runs=len(amounts),
         transitions=runs.transitions,
         notes=list(model.notes),

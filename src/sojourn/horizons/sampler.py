@@ -8,12 +8,14 @@ import numpy as np
 from sojourn.core.arrays import Floats, members
 from sojourn.core.errors import InputError
 from sojourn.exact.soundness import refuse_instant_loops
+from sojourn.horizons.array_runs import MAX_STEPS, ArrayRuns
 from sojourn.horizons.paths import NO_REFILL, Course, Tally, walk
 from sojourn.horizons.schedule import Schedule
 from sojourn.model.following import actions_of_stays
 
 MAX_RUNS, MAX_TRANSITIONS = 10_000_000, 20_000_000_000
 _RUNS, _FEWEST_RUNS, _ENOUGH_TRANSITIONS = 100_000, 1000, 100_000_000
+_ENOUGH_ON_ARRAYS = 10_000_000
 _BETWEEN_PAUSES = 5_000_000
 _DRAWN_AHEAD = 16, 8192
 
@@ -21,7 +23,7 @@ _DRAWN_AHEAD = 16, 8192
 class Sample(NamedTuple):
     totals: Floats
     """By run: the cost as the model stores it, and then each measure."""
-    by_action: dict[Hashable, float]
+    by_action: dict[Hashable, float] | None
     """The mean of that cost."""
     transitions: int
 
@@ -34,8 +36,7 @@ def sample(
     runs: int | None,
     seed: int,
 ) -> Sample:
-    if runs is not None and not (isinstance(runs, int | np.integer) and 2 <= runs <= MAX_RUNS):
-        raise InputError(f"runs is {runs!r}; it must be a whole number from 2 to {MAX_RUNS:,}.")
+    _check_runs(runs)
     model, rng = schedule.model, np.random.default_rng(seed)
     refuse_instant_loops(model)
     course, actions = _course(schedule, measures, horizon, rate)
@@ -63,6 +64,24 @@ def sample(
     taken = np.unique(course.action).tolist()
     by_action = {actions[code]: float(tally.by_action[code]) / done for code in taken}
     return Sample(tally.totals, by_action, int(tally.place[2]))
+
+
+def sample_arrays(played: ArrayRuns, runs: int | None) -> Sample:
+    """The same for a vectorized model. Its measures are in the order of `played.measures`."""
+    _check_runs(runs)
+    played.play(runs or _FEWEST_RUNS, runs or _RUNS, _ENOUGH_ON_ARRAYS)
+    if played.reached < played.horizon:
+        raise InputError(
+            f"A run had reached the time {played.reached:g} after the limit of {MAX_STEPS:,} transitions. "
+            "Give a shorter horizon."
+        )
+    totals = np.column_stack([played.costs, *played.measures.values()])
+    return Sample(totals, played.by_action(), played.transitions)
+
+
+def _check_runs(runs: int | None) -> None:
+    if runs is not None and not (isinstance(runs, int | np.integer) and 2 <= runs <= MAX_RUNS):
+        raise InputError(f"runs is {runs!r}; it must be a whole number from 2 to {MAX_RUNS:,}.")
 
 
 def _check_length(runs: int, each: float, horizon: float) -> None:

@@ -48,6 +48,18 @@ def decisions_of(rule: Callable[[Hashable], object], states: Sequence[Hashable])
     return actions
 
 
+def decisions_on_arrays(rule: Callable[[np.ndarray], np.ndarray], states: np.ndarray) -> np.ndarray:
+    """The same for a function of all the states at once."""
+    generators = _live_generators()
+    before, actions = _positions(generators), rule(states)
+    if (rule(states[::-1])[::-1] != actions).any() or _positions(generators) != before:
+        raise InputError(
+            "The policy draws random numbers, or looks at more than each row's own state, so it has no "
+            "one action. To simulate it, give steps=."
+        )
+    return actions
+
+
 def _ask_again(rule: Callable[[Hashable], object], pairs: list[tuple[Hashable, object]]) -> None:
     for state, action in pairs:
         if (again := _kept(rule(state))) != action and repr(again) != repr(action):

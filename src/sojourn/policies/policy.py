@@ -1,19 +1,22 @@
 """What every policy can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from sojourn.core.arrays import Floats, Ints
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.model_env import Layout, ModelEnv
 from sojourn.environments.task import EnvMaker, Task
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.following import following
+from sojourn.model.lookahead import ArrayLookahead, Lookahead
 from sojourn.model.option import Option
 from sojourn.model.smdp import SMDP
 from sojourn.policies.determinism import decisions_of
@@ -27,6 +30,14 @@ OTHER_MODEL = (
     "The policy was trained on a model with other states or actions, or with them in another "
     "order. Give that model, or the run's policy.csv, which goes by labels."
 )
+
+
+class OnArrays(NamedTuple):
+    """Functions of a vectorized model's states, in the form that `ArrayFunction` has inside."""
+
+    act: Callable[[Ints], np.ndarray]
+    potentials: Callable[[Ints], Floats] | None = None
+    """A guess at the policy's own, in units of reward."""
 
 
 class Policy(ABC):
@@ -82,6 +93,11 @@ class Policy(ABC):
         """If it was trained on a model, that model's own action in one of its own states."""
         self.reset()
         return self._trained_in.decide(self, state)
+
+    def decide(self, states: Iterable[Hashable] | np.ndarray) -> np.ndarray:
+        """`policy[state]` for many states, as an array. With `Choices` its shape is (batch, choices)."""
+        listed = states.tolist() if isinstance(states, np.ndarray) else states
+        return np.array([self[tuple(each) if isinstance(each, list) else each] for each in listed])
 
     @cached_property
     def _trained_in(self) -> ModelEnv:
@@ -143,6 +159,20 @@ class Policy(ABC):
     ) -> tuple["Policy", EnvMaker]:
         """How to simulate it on a model: what acts, and where. A map brings its `own_env`."""
         return self, own_env or partial(self.env_of, model)
+
+    def on_arrays(self, model: Dynamics) -> OnArrays | None:
+        """How it acts in many states of a vectorized model at once, if it can."""
+        return None
+
+    def on_walkers(
+        self, model: SMDP | Dynamics, walkers: Lookahead
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """From states to actions, both in the form that the `walkers` have them."""
+        if isinstance(walkers, ArrayLookahead) and (acting := self.on_arrays(walkers.dynamics)):
+            return lambda states: walkers.from_function(acting.act(states))
+        policy, make_env = self.on_model(model)
+        decide = partial(cast("ModelEnv", make_env()).decide, policy)
+        return lambda states: walkers.coded(states, list(map(decide, walkers.named(states))))
 
     def in_environment(self, task: Task) -> "Policy":
         """What acts for it where there is no model."""

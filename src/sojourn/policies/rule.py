@@ -12,17 +12,19 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from sojourn.core.arrays import Ints
 from sojourn.core.errors import InputError
 from sojourn.core.labels import label
 from sojourn.core.reading import Reading
 from sojourn.environments.model_env import OwnTerms
 from sojourn.environments.task import EnvMaker, Task
 from sojourn.model.actions import Timed
+from sojourn.model.array_function import ArrayFunction
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.following import following, shares_of
 from sojourn.model.smdp import SMDP
-from sojourn.policies.determinism import as_shares, decisions_of
-from sojourn.policies.policy import Policy
+from sojourn.policies.determinism import as_shares, decisions_of, decisions_on_arrays
+from sojourn.policies.policy import OnArrays, Policy
 from sojourn.policies.sheet import read_actions
 from sojourn.spaces.description import Action, Info, Observation, describe, describe_finite
 from sojourn.spaces.masks import allows
@@ -79,6 +81,8 @@ class Rule(Policy):
 
 
 class FunctionRule(Rule):
+    """On a vectorized model, the function takes an array of states, as the model's own does."""
+
     def __init__(self, function: Chooser) -> None:
         super().__init__()
         self.function = function
@@ -88,8 +92,40 @@ class FunctionRule(Rule):
 
     def by_index(self, model: SMDP) -> Mapping[int, object]:
         live = np.flatnonzero(~model.terminal).tolist()
-        actions = decisions_of(self.function, [model.states[i] for i in live])
-        return dict(zip(live, actions, strict=True))
+        if arrays := _arrays_of(model):
+            states = arrays.states.encode(model.states)[live]
+            actions = arrays.decode(decisions_on_arrays(partial(self._coded, arrays), states))
+            return dict(zip(live, actions, strict=True))
+        return dict(
+            zip(live, decisions_of(self.function, [model.states[i] for i in live]), strict=True)
+        )
+
+    def _coded(self, arrays: ArrayFunction, states: Ints) -> np.ndarray:
+        try:
+            given = self.function(arrays.states.shown(states))
+        except Exception as error:
+            error.add_note("The model is vectorized, so the policy was given an array of states.")
+            raise
+        return arrays.encode(given, states)
+
+    def on_arrays(self, model: Dynamics) -> OnArrays | None:
+        return OnArrays(partial(self._coded, model.arrays)) if model.arrays else None
+
+    def on_model(
+        self, model: SMDP | Dynamics, own_env: EnvMaker | None = None
+    ) -> tuple[Policy, EnvMaker]:
+        if not (arrays := _arrays_of(model)):
+            return super().on_model(model, own_env)
+
+        def of_one(state: Hashable) -> Hashable:
+            return arrays.decode(self._coded(arrays, arrays.states.encode([state])))[0]
+
+        return FunctionRule(of_one), partial(OwnTerms, model)
+
+
+def _arrays_of(model: SMDP | Dynamics) -> ArrayFunction | None:
+    dynamics = model.dynamics if isinstance(model, SMDP) else model
+    return dynamics.arrays if dynamics else None
 
 
 class MappingRule(Rule):

@@ -14,10 +14,10 @@ from sojourn.environments.task import STRETCH, EnvMaker
 from sojourn.exact.measuring import measured
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import TOLERANCE, pose_model, solve_posed
-from sojourn.experience.lookahead import ListedLookahead, Lookahead, UnlistedLookahead
 from sojourn.experience.world import ModelWorld, World
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import counting_steps
+from sojourn.model.lookahead import Lookahead, lookahead_on
 from sojourn.model.outline import outline
 from sojourn.model.smdp import SMDP
 from sojourn.model.stored import storable
@@ -26,6 +26,9 @@ from sojourn.policies.policy import Policy
 from sojourn.policies.rule import MappingRule
 from sojourn.problems.problem import Problem
 from sojourn.problems.score import Score
+from sojourn.results.estimate import Estimate
+from sojourn.simulation import side_by_side
+from sojourn.simulation.estimate import simulate_arrays
 from sojourn.simulation.player import STEPS
 
 TOTAL = Criterion("total")
@@ -103,7 +106,7 @@ class ListedModel(Solvable):
         return ModelWorld.of(self.model, self.criterion.rate, starts, limit)
 
     def lookahead(self) -> Lookahead:
-        return ListedLookahead(self.model)
+        return lookahead_on(self.model)
 
     @property
     def own_model(self) -> SMDP:
@@ -138,8 +141,27 @@ class UnlistedModel(Problem):
     def stage(self, policy: Policy) -> tuple[Policy, EnvMaker]:
         return policy.on_model(self.dynamics)
 
+    def evaluate(
+        self, policy: Policy, seed: int = 0, steps: int | None = None, tolerance: float = TOLERANCE
+    ) -> Solution | Estimate:
+        most = 16 * steps if steps else side_by_side.MOST_STEPS
+        estimate = self._on_arrays(policy, seed, steps or side_by_side.STEPS, most)
+        return estimate or super().evaluate(policy, seed, steps, tolerance)
+
+    def score(self, policy: Policy, seed: int = 0, trained_steps: int = STEPS) -> Score:
+        steps = min(trained_steps, side_by_side.STEPS)
+        if estimate := self._on_arrays(policy, seed, steps, 2 * trained_steps):
+            return Score(estimate.score, estimate=estimate, find_measures=estimate.measures.copy)
+        return super().score(policy, seed, trained_steps)
+
+    def _on_arrays(self, policy: Policy, seed: int, steps: int, most_steps: int) -> Estimate | None:
+        if not (self.dynamics.arrays and (acting := policy.on_arrays(self.dynamics))):
+            return None
+        most_steps = min(most_steps, max(side_by_side.MOST_STEPS, steps))
+        return simulate_arrays(self, self.dynamics.arrays, acting, seed, steps, most_steps)
+
     def lookahead(self) -> Lookahead:
-        return UnlistedLookahead(self.dynamics)
+        return lookahead_on(self.dynamics)
 
     @property
     def own_model(self) -> Dynamics:

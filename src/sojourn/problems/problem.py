@@ -19,10 +19,10 @@ from sojourn.environments.task import EnvMaker, Task
 from sojourn.exact.solution import Solution
 from sojourn.exact.solver import TOLERANCE
 from sojourn.experience.batch import Batch, EnvBatch
-from sojourn.experience.lookahead import Lookahead
 from sojourn.experience.world import EnvWorld, World
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.grid import Cell, Grid
+from sojourn.model.lookahead import Lookahead
 from sojourn.model.rooms import Rooms
 from sojourn.model.smdp import SMDP
 from sojourn.policies.index import SpaceIndex, TableIndex

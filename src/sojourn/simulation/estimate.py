@@ -8,8 +8,10 @@ import numpy as np
 from sojourn.core.criterion import Objective
 from sojourn.core.intervals import spread_of_mean
 from sojourn.environments.task import EnvMaker, Task
-from sojourn.policies.policy import Policy
+from sojourn.model.array_function import ArrayFunction
+from sojourn.policies.policy import OnArrays, Policy
 from sojourn.results.estimate import Estimate
+from sojourn.simulation import side_by_side
 from sojourn.simulation.episodes import episodes
 from sojourn.simulation.long_run import FEWEST_STEPS, MOST_STEPS, long_runs
 from sojourn.simulation.player import STEPS, Player, Runs
@@ -42,6 +44,21 @@ def simulate(
         else:
             must_end = discounted and task.criterion.name == "total"
             runs = episodes(player, steps, most_steps, most_runs, must_end=must_end)
+    return _of_the_task(runs, task, average=average, rate=rate)
+
+
+def simulate_arrays(
+    task: Task, function: ArrayFunction, policy: OnArrays, seed: int, steps: int, most_steps: int
+) -> Estimate:
+    """The same for a vectorized model, which never ends."""
+    if rate := task.criterion.rate:
+        runs = side_by_side.discounted_runs(function, policy, rate, seed, steps)
+    else:
+        runs = side_by_side.long_runs(function, policy, seed, steps, most_steps)
+    return _of_the_task(runs, task, average=not rate, rate=rate)
+
+
+def _of_the_task(runs: Runs, task: Task, *, average: bool, rate: float) -> Estimate:
     if average:
         measure = "{} per unit time"
     elif rate:
