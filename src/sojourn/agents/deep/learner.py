@@ -1,43 +1,35 @@
-"""What the deep learners share: environments, episodes, the schedule and the stored state."""
+"""What the learners that step copies of an environment share."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from sojourn.agents.deep.agent import spans_of
-from sojourn.agents.deep.optimiser import Optimiser
+from sojourn.agents.deep.network_learner import NetworkLearner
 from sojourn.agents.deep.settings import DeepSettings
-from sojourn.agents.learner import Learner, Metrics
+from sojourn.agents.learner import Metrics
 from sojourn.core.arrays import Floats
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
-from sojourn.environments.task import STRETCH
 from sojourn.experience.batch import Step
 from sojourn.experience.landmarks import Landmarks, Visit, arrivals
 from sojourn.networks.hardware import (
     computing,
-    device_named,
-    has_bfloat16,
-    keep_freed_memory,
-    seeded,
 )
-from sojourn.networks.heads import load_weights, weights_of
+from sojourn.networks.heads import load_weights
 from sojourn.problems.problem import Problem
 from sojourn.spaces.description import Space
 
-COLUMNS = ("step", "episode", "return", "length", "time", "options_started")
 _STEPS_TO_THE_BACKGROUND = 16
 """Of each copy. Straight after a reset, the older frames of a stack are blank."""
 
 
-class DeepLearner(Learner):
+class DeepLearner(NetworkLearner):
     def __init__(
         self,
         problem: Problem,
@@ -47,8 +39,6 @@ class DeepLearner(Learner):
         build: Callable[..., Any],
     ) -> None:
         """`build` makes the network, as QNetwork does."""
-        self.problem, self.agent, self.budget = problem, agent, budget
-        self.device, self.rng = device_named(agent.device), np.random.default_rng([seed, 1])
         self.batch = problem.batch(agent.envs, agent.threads)
         self.landmarks = Landmarks(self.batch.encoder) if agent.bonus else None
         self.visit: Visit | None = None
@@ -57,72 +47,22 @@ class DeepLearner(Learner):
             build = partial(build, spans=spans_of(problem))
         if agent.preset == "compact":
             build = partial(build, compact=True)
-        with seeded(seed):
-            self.network = build(
-                self.batch.encoder, self.batch.decoder, agent.hidden, agent.network
-            )
-        self.network.to(self.device).eval()
-        suits_bfloat16 = (
-            self.network.trunk.kind == "image"
-            and agent.network is None
-            and has_bfloat16(self.device)
+        super().__init__(
+            problem, agent, seed, budget, build, self.batch.encoder, self.batch.decoder
         )
-        self.network.trunk.autocast = agent.precision == "bfloat16" or (
-            agent.precision == "auto" and suits_bfloat16
-        )
-        keep_freed_memory()
-        self.optimiser = Optimiser(self.network, agent.max_gradient)
-        self.steps = self.episodes = 0
-        # Each copy's return, length, time and options started.
-        self.running = np.zeros((4, agent.envs))
-        self.finished: list[tuple[float, ...]] = []
         self.envs_started = False
 
-    @property
-    def steps_left(self) -> int:
-        """The steps that each copy of the environment may still take."""
-        return (self.budget.steps - self.steps) // self.batch.count
-
-    @property
-    def progress(self) -> float:
-        return self.budget.share_used(self.steps, self.episodes) if self.steps_left else 1.0
-
-    @property
-    def elapsed(self) -> float:
-        """The share of the learning-rate and exploration schedules that has passed."""
-        return self.progress * self.budget.share
-
-    @property
-    def learning_rate(self) -> float:
-        return self.agent.learning_rate * max(1 - self.elapsed, 0.01)
-
     def advance(self, steps: int) -> Metrics:
-        last = self.steps + steps
-        with computing(self.agent.threads):
-            if not self.envs_started:
+        if not self.envs_started:
+            with computing(self.agent.threads):
                 self.batch.reset(self.rng)
                 self.begin()
-                self.envs_started = True
-            while self.steps < last and self.progress < 1:
-                with self._torch_seeded() if self.agent.network is not None else nullcontext():
-                    self.cycle()
-        rows, self.finished = np.reshape(self.finished, (-1, len(COLUMNS))), []
-        return dict(zip(COLUMNS, rows.T, strict=True))
-
-    @contextmanager
-    def _torch_seeded(self) -> Iterator[None]:
-        """The user's own network may draw random numbers, as dropout does."""
-        with torch.random.fork_rng(devices=[self.device] * (self.device.type == "cuda")):
-            torch.manual_seed(self.rng.integers(2**31))
-            yield
+            self.envs_started = True
+        return super().advance(steps)
 
     @abstractmethod
     def begin(self) -> None:
         """Every environment has just been reset: at the start, or on resuming."""
-
-    @abstractmethod
-    def cycle(self) -> None:
-        """Collect some steps and learn from them."""
 
     def acting(self) -> AbstractContextManager[None]:
         """For taking steps. After each product, PyTorch's other threads spin on the emulator's cores.
@@ -130,13 +70,6 @@ class DeepLearner(Learner):
         That costs more than they save a compact network.
         """
         return computing(1) if self.agent.preset == "compact" else nullcontext()
-
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.device, non_blocking=True)
-
-    def outputs(self, rows: Tensor) -> np.ndarray:
-        with torch.inference_mode():
-            return self.network(rows).cpu().numpy()
 
     def take(self, actions: np.ndarray) -> tuple[Step, Floats, Floats]:
         """Step every copy and count it. Returns the step, the reward to learn from, and the discount."""
@@ -167,36 +100,8 @@ class DeepLearner(Learner):
         if not (self.batch.encoder.space.matches(seen) and self.batch.decoder.space.matches(taken)):
             raise InputError("The options were trained on other observation or action spaces.")
 
-    def count_step(self, reward: Floats, duration: Floats, ended: Iterable[int]) -> None:
-        self.steps += self.batch.count
-        self.running[0] += reward
-        self.running[1] += 1
-        self.running[2] += duration
-        if not self.problem.episodic:
-            ended = sorted({*ended, *np.flatnonzero(self.running[1] >= STRETCH).tolist()})
-        for copy in ended:
-            if self.episodes < self.budget.episodes:  # several may end in the last step
-                self.episodes += 1
-                self.finished.append((self.steps, self.episodes, *self.running[:, copy]))
-            self.running[:, copy] = 0
-
-    def stored_policy(self, kind: str, network: nn.Module, **settings: object) -> Checkpoint:
-        return settings | {
-            "kind": kind,
-            "observation_space": self.batch.encoder.space.export(),
-            "action_space": self.batch.decoder.space.export(),
-            "hidden": self.agent.hidden,
-            "own_network": self.agent.network is not None,
-            "weights": {name: array.copy() for name, array in weights_of(network).items()},
-        }
-
     def summary(self) -> dict[str, object]:
-        precision = "bfloat16" if self.network.trunk.autocast else "float32"
-        result: dict[str, object] = {
-            "episodes": self.episodes,
-            "device": self.device.type,
-            "precision": precision,
-        }
+        result = super().summary()
         if protocol := self.problem.protocol():
             learning = {
                 "learns_from_clipped_rewards": self.agent.clip_rewards,
@@ -206,25 +111,20 @@ class DeepLearner(Learner):
         return result
 
     def export(self) -> Checkpoint:
-        return {
-            "weights": weights_of(self.network),
-            "optimiser": self.optimiser.export(),
-            "counts": [self.steps, self.episodes],
-            "rng": self.rng.bit_generator.state,
+        return super().export() | {
             "envs": self.batch.export() if self.envs_started else None,
-            "running": self.running,
             "landmarks": None if self.landmarks is None else self.landmarks.export(),
         }
 
     def restore(self, saved: Checkpoint) -> None:
-        load_weights(self.network, saved["weights"])
-        self.optimiser.restore(saved["optimiser"])
-        (self.steps, self.episodes), self.rng.bit_generator.state = saved["counts"], saved["rng"]
+        super().restore(saved)
         if self.landmarks is not None:
             self.landmarks.restore(saved["landmarks"])
         if saved["envs"]:
             self.batch.restore(saved["envs"])
-            self.running, self.envs_started = saved["running"].copy(), True
+            self.envs_started = True
+        else:  # the episodes that were under way are lost
+            self.running[:] = 0
 
     def close(self) -> None:
         self.batch.close()
