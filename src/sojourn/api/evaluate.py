@@ -88,7 +88,9 @@ def evaluate(
         subject = for_a_horizon(subject, problem)
         model, criterion, time = pose_horizon(subject, terms, horizon)
         origin = origin_of(problem, terms, reading, model.time_unit)
-        return priced(given, model, criterion, time, tolerance, reading).asked_as(
+        return priced(
+            given if trained else policy, model, criterion, time, tolerance, reading
+        ).asked_as(
             replace(origin, settings={"policy": name_of(policy, "a Python object")}),
             partial(solve_for, model, criterion, time, tolerance),
         )
