@@ -1,8 +1,12 @@
+from functools import partial
+
+import numpy as np
+import onnxruntime
 import pytest
 
 import queues
 import sojourn
-from sojourn import ActorCritic, Outcome
+from sojourn import ActorCritic, Choices, Dynamics, Event, Outcome
 from sojourn.problems.score import Score
 from truth import CASES
 
@@ -47,3 +51,79 @@ def test_ends_and_features():
         sojourn.train(sojourn.Dynamics(outcomes, actions=actions, start=["x" * 7]), "actor-critic")
     model = sojourn.Dynamics(outcomes, actions=actions, start=["x" * 7], features=len)
     assert sojourn.train(model, ActorCritic(**QUICK), steps=30_000).score == pytest.approx(11)
+
+
+def servers(count):
+    """Each of many servers picks its own speed: 3^count actions. The queues are independent."""
+
+    def events(jobs, speeds):
+        yield Event(jobs, 0.0, cost_rate=(jobs + speeds**2).sum(axis=1))
+        for k, one in enumerate(np.eye(count, dtype=int)):
+            yield Event(np.minimum(jobs + one, 6), 0.7)
+            yield Event(jobs - one, speeds[:, k] * (jobs[:, k] > 0))
+
+    def allowed(jobs):
+        return [np.arange(3) <= each[:, None] + 1 for each in jobs.T]
+
+    choices = Choices([3] * count, allowed=allowed)
+    return Dynamics(events, actions=choices, start=[(0,) * count], vectorized=True)
+
+
+def fastest(jobs):
+    return np.minimum(jobs + 1, 2)
+
+
+def test_choices_from_a_rule(tmp_path):
+    model, optimum = servers(3), 3 * sojourn.solve(servers(1)).gain
+    run = sojourn.train(
+        model, ActorCritic(**QUICK, start_rule=fastest), steps=40_000, figures=False
+    )
+    listed = model.listed()
+    exact, of_the_rule = (sojourn.evaluate(listed, each).gain for each in (run, fastest))
+    assert exact < 1.02 * optimum < 0.8 * of_the_rule
+    assert run.record.start_score == pytest.approx(of_the_rule, rel=0.03)
+
+    def act_alone(jobs):
+        return run.policy.decide(jobs)
+
+    plain = sojourn.evaluate(model, act_alone, steps=20_000)
+    with_critic = sojourn.evaluate(model, run.path, steps=20_000)
+    assert abs(with_critic.score - exact) < 4 * with_critic.score_error
+    assert with_critic.score_error < plain.score_error / 2
+
+    states = np.array(listed.states)
+    decided = run.policy.decide(states)
+    assert [run.policy[state] for state in listed.states[::30]] == list(map(tuple, decided[::30]))
+    session = onnxruntime.InferenceSession(run.policy.to_onnx(tmp_path / "servers.onnx"))
+    inputs = {"observation": np.float32(states), "action_mask": np.int8(model.masks(listed.states))}
+    assert (session.run(["action"], inputs)[0] == decided).all()
+
+
+def test_the_cost_grows_with_the_sum_of_the_choices(monkeypatch):
+    model, asked = servers(20), []
+    function = model.arrays.function
+    model.arrays.function = lambda jobs, speeds: asked.append(len(jobs)) or function(jobs, speeds)
+    monkeypatch.setattr(sojourn.problems.models.UnlistedModel, "score", lambda *_: Score(None))
+    problem = sojourn.pose(model)
+    asked.clear()
+    sojourn.train(problem, ActorCritic(**QUICK), steps=1024, figures=False)
+    assert 1024 * 20 < sum(asked) < 1024 * (3 + 2 * 20) + 100
+
+
+def test_a_box_on_arrays_goes_on_exactly_after_a_stop(monkeypatch):
+    def events(jobs, speed):
+        yield Event(np.minimum(jobs + 1, 20), 1.0, cost_rate=jobs + speed**2)
+        yield Event(jobs - 1, speed * (jobs > 0))
+
+    model = Dynamics(events, actions=sojourn.Interval(0, 4), start=[0], vectorized=True)
+    monkeypatch.setattr(sojourn.problems.models.UnlistedModel, "score", lambda *_: Score(None))
+    train = partial(sojourn.train, model, ActorCritic(**QUICK), steps=20_000, figures=False)
+    whole, resumed = (
+        train(),
+        sojourn.resume(train(callback=lambda progress: progress.stop()), steps=20_000),
+    )
+    speeds = whole.policy.decide(range(21))
+    assert (speeds == resumed.policy.decide(range(21))).all()
+    plain = queues.queues([1.0]).listed()
+    gain = sojourn.evaluate(plain, lambda jobs: (speeds[jobs[0]],)).gain
+    assert gain == pytest.approx(queues.optimum([1.0]), rel=0.03)

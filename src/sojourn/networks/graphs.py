@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from sojourn.networks.acting import FORBIDDEN
 from sojourn.networks.heads import OptionNetwork
 from sojourn.spaces.description import Space
-from sojourn.spaces.encoding import Decoder, Encoder
+from sojourn.spaces.encoding import ChoicesDecoder, Decoder, Encoder
 
 Tensors = dict[str, Tensor]
 """Inputs or outputs by their names. The first axis of each is the batch."""
@@ -103,6 +103,23 @@ class ActorGraph(PolicyGraph):
         if self.continuous:
             return {"action": self._continuous(outputs)["action"]}
         return self._finite(outputs, mask)
+
+
+class ChoicesGraph(PolicyGraph):
+    """The mask and the probabilities have the options of all the choices end to end."""
+
+    def __init__(self, network: nn.Module, encoder: Encoder, decoder: ChoicesDecoder) -> None:
+        super().__init__(network, encoder, decoder)
+        self.sizes = decoder.choices.sizes
+
+    def _read(self, outputs: Tensor, mask: Tensor | None) -> Tensors:
+        if mask is not None:
+            outputs = outputs.masked_fill(~mask.bool(), FORBIDDEN)
+        by_choice = outputs.split(self.sizes, dim=1)
+        return {
+            "action": torch.stack([each.argmax(1) for each in by_choice], dim=1),
+            "probabilities": torch.cat([each.softmax(1) for each in by_choice], dim=1),
+        }
 
 
 class OptionGraph(PolicyGraph):

@@ -1,4 +1,4 @@
-"""The networks of DQN, Actor-Critic and Option-Critic: each a trunk with a linear head.
+"""The networks of DQN and Option-Critic: each a trunk with a linear head.
 
 PPO uses Option-Critic's network with one option.
 """
@@ -46,46 +46,6 @@ class QNetwork(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         return self.head(self.trunk(rows))
-
-
-class ActorAndCritic(nn.Module):
-    """An actor, and a separate critic that estimates the potentials (relative values).
-
-    Both use SiLU, because potentials such as a queue's are smooth and unbounded.
-    """
-
-    def __init__(
-        self, encoder: Encoder, decoder: Decoder, hidden: int, own: OwnNetwork | None = None
-    ) -> None:
-        super().__init__()
-        self.actor = QNetwork(encoder, decoder, hidden, own, nn.SiLU)
-        self.trunk = Trunk(encoder, hidden, own, activation=nn.SiLU)
-        self.head = nn.Linear(self.trunk.width, 1)
-        self.unit = 1.0
-        initialise(self.head, 1e-3)
-
-    def potentials(self, rows: Tensor) -> Tensor:
-        """The critic's estimate for each observation, in multiples of `unit`."""
-        return self.head(self.trunk(rows)).squeeze(1)
-
-    def observe(self, rows: Tensor) -> None:
-        for trunk in (self.trunk, self.actor.trunk):
-            trunk.observe(rows)
-            trunk.variance[trunk.variance <= 1e-2] = 1  # a rare feature must not be magnified
-
-    @torch.no_grad()
-    def follow(self, values: np.ndarray) -> None:
-        """Make the root mean square of `values` the unit, and rescale the head to make up for it."""
-        unit = float(np.sqrt(np.mean(values**2))) or 1.0
-        for parameter in self.head.parameters():
-            parameter.mul_(min(self.unit / unit, 10))
-        self.unit = unit
-
-    def get_extra_state(self) -> Tensor:
-        return torch.tensor(self.unit, dtype=torch.float64)
-
-    def set_extra_state(self, state: Tensor) -> None:
-        self.unit = state.item()
 
 
 class Heads(NamedTuple, Generic[Array]):

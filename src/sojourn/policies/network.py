@@ -19,7 +19,7 @@ from sojourn.environments.task import EnvMaker
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
-from sojourn.networks.graphs import ActorGraph, OptionGraph, PolicyGraph, QGraph
+from sojourn.networks.graphs import OptionGraph, PolicyGraph, QGraph
 from sojourn.networks.hardware import computing
 from sojourn.networks.heads import Heads, OptionNetwork, QNetwork, load_weights
 from sojourn.networks.trunks import OwnNetwork
@@ -174,24 +174,6 @@ class QPolicy(NetworkPolicy):
 
     def _exploration(self) -> dict[str, float]:
         return super()._exploration() | {"epsilon": self.epsilon}
-
-
-class ActorPolicy(NetworkPolicy):
-    """The actor of Actor-Critic with expectations: the likeliest action, or a point of a box."""
-
-    deterministic = True
-
-    def _build(self, saved: Checkpoint, own: OwnNetwork | None) -> nn.Module:
-        return QNetwork(self.encoder, self.decoder, saved["hidden"], own, nn.SiLU)
-
-    def _choose(self, outputs: np.ndarray, mask: Bools | None) -> np.ndarray:
-        return outputs if self.decoder.continuous else choose_actions(outputs, None, mask, None)
-
-    def values(self, observation: Observation) -> Floats:
-        raise InputError("This policy is the actor alone, and holds no values.")
-
-    def _graph(self) -> PolicyGraph:
-        return ActorGraph(self.network, self.encoder, self.decoder)
 
 
 class OptionNetworkPolicy(NetworkPolicy):

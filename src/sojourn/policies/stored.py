@@ -122,8 +122,9 @@ class StoredPolicy:
         if self.kind == "options":
             return OptionPolicy.restore(self.content)
         require("deep", "This policy")
+        from sojourn.policies.actor import ActorPolicy
         from sojourn.policies.guided import GUIDED, GuidedPolicy
-        from sojourn.policies.network import ActorPolicy, OptionNetworkPolicy, QPolicy
+        from sojourn.policies.network import OptionNetworkPolicy, QPolicy
 
         if self.kind == GUIDED and self.library:
             return GuidedPolicy(self.content, self.library, own.network)

@@ -76,6 +76,9 @@ class RunResult(BaseModel):
 
     # From the built-in learners
     episodes: int | None = None
+    start_score: float | None = None
+    """Of the rule that it started from."""
+    start_interval: tuple[float, float] | None = None
     error_bound: float | None = None
     options: int | None = None
     option_usage: list[float] = []
@@ -147,6 +150,8 @@ class RunResult(BaseModel):
         if simulation := self.simulation:
             yield "Scored on", f"{simulation.evaluation_episodes:,} fresh runs"
             yield from simulation.warnings()
+        if "start_score" in self.model_fields_set:
+            yield "Starting rule", self._of_the_start_rule()
         if self.episode_length and not manifest.map:
             yield "Episode length", text(self.episode_length, 5)
         if best := self.best:
@@ -169,6 +174,17 @@ class RunResult(BaseModel):
             usage = ", ".join(f"{share:.0%}" for share in self.option_usage)
             length = f"{self.option_length:.1f} steps each" if self.option_length else "reused"
             yield "Options", f"{self.options} ({length}; used {usage})"
+
+    def _of_the_start_rule(self) -> str:
+        said = text(self.start_score, 5) or "no total"
+        if self.start_interval:
+            said += f" (95% interval {span(self.start_interval, 5)})"
+        elif "start_interval" in self.model_fields_set:
+            return f"{said} so far, but not steady"
+        if self.start_score is None or self.score is None:
+            return said
+        loss = (self.score - self.start_score) * (1 if self.objective == "cost" else -1)
+        return f"{said}, which is better than the trained policy's" if loss > 0 else said
 
     def _candidates(self) -> Table:
         def fate(candidate: Candidate) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from sojourn.core.errors import InputError, TrainingError
+from sojourn.model.choices import Choices
 from sojourn.spaces.description import (
     Action,
     Observation,
@@ -165,3 +166,14 @@ class Decoder:
             points = np.clip(self.middle + self.half_width * chosen, space.low, space.high)
             return points.astype(space.dtype).reshape(-1, *space.shape or ())
         return [self.numbering.action(number) for number in chosen.tolist()]
+
+
+class ChoicesDecoder(Decoder):
+    """For an actor with an output for each option of each choice, and not for each combination."""
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(space)
+        self.choices, self.size = Choices(space.sizes), sum(space.sizes)
+
+    def actions(self, chosen: np.ndarray) -> np.ndarray:
+        return chosen

@@ -19,12 +19,12 @@ Mask = Any
 
 def checked_mask(mask: Mask, actions: Space) -> Bools:
     """A flag for each joint action, in the order of `Numbering`."""
-    allowed = _by_part(mask, actions)
+    allowed = by_part(mask, actions)
     return allowed[0] if len(allowed) == 1 else reduce(np.logical_and.outer, allowed).ravel()
 
 
 def allows(mask: Mask, actions: Numbering, action: Action) -> bool:
-    allowed = _by_part(mask, actions.space)
+    allowed = by_part(mask, actions.space)
     if len(allowed) == 1:
         return bool(allowed[0][actions.number(action)])
     digits = np.ravel(action) - actions.starts
@@ -35,13 +35,13 @@ def random_action(space: spaces.Space[Any], info: Mapping[str, Any]) -> Action:
     mask = info.get("action_mask")
     if mask is None or (actions := describe_finite(space)) is None:
         return space.sample()
-    drawn = [space.np_random.choice(np.flatnonzero(part)) for part in _by_part(mask, actions)]
+    drawn = [space.np_random.choice(np.flatnonzero(part)) for part in by_part(mask, actions)]
     if len(drawn) == 1:
         return Numbering(actions).action(int(drawn[0]))
     return np.add(drawn, actions.starts).reshape(actions.shape or ()).astype(space.dtype)
 
 
-def _by_part(mask: Mask, actions: Space) -> list[Bools]:
+def by_part(mask: Mask, actions: Space) -> list[Bools]:
     """A mask for each part of an action, or a single one over joint actions."""
     sizes, joint = actions.sizes, [math.prod(actions.sizes)]
     one_array = isinstance(mask, np.ndarray) and mask.shape == tuple(joint)

@@ -3,30 +3,48 @@
 On a model, `actor_critic_learner` has the algorithm. From samples alone, it is PPO.
 """
 
-from typing import Self
+from functools import partial
+from os import PathLike
+from typing import Any, Self
+
+from gymnasium.spaces import Box
+from pydantic import field_serializer
 
 from sojourn.agents.agent import Rate
 from sojourn.agents.deep.agent import Defaults, at_most_envs, kind_of
 from sojourn.agents.deep.ppo import OnPolicy, ppo_learner
 from sojourn.agents.deep.settings import ActorCriticSettings
 from sojourn.agents.learner import Learner
-from sojourn.core.budget import Budget
+from sojourn.core.budget import UNLIMITED, Budget
 from sojourn.core.errors import InputError
+from sojourn.model.dynamics import Dynamics
+from sojourn.policies.policy import Policy
+from sojourn.policies.reader import as_policy
 from sojourn.problems.problem import Problem
+from sojourn.usercode.scripts import attribute_named, file_of, lasting_reference
 
-_ROLLOUT = 128
-_FEWEST_ROUNDS = 50
-_EXPECTED: Defaults = {
-    "expectations": True,
+OWN_RULE = "(a Python object)"
+"""Stands in the stored settings for a rule that was not given by name."""
+
+_STEPS, _STEPS_IF_LISTED = 500_000, 5_000_000
+_STEPS_ON_ARRAYS, _MOST_SMALL_STATES = 30_000_000, 200
+_ROLLOUT, _LONG_ROLLOUT = 128, 200
+_FEWEST_STEPS_IF_LONG, _FEWEST_ROUNDS, _MOST_WALKERS = 2_000_000, 50, 512
+_SHORT: Defaults = {
     "envs": 64,
     "rollout": _ROLLOUT,
     "batch_size": 256,
     "epochs": 4,
     "learning_rate": 5e-3,
     "trace_decay": 0.97,
-    "hidden": 64,
-    "max_gradient": 1.0,
-    "exploration": 0.2,
+}
+_LONG: Defaults = {
+    "envs": _MOST_WALKERS,
+    "rollout": _LONG_ROLLOUT,
+    "batch_size": 512,
+    "epochs": 3,
+    "learning_rate": 2e-3,
+    "trace_decay": 0.98,
 }
 
 
@@ -37,6 +55,16 @@ class ActorCritic(OnPolicy):
     """Whether to average over all successors, which needs a model, or to learn from samples alone."""
     exploration: Rate | None = None
     """With expectations, the first chance of a random action, or the noise in a box's half-widths."""
+    unbounded: bool | None = None
+    """With expectations, whether the networks see logarithms too, and the critic adds a quadratic form."""
+    start_rule: Any = None
+    """With expectations, a policy to start from: what `evaluate` takes, or file.py:name."""
+
+    @field_serializer("start_rule")
+    def _rule_by_name(self, rule: object) -> str | None:
+        if isinstance(rule, str | PathLike):
+            return lasting_reference(str(rule))
+        return None if rule is None else OWN_RULE
 
     def _has_expectations(self, problem: Problem) -> bool:
         if self.expectations and problem.kind != "model":
@@ -46,15 +74,35 @@ class ActorCritic(OnPolicy):
     def default_budget(self, problem: Problem) -> Budget:
         if kind_of(problem) != "vector":
             return super().default_budget(problem)
-        return Budget(500_000 if self._has_expectations(problem) else 300_000)
+        if not self._has_expectations(problem):
+            return Budget(300_000)
+        model = problem.own_model
+        if isinstance(model, Dynamics):
+            return Budget(_STEPS_ON_ARRAYS if model.arrays else _STEPS)
+        is_quick = model and not model.boxes and len(model.states) > _MOST_SMALL_STATES
+        return Budget(_STEPS_IF_LISTED if is_quick else _STEPS)
 
     def resolved(self, problem: Problem, budget: Budget) -> Self:
         if not self._has_expectations(problem):
             defaults = self._on_policy_defaults(problem, budget.steps) | {"expectations": False}
             return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
-        # A short run still needs some dozens of rounds of improvement.
-        room = min(budget.steps, max(budget.steps // (_FEWEST_ROUNDS * _ROLLOUT), 4))
-        defaults = at_most_envs(_EXPECTED, room)
+        if _FEWEST_STEPS_IF_LONG <= budget.steps < UNLIMITED:
+            # More steps go half into more rounds, and half into more walkers.
+            walkers = _MOST_WALKERS * (budget.steps / _STEPS_ON_ARRAYS) ** 0.5
+            defaults = at_most_envs(_LONG, round(walkers))
+        else:  # a short run still needs some dozens of rounds of improvement
+            room = min(budget.steps, max(budget.steps // (_FEWEST_ROUNDS * _ROLLOUT), 4))
+            defaults = at_most_envs(_SHORT, room)
+        if self.unbounded and self.network is not None:
+            raise InputError("unbounded=true is a network of Sojourn's. Leave it out, or your own.")
+        defaults |= {
+            "expectations": True,
+            "hidden": 64,
+            "max_gradient": 1.0,
+            "exploration": 0.2 if isinstance(problem.spaces[1], Box) else 0.05,
+            "unbounded": self.network is None and not self._resumed,
+            "start_rule": None,
+        }
         return self._with_deep_defaults(problem, budget, "with expectations", defaults)
 
     def learner(self, problem: Problem, seed: int, budget: Budget) -> Learner:
@@ -62,4 +110,16 @@ class ActorCritic(OnPolicy):
             return ppo_learner(self, problem, seed, budget)
         from sojourn.agents.deep.actor_critic_learner import ActorCriticLearner  # needs PyTorch
 
-        return ActorCriticLearner(problem, self.fill(ActorCriticSettings), seed, budget)
+        rule = None if self.start_rule is None else partial(self._rule, problem)
+        settings = self.fill(ActorCriticSettings, start_rule=rule)
+        return ActorCriticLearner(problem, settings, seed, budget)
+
+    def _rule(self, problem: Problem) -> Policy:
+        rule = self.start_rule
+        if isinstance(rule, str) and rule == OWN_RULE:
+            raise InputError(
+                "This run stopped before it had learnt its start_rule, which it does not store. Train again."
+            )
+        if isinstance(rule, str) and file_of(rule)[1]:
+            rule = attribute_named(rule)
+        return as_policy(rule, problem.model)

@@ -4,177 +4,218 @@ beside the actor. Its TD error is theirs, for every criterion, but as an expecta
     δ(s,a) = r(s,a) - g h(s,a) + Σ_j Q(s,a,j) w(j) - w(s)        g = Σ (r + Q w - w) / Σ h on the paths
     w(s_t) is fitted to w(s_t) + δ_t + λφ δ_t+1 + (λφ)² δ_t+2 + …
 
-so that the noise vanishes as w converges. The actor is fitted too, as in their Algorithm 3. Finite
-actions are fitted to the softmax of δ(s,·). A point of a box is moved along the slope of δ, which is
-measured between two mirrored random points. The walk stays on the embedded chain, not the uniformized
-one, and a random action cuts the trace.
+so that the noise vanishes as w converges. The actor is fitted too, as in their Algorithm 3, to a target
+that `improvers` gives. The walk stays on the embedded chain, not the uniformized one.
+
+Three things keep it steady where queues are long. Errors count for less in costly states, whose potentials
+are large. Walkers go back to the start, ever more seldom, so that they do not stay where an early policy
+left them. And the potentials fade, as under a slight discount, so that they stay finite under a policy
+that is not yet stable.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from scipy.special import softmax
-from torch import Tensor, nn
 
-from sojourn.agents.deep.learner import DeepLearner
+from sojourn.agents.deep.appraisal import Appraisal, appraised
+from sojourn.agents.deep.improvers import Improver, OptionImprover, PointImprover
+from sojourn.agents.deep.network_learner import NetworkLearner
 from sojourn.agents.deep.returns import advantages
 from sojourn.agents.deep.settings import ActorCriticSettings
-from sojourn.core.arrays import Floats, group_sums
+from sojourn.core.arrays import Bools, Floats
 from sojourn.core.budget import Budget
 from sojourn.core.storage import Checkpoint, as_literal, from_literal
-from sojourn.model.sampling import draw_outcomes
-from sojourn.networks.acting import FORBIDDEN, choose_actions
-from sojourn.networks.heads import ActorAndCritic
-from sojourn.policies.network import ActorPolicy
+from sojourn.networks.heads import weights_of
+from sojourn.networks.potentials import ActorAndCritic
+from sojourn.policies.actor import ActorPolicy, actor_decoder
+from sojourn.policies.policy import Policy
 from sojourn.problems.problem import Problem
+from sojourn.spaces.description import describe
+from sojourn.spaces.encoding import Encoder
 
-_SHARPNESS = 10.0
+_MOST_FITTED, _MOST_OPTIONS_FITTED = 16_384, 1_000_000
+"""States in each round. Neighbours on a path are so alike that more would add little."""
+_FADING_STEPS = 2000
+_ROUNDS_WITH_THE_RULE, _SHARE_WITH_THE_RULE = 20, 0.1
+_MOST_TO_SCORE = 30_000_000
+_ROUNDS_TO_THE_FIRST_RESTART, _HORIZONS_TO_A_RESTART = 5, 5
 
-
-class Rollout(NamedTuple):
-    """Indexed by step and walker. A walker is one of the trajectories that run side by side."""
-
-    features: np.ndarray
-    value: np.ndarray
-    output: np.ndarray
-    """The actor's action probabilities, or its point in the box."""
-    earned: np.ndarray
-    """δ + g h, by action or point."""
-    time: np.ndarray
-    allowed: np.ndarray
-    noise: np.ndarray
-    discount: np.ndarray
-    """The discount of the step taken; 0 where the trace is cut."""
+Act = Callable[[np.ndarray], np.ndarray]
 
 
-class ActorCriticLearner(DeepLearner):
+class Paths(NamedTuple):
+    """By walker, and within that by step."""
+
+    states: np.ndarray
+    actions: np.ndarray
+    ended: Bools
+
+
+class ActorCriticLearner(NetworkLearner):
     agent: ActorCriticSettings
+    network: ActorAndCritic
 
     def __init__(
         self, problem: Problem, agent: ActorCriticSettings, seed: int, budget: Budget
     ) -> None:
-        super().__init__(problem, agent, seed, budget, ActorAndCritic)
-        self.model = problem.lookahead()
-        self.continuous, self.gain = self.batch.decoder.continuous, 0.0
-        self.states: list[Hashable] = []
+        self.model, self.seed = problem.lookahead(), seed
+        observations, actions = problem.spaces
+        build = partial(ActorAndCritic, unbounded=bool(agent.unbounded))
+        coders = Encoder(describe(observations)), actor_decoder(actions)
+        super().__init__(problem, agent, seed, budget, build, *coders)
+        rounds = budget.steps / (agent.envs * agent.rollout)
+        self.improver: Improver = (
+            PointImprover() if self.decoder.continuous else OptionImprover(self.model, rounds)
+        )
+        self.states = self._starts(agent.envs)
+        self.of_the_rule: Checkpoint = {}
 
-    def begin(self) -> None:
-        self.states = self.states or [self._start() for _ in range(self.batch.count)]
-
-    def _start(self) -> Hashable:
-        return self.model.starts[self.rng.integers(len(self.model.starts))]
+    def _starts(self, count: int) -> np.ndarray:
+        return self.model.starts[self.rng.integers(len(self.model.starts), size=count)]
 
     @property
     def exploration(self) -> float:
-        return self.agent.exploration * max(1 - self.elapsed, 0.1)
+        least = 0.1 if self.decoder.continuous else 0.0
+        return self.agent.exploration * max(1 - self.elapsed, least)
 
     def cycle(self) -> None:
-        rate, spread, network = self.learning_rate, self.exploration, self.network
-        steps: list[Rollout] = []
-        while len(steps) < self.agent.rollout and self.progress < 1:
-            steps.append(self._step(spread))
-        rollout = Rollout._make(map(np.array, zip(*steps, strict=True)))
-        probabilities = 0.5 if self.continuous else rollout.output
-        earned = (probabilities * rollout.earned).sum(axis=2)
-        time = (probabilities * rollout.time).sum(axis=2)
-        if not self.problem.episodic:
-            self.gain = earned.sum() / (time.sum() or 1)
-        errors, cut = earned - self.gain * time, rollout.discount == 0
-        values = rollout.value + advantages(errors, rollout.discount, cut, self.agent.trace_decay)
-        errors_by_action = rollout.earned - self.gain * rollout.time
-        actor_targets = self._actor_targets(rollout, errors_by_action, spread)
+        if self.agent.start_rule and not self.steps:
+            self._start_from(self.agent.start_rule())
+            return
+        spread = self.exploration
 
-        rows, actor_target, allowed = (
-            self.tensor(each.reshape(values.size, -1))
-            for each in (rollout.features, actor_targets, rollout.allowed)
-        )
-        # Scale the inputs on the first rollout only: later changes would undo what has been learnt.
-        if self.steps == values.size:
-            network.observe(rows)
-        network.follow(values)
-        target = self.tensor((values.reshape(-1) / network.unit).astype(np.float32))
-        network.train()
+        def act(states: np.ndarray) -> np.ndarray:
+            return self.improver.act(self._outputs(states), states, spread, self.rng)
+
+        self._learn_from(self._walk(act), spread)
+
+    def _start_from(self, rule: Policy) -> None:
+        """All in one cycle, so that a run which has a checkpoint needs the rule no more."""
+        model = self.problem.own_model
+        assert model is not None
+        act, last = rule.on_walkers(model, self.model), _SHARE_WITH_THE_RULE * self.budget.steps
+        for _ in range(_ROUNDS_WITH_THE_RULE):
+            if self.steps < last and self.progress < 1:
+                self._learn_from(self._walk(act), None)
+        score = self.problem.score(rule, self.seed, min(self.budget.steps, _MOST_TO_SCORE))
+        self.of_the_rule = {"start_score": score.value}
+        if score.estimate:
+            self.of_the_rule["start_interval"] = score.estimate.interval
+
+    def _outputs(self, states: np.ndarray) -> np.ndarray:
+        return self.outputs(self.tensor(self.model.features(states)), self.network.actor)
+
+    def _walk(self, act: Act) -> Paths:
+        steps = []
+        for _ in range(min(self.agent.rollout, self.steps_left)):
+            actions = act(self.states)
+            reached, ended = self.model.step(self.states, actions, self.rng)
+            if ended.any():
+                reached[ended] = self._starts(int(ended.sum()))
+            steps.append((self.states, actions, ended))
+            self.states = reached
+        by_walker = (np.stack(column, axis=1) for column in zip(*steps, strict=True))
+        return Paths._make(each.reshape(-1, *each.shape[2:]) for each in by_walker)
+
+    def _appraise(self, states: np.ndarray, actions: np.ndarray) -> Appraisal:
+        rate = self.problem.criterion.rate
+        return appraised(self.model, self.network.values, rate, states, actions)
+
+    def _by_step(self, column: np.ndarray) -> np.ndarray:
+        return column.reshape(self.agent.envs, -1).T
+
+    def _learn_from(self, paths: Paths, spread: float | None) -> None:
+        """Without a `spread`, the actor learns to take the actions that were taken."""
+        problem, rate, is_first = self.problem, self.learning_rate, not self.steps
+        appraisal = self._appraise(paths.states, paths.actions)
+        gain = 0.0 if problem.episodic else appraisal.earned.sum() / (appraisal.time.sum() or 1)
+        errors = appraisal.errors(gain)
+        count = min(len(errors), _MOST_FITTED, max(_MOST_OPTIONS_FITTED // self.decoder.size, 256))
+        fitted = np.sort(self.rng.choice(len(errors), count, replace=False))
+        states, actions = paths.states[fitted], paths.actions[fitted]
+        if spread is None:
+            for_the_actor = self.improver.imitation(states, actions)
+        else:
+            output = self._outputs(states)
+            for_the_actor, luck = self.improver.lesson(
+                output, states, actions, spread, self._appraise, gain
+            )
+            errors[fitted] -= luck
+        values = self._returns(errors, appraisal, paths.ended)[fitted]
+        features = self.model.features(states)
+        # Scale the inputs in the first round only: later changes would undo what has been learnt.
+        if is_first:
+            self.network.observe(self.tensor(features))
+        self.network.follow(values)
+        weights = _weights(appraisal.value[fitted])
+        self._fit(rate, features, values / self.network.unit, weights, for_the_actor)
+        self._count(appraisal, paths.ended)
+        if not problem.episodic:
+            self._restart_some(self._by_step(appraisal.duration).sum(axis=0))
+
+    def _returns(self, errors: Floats, appraisal: Appraisal, ended: Bools) -> Floats:
+        time, value, rate = appraisal.time, appraisal.value, self.problem.criterion.rate
+        if not self.problem.episodic and time.any():
+            fading = max(1 / (_FADING_STEPS * time.mean()) - rate, 0)
+            errors = errors - fading * time * value
+            errors -= time * errors.sum() / time.sum()
+        errors, discounts, ended = map(self._by_step, (errors, 1 - rate * time, ended))
+        return value + advantages(errors, discounts, ended, self.agent.trace_decay).T.ravel()
+
+    def _fit(self, rate: float, *columns: np.ndarray) -> None:
+        network, count = self.network.train(), len(columns[0])
+        tensors = [self.tensor(column.astype(np.float32)) for column in columns]
         for _ in range(self.agent.epochs):
-            order = self.tensor(self.rng.permutation(len(rows)))
-            for chosen in order.tensor_split(max(len(rows) // self.agent.batch_size, 1)):
-                loss = self._loss(*(each[chosen] for each in (rows, target, actor_target, allowed)))
-                self.optimiser.descend(loss, rate)
+            order = self.tensor(self.rng.permutation(count))
+            batches = max(count // self.agent.batch_size, 1)
+            shuffled = (each[order].tensor_split(batches) for each in tensors)
+            for rows, values, weights, for_the_actor in zip(*shuffled, strict=True):
+                critic = (weights * (network.potentials(rows) - values) ** 2).mean()
+                actor = self.improver.loss(network.actor(rows), for_the_actor)
+                self.optimiser.descend(critic + actor, rate)
         network.eval()
         self.optimiser.check()
 
-    def _actor_targets(self, rollout: Rollout, errors: Floats, spread: float) -> np.ndarray:
-        if self.continuous:
-            slope = (errors[..., :1] - errors[..., 1:]) * rollout.noise
-            step = spread * np.clip(slope / (np.abs(slope).mean() or 1), -5, 5)
-            moved = np.clip(rollout.output + step, -1 - spread / 2, 1 + spread / 2)
-            return moved.astype(np.float32)
-        regret = np.where(rollout.allowed, errors, -np.inf).max(axis=2, keepdims=True) - errors
-        positive_regrets = regret[rollout.allowed & (regret > 0)]
-        temperature = 1.0
-        if len(positive_regrets):
-            temperature = np.median(positive_regrets) / _SHARPNESS * spread / self.agent.exploration
-        logits = np.where(rollout.allowed, -regret / temperature, -np.inf)
-        return softmax(logits, axis=2).astype(np.float32)
+    def _count(self, appraisal: Appraisal, ended: Bools) -> None:
+        columns = map(self._by_step, (appraisal.plain_reward, appraisal.duration, ended))
+        for reward, duration, is_over in zip(*columns, strict=True):
+            if self.progress < 1:
+                self.count_step(reward, duration, np.flatnonzero(is_over).tolist())
 
-    def _loss(self, rows: Tensor, target: Tensor, actor_target: Tensor, allowed: Tensor) -> Tensor:
-        critic = nn.functional.mse_loss(self.network.potentials(rows), target)
-        output = self.network.actor(rows)
-        if self.continuous:
-            return critic + nn.functional.mse_loss(output, actor_target)
-        logits = output.masked_fill(~allowed, FORBIDDEN)
-        return critic + nn.functional.cross_entropy(logits, actor_target)
-
-    def _step(self, spread: float) -> Rollout:
-        rng, count, features = self.rng, self.batch.count, self.model.features(self.states)
-        with torch.inference_mode():
-            output = self.network.actor(self.tensor(features)).cpu().numpy()
-        noise = rng.choice([-1.0, 1.0], output.shape)
-        points = None
-        if self.continuous:  # two mirrored points, scaled from [-1, 1] to the unit box
-            points = (1 + output[:, None] + spread * np.stack([noise, -noise], 1)) / 2
-        ahead = self.model.look(self.states, points)
-        with torch.inference_mode():
-            values = self.network.potentials(self.tensor(np.vstack([features, ahead.features])))
-        value, next_values = np.split(
-            self.network.unit * values.cpu().numpy().astype(float), [count]
-        )
-
-        rows, place = ahead.rows.embedded(self.problem.criterion.rate), (ahead.walker, ahead.code)
-        row_at = np.full((count, 2 if self.continuous else output.shape[1]), -1)
-        row_at[place] = np.arange(len(ahead.rows))
-        allowed = row_at >= 0
-        future = group_sums(rows.weight * (next_values * ~ahead.ends)[rows.target], rows.first)
-        earned = (future - rows.cost - value[ahead.walker])[row_at]
-
-        choice, explores = np.zeros(count, int), np.zeros(count, bool)
-        if not self.continuous:
-            explores = rng.random(count) < spread
-            choice = choose_actions(output * ~explores[:, None], None, allowed, rng)
-            output = softmax(np.where(allowed, output, FORBIDDEN), axis=1)
-        chosen = row_at[np.arange(count), choice]
-        outcome = draw_outcomes(ahead.rows.probability, ahead.rows.first, chosen, rng.random(count))
-        ended = ahead.ends[rows.target[outcome]]
-        self.states = [
-            self._start() if end else ahead.states[j]
-            for j, end in zip(rows.target[outcome], ended, strict=True)
-        ]
-        plain = ahead.rows.embedded(0.0) if self.problem.criterion.rate else rows
-        self.count_step(-plain.cost[chosen], plain.time[chosen], np.flatnonzero(ended).tolist())
-        discount = rows.weight[outcome] / ahead.rows.probability[outcome] * ~(ended | explores)
-        return Rollout(features, value, output, earned, rows.time[row_at], allowed, noise, discount)
+    def _restart_some(self, time_walked: Floats) -> None:
+        """Under a discount α, also after a few times 1 / α, since only what follows the start counts."""
+        rounds = self.steps / (self.agent.envs * self.agent.rollout)
+        chance = 1 / (rounds + _ROUNDS_TO_THE_FIRST_RESTART)
+        discounted = -np.expm1(-self.problem.criterion.rate * time_walked / _HORIZONS_TO_A_RESTART)
+        restarts = self.rng.random(len(self.states)) < chance + discounted
+        self.states[restarts] = self._starts(int(restarts.sum()))
 
     def policy(self) -> ActorPolicy:
         saved = self.stored_policy("actor-network", self.network.actor, epsilon=0.0)
-        return ActorPolicy(saved, self.agent.network)
+        critic = weights_of(self.network).items()
+        saved["critic"] = {
+            name: each.copy() for name, each in critic if not name.startswith("actor.")
+        }
+        return ActorPolicy(saved | {"unbounded": bool(self.agent.unbounded)}, self.agent.network)
+
+    def summary(self) -> dict[str, object]:
+        return super().summary() | self.of_the_rule
 
     def export(self) -> Checkpoint:
-        return super().export() | {"states": list(map(as_literal, self.states))}
+        states = list(map(as_literal, self.model.saved(self.states)))
+        return super().export() | {"states": states, "of_the_rule": self.of_the_rule}
 
     def restore(self, saved: Checkpoint) -> None:
         super().restore(saved)
-        self.states = list(
-            map(partial(from_literal, otherwise=self.model.starts[0]), saved["states"])
-        )
+        (start,) = self.model.saved(self.model.starts[:1])
+        if states := [from_literal(each, otherwise=start) for each in saved["states"]]:
+            self.states = self.model.restored(states)
+        self.of_the_rule = saved.get("of_the_rule", {})
+
+
+def _weights(values: Floats) -> Floats:
+    excess = values.max() - values
+    weights = 1 / (1 + excess / (np.median(excess) or 1))
+    return weights / weights.mean()

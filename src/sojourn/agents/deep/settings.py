@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from sojourn.policies.policy import Policy
 from sojourn.policies.termination import Termination
 
 
@@ -65,3 +66,6 @@ class ActorCriticSettings(DeepSettings):
     epochs: int
     trace_decay: float
     exploration: float
+    unbounded: bool | None
+    start_rule: Callable[[], Policy] | None
+    """Fetches the rule, which only a run's first steps need."""

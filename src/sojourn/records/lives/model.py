@@ -18,7 +18,7 @@ from sojourn.core.arrays import Floats
 from sojourn.core.criterion import Terms
 from sojourn.exact.solver import solve_model
 from sojourn.model.actions import Interval
-from sojourn.model.dynamics import Outcome
+from sojourn.model.outcome import Outcome
 from sojourn.model.smdp import SMDP
 from sojourn.records.lives.costs import Costs
 from sojourn.records.lives.laws import LifeLaw
