@@ -6,9 +6,11 @@ from itertools import count
 
 import pytest
 import safetensors.numpy
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from sojourn import cli
+from sojourn.report import run_folder
 from sojourn.training import loop
 
 
@@ -17,6 +19,19 @@ def _own_folder_and_one_thread(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with threadpool_limits(1):  # the tests already run on every core
         yield
+
+
+@pytest.fixture(autouse=True)
+def _runs_figures_are_built_but_not_painted(request, monkeypatch):
+    """Painting them took a third of the time of a test that trains. The manual and the commands do paint."""
+    if request.path.parent.name not in ("tests", "api", "cli"):
+        monkeypatch.setattr(run_folder, "save_all", _save_blanks)
+
+
+def _save_blanks(figures, folder):
+    folder.mkdir(exist_ok=True)
+    for name, _ in figures:
+        Image.new("1", (1, 1)).save(folder / f"{name}.png")
 
 
 class Command:
