@@ -94,7 +94,8 @@ def test_every_saved_checkpoint_gives_the_saved_policy(folder):
     del before["json"], after["json"]
     stored, now = (Counter(a.tobytes() for a in each.values()) for each in (before, after))
     # A network of several options now also stores the shares of their own parts.
-    assert stored <= now and (now - stored).total() == (folder.name == "deep-option-critic")
+    added = {"deep-option-critic": 1, "actor-critic": 11}  # its options' shares; the critic
+    assert stored <= now and (now - stored).total() == added.get(folder.name, 0)
     assert resumed.score == pytest.approx(RESCORED.get(folder.name, saved.score), rel=1e-12)
 
 

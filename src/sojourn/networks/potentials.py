@@ -1,5 +1,8 @@
 """The networks of Actor-Critic on a model: an actor, and a critic for the potentials (relative values)."""
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -9,8 +12,8 @@ from sojourn.networks.trunks import OwnNetwork, Trunk, initialise
 from sojourn.spaces.encoding import Decoder, Encoder
 
 _SPREADS_IN_A_UNIT = 3.0
-"""Walkers go on to stray much further than they have when the scales are set."""
-_MOST_QUADRATIC_FEATURES = 512
+_MOST_QUADRATIC_FEATURES, _MOST_SOLVED_FEATURES = 512, 36
+_RIDGE = 1e-4
 
 
 class DenseOnCounts(nn.Module):
@@ -51,6 +54,15 @@ class DenseOnCounts(nn.Module):
         self.mean.copy_(mean)
         self.unit.copy_(torch.cat([unit, torch.where(rare | (logarithms == 0), 0.7, logarithms)]))
 
+    @torch.no_grad()
+    def widen(self, rows: Tensor) -> Tensor:
+        """Let the units grow with the features, and keep the outputs. Returns the factors."""
+        count, first = rows.shape[1], cast("nn.Linear", self.dense[0])
+        factors = (2 * self.scaled(rows).square().mean(dim=0).sqrt()).clamp(min=1)
+        self.unit[:count] *= factors
+        first.weight[:, :count] *= factors
+        return factors
+
 
 def actor_network(
     encoder: Encoder, decoder: Decoder, hidden: int, own: OwnNetwork | None, *, unbounded: bool
@@ -90,9 +102,39 @@ class ActorAndCritic(nn.Module):
         value = self.head(self.trunk(rows)).squeeze(1)
         if self.quadratic is None:
             return value
-        assert isinstance(self.trunk.own, DenseOnCounts)
-        scaled = self.trunk.own.scaled(rows)
-        return value + (self.quadratic(scaled) * scaled).sum(dim=1) / rows.shape[1]
+        scaled = self._for_the_quadratic(rows)
+        return value + (self.quadratic(scaled) * scaled).sum(dim=1)
+
+    def _for_the_quadratic(self, rows: Tensor) -> Tensor:
+        """Small, since Adam moves all the form's many weights at once."""
+        return cast("DenseOnCounts", self.trunk.own).scaled(rows) / rows.shape[1]
+
+    @torch.no_grad()
+    def solve_outputs(
+        self, rows: Tensor, targets: Tensor, misfit: Callable[[Tensor], Tensor]
+    ) -> None:
+        """Set the critic's last weights, in which it is linear, by least squares.
+
+        Adam's last steps leave errors that are far larger than the differences between actions.
+        `misfit` is linear, and turns errors by row into the terms whose squares are summed.
+        """
+        terms, count = [self.trunk(rows), torch.ones_like(rows[:, :1])], rows.shape[1]
+        left, right = torch.triu_indices(count, count, device=rows.device)
+        form = self.quadratic if count <= _MOST_SOLVED_FEATURES else None
+        if form:
+            scaled = self._for_the_quadratic(rows)
+            terms += [scaled, *(scaled[:, k:] * scaled[:, k, None] for k in range(count))]
+        basis = misfit(torch.cat([*terms, (targets - self.potentials(rows))[:, None]], dim=1))
+        products = sum(part.double().T @ part.double() for part in basis.split(2048))
+        gram, wanted = products[:-1, :-1], products[:-1, -1]
+        ridge = torch.diag(_RIDGE * gram.diagonal() + 1e-12 * gram.diagonal().max())
+        change = torch.linalg.solve(gram + ridge, wanted).float()
+        width = self.trunk.width
+        self.head.weight[0] += change[:width]
+        self.head.bias += change[width]
+        if form:
+            form.bias += change[width + 1 : width + 1 + count]
+            form.weight[left, right] += change[width + 1 + count :]
 
     def values(self, features: np.ndarray) -> np.ndarray:
         """The potentials in units of reward. Short slices stay in the processor's cache."""
@@ -107,6 +149,17 @@ class ActorAndCritic(nn.Module):
                 trunk.own.observe(rows)
             trunk.observe(rows)
             trunk.variance[trunk.variance <= 1e-2] = 1  # a rare feature must not be magnified
+
+    @torch.no_grad()
+    def widen(self, rows: Tensor) -> None:
+        """Else Adam's steps would shake the outputs ever more as queues grow."""
+        if not isinstance(self.trunk.own, DenseOnCounts):
+            return
+        cast("DenseOnCounts", self.actor.trunk.own).widen(rows)
+        factors = self.trunk.own.widen(rows)
+        if self.quadratic:
+            self.quadratic.weight *= factors.outer(factors)
+            self.quadratic.bias *= factors
 
     @torch.no_grad()
     def follow(self, values: np.ndarray) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from os import PathLike
 from typing import Any, Self
 
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, flatdim
 from pydantic import field_serializer
 
 from sojourn.agents.agent import Rate
@@ -27,7 +27,8 @@ OWN_RULE = "(a Python object)"
 """Stands in the stored settings for a rule that was not given by name."""
 
 _STEPS, _STEPS_IF_LISTED = 500_000, 5_000_000
-_STEPS_ON_ARRAYS, _MOST_SMALL_STATES = 30_000_000, 200
+_STEPS_ON_ARRAYS, _STEPS_FOR_EACH_FEATURE, _MOST_STEPS = 6_000_000, 750_000, 30_000_000
+_MOST_SMALL_STATES = 200
 _ROLLOUT, _LONG_ROLLOUT = 128, 200
 _FEWEST_STEPS_IF_LONG, _FEWEST_ROUNDS, _MOST_WALKERS = 2_000_000, 50, 512
 _SHORT: Defaults = {
@@ -42,8 +43,8 @@ _LONG: Defaults = {
     "envs": _MOST_WALKERS,
     "rollout": _LONG_ROLLOUT,
     "batch_size": 512,
-    "epochs": 3,
-    "learning_rate": 2e-3,
+    "epochs": 2,
+    "learning_rate": 0.012,
     "trace_decay": 0.98,
 }
 
@@ -78,7 +79,8 @@ class ActorCritic(OnPolicy):
             return Budget(300_000)
         model = problem.own_model
         if isinstance(model, Dynamics):
-            return Budget(_STEPS_ON_ARRAYS if model.arrays else _STEPS)
+            more = _STEPS_FOR_EACH_FEATURE * flatdim(problem.spaces[0])
+            return Budget(min(_STEPS_ON_ARRAYS + more, _MOST_STEPS) if model.arrays else _STEPS)
         is_quick = model and not model.boxes and len(model.states) > _MOST_SMALL_STATES
         return Budget(_STEPS_IF_LISTED if is_quick else _STEPS)
 
@@ -88,7 +90,7 @@ class ActorCritic(OnPolicy):
             return self._with_deep_defaults(problem, budget, "in its deep form", defaults)
         if _FEWEST_STEPS_IF_LONG <= budget.steps < UNLIMITED:
             # More steps go half into more rounds, and half into more walkers.
-            walkers = _MOST_WALKERS * (budget.steps / _STEPS_ON_ARRAYS) ** 0.5
+            walkers = _MOST_WALKERS * (budget.steps / _MOST_STEPS) ** 0.5
             defaults = at_most_envs(_LONG, round(walkers))
         else:  # a short run still needs some dozens of rounds of improvement
             room = min(budget.steps, max(budget.steps // (_FEWEST_ROUNDS * _ROLLOUT), 4))

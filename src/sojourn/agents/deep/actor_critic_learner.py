@@ -4,8 +4,10 @@ beside the actor. Its TD error is theirs, for every criterion, but as an expecta
     δ(s,a) = r(s,a) - g h(s,a) + Σ_j Q(s,a,j) w(j) - w(s)        g = Σ (r + Q w - w) / Σ h on the paths
     w(s_t) is fitted to w(s_t) + δ_t + λφ δ_t+1 + (λφ)² δ_t+2 + …
 
-so that the noise vanishes as w converges. The actor is fitted too, as in their Algorithm 3, to a target
-that `improvers` gives. The walk stays on the embedded chain, not the uniformized one.
+so that the noise vanishes as w converges. What is left of it changes slowly along a path, so the target's
+change from one step to the next is far surer than its level, and the fit gives that more weight. The actor
+is fitted too, as in their Algorithm 3, to a target that `improvers` gives. The walk stays on the embedded
+chain, not the uniformized one.
 
 Three things keep it steady where queues are long. Errors count for less in costly states, whose potentials
 are large. Walkers go back to the start, ever more seldom, so that they do not stay where an early policy
@@ -18,6 +20,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from sojourn.agents.deep.appraisal import Appraisal, appraised
 from sojourn.agents.deep.improvers import Improver, OptionImprover, PointImprover
@@ -37,7 +41,8 @@ from sojourn.spaces.encoding import Encoder
 
 _MOST_FITTED, _MOST_OPTIONS_FITTED = 16_384, 1_000_000
 """States in each round. Neighbours on a path are so alike that more would add little."""
-_FADING_STEPS = 2000
+_FADING_STEPS = 4000
+_WEIGHT_OF_STEPS = 100.0
 _ROUNDS_WITH_THE_RULE, _SHARE_WITH_THE_RULE = 20, 0.1
 _MOST_TO_SCORE = 30_000_000
 _ROUNDS_TO_THE_FIRST_RESTART, _HORIZONS_TO_A_RESTART = 5, 5
@@ -143,13 +148,16 @@ class ActorCriticLearner(NetworkLearner):
                 output, states, actions, spread, self._appraise, gain
             )
             errors[fitted] -= luck
-        values = self._returns(errors, appraisal, paths.ended)[fitted]
-        features = self.model.features(states)
-        # Scale the inputs in the first round only: later changes would undo what has been learnt.
-        if is_first:
+        values = self._returns(errors, appraisal, paths.ended)
+        is_last = paths.ended[fitted] | ((fitted + 1) % (len(errors) // self.agent.envs) == 0)
+        pairs = np.column_stack([fitted, fitted + ~is_last])
+        values, features = values[pairs], self.model.features(paths.states[pairs.ravel()])
+        if is_first:  # later, this would undo what has been learnt
             self.network.observe(self.tensor(features))
+        self.network.widen(self.tensor(features))
         self.network.follow(values)
         weights = _weights(appraisal.value[fitted])
+        features = features.reshape(count, 2, -1)
         self._fit(rate, features, values / self.network.unit, weights, for_the_actor)
         self._count(appraisal, paths.ended)
         if not problem.episodic:
@@ -172,11 +180,15 @@ class ActorCriticLearner(NetworkLearner):
             batches = max(count // self.agent.batch_size, 1)
             shuffled = (each[order].tensor_split(batches) for each in tensors)
             for rows, values, weights, for_the_actor in zip(*shuffled, strict=True):
-                critic = (weights * (network.potentials(rows) - values) ** 2).mean()
-                actor = self.improver.loss(network.actor(rows), for_the_actor)
+                errors = network.potentials(rows.flatten(0, 1)) - values.flatten()
+                critic = _misfit(weights, errors[:, None]).square().mean()
+                actor = self.improver.loss(network.actor(rows[:, 0]), for_the_actor)
                 self.optimiser.descend(critic + actor, rate)
         network.eval()
         self.optimiser.check()
+        if self.agent.unbounded:
+            rows, values, weights, _ = tensors
+            network.solve_outputs(rows.flatten(0, 1), values.flatten(), partial(_misfit, weights))
 
     def _count(self, appraisal: Appraisal, ended: Bools) -> None:
         columns = map(self._by_step, (appraisal.plain_reward, appraisal.duration, ended))
@@ -213,6 +225,12 @@ class ActorCriticLearner(NetworkLearner):
         if states := [from_literal(each, otherwise=start) for each in saved["states"]]:
             self.states = self.model.restored(states)
         self.of_the_rule = saved.get("of_the_rule", {})
+
+
+def _misfit(weights: Tensor, errors: Tensor) -> Tensor:
+    """From rows for each fitted state and then the next on its path: its error, and the change in that."""
+    here, after, scale = errors[::2], errors[1::2], weights.sqrt()[:, None]
+    return torch.cat([scale * here, _WEIGHT_OF_STEPS**0.5 * scale * (after - here)])
 
 
 def _weights(values: Floats) -> Floats:
