@@ -127,3 +127,23 @@ def test_a_box_on_arrays_goes_on_exactly_after_a_stop(monkeypatch):
     plain = queues.queues([1.0]).listed()
     gain = sojourn.evaluate(plain, lambda jobs: (speeds[jobs[0]],)).gain
     assert gain == pytest.approx(queues.optimum([1.0]), rel=0.03)
+
+
+def test_walkers_come_back_from_where_there_is_no_end():
+    def outcomes(state, action):
+        return Outcome("sold" if action == "sell" else "scrap", cost=1.0 * (action == "sell"))
+
+    actions = {"new": ["sell", "keep"], "scrap": ["keep"], "sold": []}
+    model = sojourn.SMDP.from_function(outcomes, actions=actions.get, start=["new"])
+    run = sojourn.train(model, ActorCritic(envs=8, rollout=8), episodes=60, discount_rate=0.1)
+    assert (run.record.episodes, run.score) == (60, 0)
+
+
+def test_unequal_choices_in_a_plain_model():
+    def events(turn, action):
+        yield Event((turn + 1) % 3, 1.0, cost_rate=turn + sum(action))
+
+    model = Dynamics(events, actions=Choices([2, 3]), start=[0])
+    run = sojourn.train(model, ActorCritic(**QUICK, start_rule=lambda _: (1, 2)), steps=12_000)
+    assert run.policy.decide(range(3)).tolist() == [[0, 0]] * 3
+    assert (run.record.start_score, run.score) == pytest.approx((4, 1), rel=0.03)

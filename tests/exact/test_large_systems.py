@@ -29,7 +29,7 @@ def test_slices_and_a_coarser_chain_give_the_direct_answer(heavy, terms, monkeyp
     monkeypatch.setattr(krylov, "_FEWEST_IN_A_SLICE", 500)
     monkeypatch.setattr(linear, "_FEWEST_TO_COARSEN", 2000)
     monkeypatch.setattr(
-        linear.Lessons, "for_size", lambda _, size: linear.Lessons(size, None, size > 2000)
+        linear.Lessons, "for_size", lambda _, size: linear.Lessons(size, size > 2000)
     )
     factor = linear._factor
     monkeypatch.setattr(

@@ -1,5 +1,7 @@
 """A function on arrays must give the model that the same function gives one state at a time."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -9,6 +11,8 @@ import sojourn
 from sojourn import SMDP, Choices, Dynamics, Event, InputError, Outcome
 from sojourn.model import array_listing, rows
 from sojourn.model.state_table import distinct
+from sojourn.policies.policy import OnArrays
+from sojourn.simulation import side_by_side
 
 
 def two_queues(jobs, choices):
@@ -128,7 +132,7 @@ def climbing(change=None, allowed=None):
             climbing(lambda s: {"rate": 2.5 - s[:, 0]}),
             r"State \(3, 3\), action \(0,\): a rate is -0.5",
         ),
-        (climbing(lambda s: {"rate": s + 1.0}), r"State \(0, 0\).*rate has the shape \(2, 2\)"),
+        (climbing(lambda s: {"rate": s + 1.0}), r"State \(0, 0\).*rate has the shape \(1, 2\)"),
         (climbing(lambda s: {"next_state": s[:, :1]}), r"State \(0, 0\).*next_state has the shape"),
         (climbing(lambda s: {"next_state": s + 0.5}), r"State \(0, 0\).*\[0.5, 0.5\] is not whole"),
         (
@@ -139,6 +143,7 @@ def climbing(change=None, allowed=None):
             climbing(lambda s: {"cost": np.where(s[:, 0] == 4, np.nan, 0)}),
             r"State \(4, 4\).*not a finite",
         ),
+        (climbing(lambda s: {"next_state": s.T}), r"State \(0, 0\).*next_state has the shape"),
         (
             climbing(allowed=lambda s: [s < 2]),
             r"State \(2, 2\): the mask of choice 0 allows nothing",
@@ -156,7 +161,22 @@ def test_a_fault_is_refused_with_its_state(model, message):
         sojourn.pose(model)
 
 
+def test_a_solution_or_a_named_rule_is_simulated():
+    model = Dynamics(two_queues, **QUEUES, vectorized=True)
+    best = sojourn.solve(model)
+    best.save("best")
+    found = sojourn.evaluate(model, "best", steps=1000)
+    assert abs(found.score - best.score) < 4 * found.score_error < 0.15 * best.score
+    Path("rules.py").write_text("def eager(jobs): return jobs[:, 0].clip(0, 2), jobs[:, 1] > 1")
+    named, given = (sojourn.evaluate(best.model, each).score for each in ("rules.py:eager", eager))
+    assert named == given
+
+
 def test_other_refusals(monkeypatch):
+    with pytest.raises(
+        InputError, match=r"test_arrays.py, line .*ambiguous.*policy is given a read-only"
+    ):
+        sojourn.evaluate(queue(0.5), lambda jobs: 0 if jobs > 2 else 1)
     with pytest.raises(InputError, match=r"state \(0, 0\) has no action \[1, 0\]"):
         sojourn.evaluate(Dynamics(two_queues, **QUEUES, vectorized=True), lambda _: (1, 0))
     with pytest.raises(InputError, match="draws random numbers"):
@@ -203,3 +223,14 @@ def test_every_station_of_the_line_has_a_load_of_nine_tenths():
         rates[k], moves[k] = service.rate, service.next_state
     flows = np.linalg.solve(np.eye(9) - moves.T, arrivals)
     assert (flows / rates).reshape(3, 3).sum(axis=1) == pytest.approx([0.9] * 3)
+
+
+def test_a_critic_adds_nothing_where_the_process_stays_put():
+    def events(states, _):
+        yield from (Event(states, rate, cost=rate) for rate in (0.7, 1.3, 0.9))
+
+    model = Dynamics(events, actions=[0], start=[0], vectorized=True)
+    for level in np.random.default_rng(0).normal(0, 100, 3):
+        policy = OnArrays(np.zeros_like, lambda states, level=level: level + states[:, 0])
+        runs = side_by_side.long_runs(model.arrays, policy, 0, 20_000, 20_000)
+        assert -runs.rewards.sum() / runs.weights.sum() == pytest.approx(0.7**2 + 1.3**2 + 0.9**2)

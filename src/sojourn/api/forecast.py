@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from sojourn.model.dynamics import Dynamics
 from sojourn.model.outline import outline
 from sojourn.policies.policy import OnArrays
 from sojourn.policies.reader import PolicyLike, as_policy
+from sojourn.policies.rule import MappingRule
 from sojourn.problems.loading import Arguments, Source, as_subject
 from sojourn.results.origin import Origin
 from sojourn.training.run import Run
@@ -91,7 +93,10 @@ def _on_arrays(given: "Run | PolicyLike | None", model: Dynamics) -> OnArrays | 
     if given is None or not model.arrays:
         return None
     policy = out_of_its_run(given)[0]
-    return as_policy(policy, None).on_arrays(model) if callable(policy) else None
+    if not (callable(policy) or isinstance(policy, PathLike)):
+        return None
+    acting = as_policy(policy, None)  # a table is quicker listed, and may change with time
+    return None if isinstance(acting, MappingRule) else acting.on_arrays(model)
 
 
 class _Unlisted(NamedTuple):

@@ -94,7 +94,7 @@ def evaluate(
         Path,
         Option(
             metavar="FILE",
-            help="A table with state and action columns, a run, or its best.safetensors.",
+            help="A table with state and action columns, file.py:name, a run, or its best.safetensors.",
         ),
     ],
     discount_rate: flags.DiscountRate = None,

@@ -152,7 +152,15 @@ class ModelEnv(gym.Env[Any, Any]):
         if isinstance(self.model, SMDP):
             state = self.model.states[self.model.find(state)]
         choices = self.choices(state)
-        return self.named(choices, policy.act(self.observe(state), self.info(choices)))
+        return self.named_in(state, choices, policy.act(self.observe(state), self.info(choices)))
+
+    def named_in(self, state: Hashable, choices: Actions, action: Action) -> Hashable:
+        """`named`, with this state in any refusal."""
+        now, self.state = self.state, state
+        try:
+            return self.named(choices, action)
+        finally:
+            self.state = now
 
     def layout(self) -> Layout:
         states = self.model.states if isinstance(self.model, SMDP) else ()
@@ -221,6 +229,7 @@ class OwnTerms(ModelEnv):
     def __init__(self, model: SMDP | Dynamics) -> None:
         self.model, self.outline = model, outline(model)
         self.starts = _starts(model)
+        self.state = self.starts[0]
         self.observation_space = self.action_space = gym.Space()
 
     def observe(self, state: Hashable) -> Any:

@@ -64,7 +64,6 @@ class Lessons:
     """What one policy's system has shown, for the next policy's of about the same states."""
 
     size: int = 0
-    width: int | None = None
     needs_coarsening: bool = False
     resists_coarsening: bool = False
     _grouping: Grouping | None = None
@@ -173,11 +172,9 @@ class System:
     def _factors(self) -> SuperLU:
         return _factor(self.matrix)
 
-    @property
+    @cached_property
     def _width(self) -> int:
-        if self.lessons.width is None:
-            self.lessons.width = width_of(self.matrix)
-        return self.lessons.width
+        return width_of(self.matrix)
 
 
 class RecurrentSystem(System):

@@ -11,7 +11,7 @@ import numpy as np
 from sojourn.core.arrays import Bools, Ints
 from sojourn.core.errors import InputError
 from sojourn.model.actions import Box, Interval
-from sojourn.model.array_states import StateForm, is_whole, read_only
+from sojourn.model.array_states import StateForm, given_arrays, is_whole, read_only
 from sojourn.model.branch_rows import rows_of
 from sojourn.model.branches import Branches
 from sojourn.model.choices import Choices
@@ -35,11 +35,13 @@ class ArrayFunction:
         else:
             self.listed = _as_list(actions)
             self.choices, self._values = Choices([len(self.listed)]), np.array(self.listed)
+        self._shapes_checked = False
         self.scipy_laws: dict[ScipyLaw, int] = {}
 
     def masks(self, states: Ints) -> Bools:
         form = self.states
-        return self.choices.masks(form.shown(states), len(states), lambda k: form.at(states, k))
+        with given_arrays("allowed", shown := form.shown(states)):
+            return self.choices.masks(shown, len(states), lambda k: form.at(states, k))
 
     def shown(self, actions: np.ndarray) -> np.ndarray:
         """The actions as the user's function gets them."""
@@ -54,15 +56,21 @@ class ArrayFunction:
             return actions[:, 0].tolist()
         return list(map(tuple, actions.tolist()))
 
+    def row_of(self, action: Hashable) -> np.ndarray:
+        """The opposite of `decode`, for one action."""
+        return np.array([self.listed.index(action) if self.listed else action]).ravel()
+
     def encode(self, given: object, states: Ints) -> np.ndarray:
         """The opposite of `shown`, for what a policy gave in these states. It must be allowed there."""
         count, sides = len(states), len(self.box.low if self.box else self.choices.sizes)
         shape = (count, *self._values.shape[1:]) if self.listed else (count, sides)
         try:
+            if isinstance(given, tuple) and any(map(np.ndim, given)):
+                given = np.column_stack(np.broadcast_arrays(*given))
             actions = np.asarray(given)
             if sides == 1 and not self.listed and actions.shape == (count,):
                 actions = actions[:, None]
-            if actions.shape not in (shape, shape[1:], ()):
+            if actions.shape not in (shape, shape[1:], ()) or actions.dtype == object:
                 raise ValueError
             actions = np.broadcast_to(actions, shape)
             inside, allowed = self._inside(actions, states)
@@ -74,15 +82,20 @@ class ArrayFunction:
             ) from None
         if not allowed.all():
             k = int(allowed.argmin())
+            own = (
+                self.box or self.listed or self.choices.combinations(self.masks(states)[k]).options
+            )
             raise InputError(
-                f"The policy: state {self.states.at(states, k)!r} has no action {actions[k].tolist()!r}."
+                f"The policy: state {self.states.at(states, k)!r} has no action {actions[k].tolist()!r}. "
+                f"It allows {own!r:.200}."
             )
         return inside
 
     def _inside(self, actions: np.ndarray, states: Ints) -> tuple[np.ndarray, Bools]:
         if self.box:
             points = actions.astype(float)
-            return points, ((self.box.low <= points) & (points <= self.box.high)).all(axis=1)
+            inside = (self.box.low <= points) & (points <= self.box.high)
+            return points, np.logical_and.reduce(inside, axis=1)
         if self.listed:
             same = actions[:, None] == self._values
             same = same.reshape(len(actions), len(self.listed), -1).all(axis=2)
@@ -99,17 +112,22 @@ class ArrayFunction:
             (action,) = self.decode(actions[pair, None])
             return f"State {self.states.at(states, pair)!r}, action {action!r}"
 
-        given = self.function(self.states.shown(states), self.shown(actions))
-        each = given if isinstance(given, Iterable) else [given]
-        return Branches(each, states, where, self.scipy_laws)
+        is_square = len(states) == self.states.parts > 1
+        if is_square and not self._shapes_checked:  # it would hide next states that are transposed
+            self.branches(states[:1], actions[:1])
+        with given_arrays("its function", shown := self.states.shown(states)):
+            given = self.function(shown, self.shown(actions))
+            each = given if isinstance(given, Iterable) else [given]
+            branches = Branches(each, states, where, self.scipy_laws)
+        self._shapes_checked = True
+        return branches
 
     def rows(self, states: Ints, actions: np.ndarray, table: StateTable) -> Rows:
         return rows_of(self.branches(states, actions), table)
 
     def outcomes(self, state: Hashable, action: Hashable) -> list[Outcome | Event]:
         """As a plain function would give them."""
-        code = self.listed.index(action) if self.listed else action
-        branches = self.branches(self.states.encode([state]), np.array([code]).reshape(1, -1))
+        branches = self.branches(self.states.encode([state]), self.row_of(action)[None])
         return branches.of_first_pair(self.states.decode(branches.next_states[:, 0]))
 
 

@@ -1,7 +1,10 @@
 """The states of a vectorized model. Inside, they are always integers of the shape (batch, parts)."""
 
+import traceback
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
+from pathlib import Path
 from typing import overload
 
 import numpy as np
@@ -10,6 +13,7 @@ from sojourn.core.arrays import Ints
 from sojourn.core.errors import InputError
 
 _AT_A_TIME = 10_000
+_PACKAGE = Path(__file__).parents[1]
 
 
 class StateForm:
@@ -27,10 +31,13 @@ class StateForm:
             given = np.asarray(states)
         except ValueError:  # of unequal lengths
             given = np.asarray(None)
+        if given.shape == (0,):
+            return np.zeros((0, self.parts), np.int64)
         if given.ndim == 0 or given.shape[1:] != self.shape or not is_whole(given).all():
             raise InputError(
                 "The states of a vectorized model are whole numbers, or tuples of them that are all as "
-                f"long as its first start state, {self.example!r}. These are not: {states!r:.200}"
+                f"long as its first start state. Give a list of such, as in [{self.example!r}], and not "
+                f"{states!r:.200}"
             )
         return given.astype(np.int64).reshape(len(given), self.parts)
 
@@ -68,6 +75,23 @@ class StateArray(Sequence[Hashable]):
             return [self[place] for place in range(len(self))[index]]
         # The first may be a named tuple, which names the parts of all.
         return self.form.at(self.rows, index) if index else self.form.example
+
+
+@contextmanager
+def given_arrays(who: str, states: np.ndarray) -> Iterator[None]:
+    """Explains the failure of a function that was written for one state, or that changes its argument."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, TypeError, AttributeError, IndexError, KeyError) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [each for each in frames if not Path(each.filename).is_relative_to(_PACKAGE)]
+        line = f"{own[0].filename}, line {own[0].lineno}: " if own else ""
+        raise InputError(
+            f"{line}{type(error).__name__}: {str(error).rstrip('.')}. The model is vectorized, so {who} is "
+            f"given a read-only array of many states, here of the shape {states.shape}."
+        ) from error
 
 
 def is_whole(numbers: np.ndarray) -> np.ndarray:

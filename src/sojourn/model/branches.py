@@ -81,7 +81,7 @@ class Branches:
         if states.shape not in (shape, (parts,), (1, parts)) or states.dtype.kind not in "iubf":
             raise InputError(
                 f"{self.where(0)}: a next_state has the shape {states.shape} and holds {states.dtype}. "
-                f"It must be whole numbers in the shape of the states, {shape}."
+                f"It must be whole numbers in the shape of the states, {shape}, or a tuple of their parts."
             )
         return states if states.shape == shape else np.broadcast_to(states, shape)
 

@@ -125,15 +125,17 @@ class ActorAndCritic(nn.Module):
             scaled = self._for_the_quadratic(rows)
             terms += [scaled, *(scaled[:, k:] * scaled[:, k, None] for k in range(count))]
         basis = misfit(torch.cat([*terms, (targets - self.potentials(rows))[:, None]], dim=1))
-        products = sum(part.double().T @ part.double() for part in basis.split(2048))
+        products = torch.stack(
+            [part.T @ part for part in map(Tensor.double, basis.split(2048))]
+        ).sum(0)
         gram, wanted = products[:-1, :-1], products[:-1, -1]
         ridge = torch.diag(_RIDGE * gram.diagonal() + 1e-12 * gram.diagonal().max())
         change = torch.linalg.solve(gram + ridge, wanted).float()
         width = self.trunk.width
         self.head.weight[0] += change[:width]
-        self.head.bias += change[width]
+        self.head.bias.add_(change[width])
         if form:
-            form.bias += change[width + 1 : width + 1 + count]
+            form.bias.add_(change[width + 1 : width + 1 + count])
             form.weight[left, right] += change[width + 1 + count :]
 
     def values(self, features: np.ndarray) -> np.ndarray:
@@ -158,8 +160,8 @@ class ActorAndCritic(nn.Module):
         cast("DenseOnCounts", self.actor.trunk.own).widen(rows)
         factors = self.trunk.own.widen(rows)
         if self.quadratic:
-            self.quadratic.weight *= factors.outer(factors)
-            self.quadratic.bias *= factors
+            self.quadratic.weight.mul_(factors.outer(factors))
+            self.quadratic.bias.mul_(factors)
 
     @torch.no_grad()
     def follow(self, values: np.ndarray) -> None:

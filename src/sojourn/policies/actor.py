@@ -15,6 +15,7 @@ from sojourn.core.storage import Checkpoint
 from sojourn.environments.model_env import ModelEnv
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.outline import features_of
+from sojourn.model.smdp import SMDP
 from sojourn.networks.acting import FORBIDDEN, choose_actions
 from sojourn.networks.graphs import ActorGraph, ChoicesGraph, PolicyGraph
 from sojourn.networks.hardware import computing
@@ -82,10 +83,12 @@ class ActorPolicy(NetworkPolicy):
             return ChoicesGraph(self.network, self.encoder, self.decoder)
         return ActorGraph(self.network, self.encoder, self.decoder)
 
-    def decide(self, states: Iterable[Hashable] | np.ndarray) -> np.ndarray:
-        model = self._trained_in.model
+    def decide(
+        self, states: Iterable[Hashable] | np.ndarray, model: SMDP | Dynamics | None = None
+    ) -> np.ndarray:
+        model = (self.env_of(model) if model else self._trained_in).model
         if not (isinstance(model, Dynamics) and model.arrays):
-            return super().decide(states)
+            return super().decide(states, model)
         rows = model.arrays.states.encode(
             states if isinstance(states, np.ndarray) else list(states)
         )

@@ -261,7 +261,11 @@ class _Remembered(Policy):
 
     def act(self, observation: Observation, info: Info | None = None) -> Action:
         mask = (info or {}).get("action_mask", ())
-        seen = np.asarray(observation).tobytes(), np.asarray(mask).tobytes()
+        parts = mask if isinstance(mask, tuple) else [mask]
+        seen = (
+            np.asarray(observation).tobytes(),
+            b"".join(np.asarray(part).tobytes() for part in parts),
+        )
         if seen not in self.decided:
             if len(self.decided) * sum(map(len, seen), _ENTRY_BYTES) > _MOST_BYTES_REMEMBERED:
                 self.decided.clear()

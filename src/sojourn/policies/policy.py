@@ -94,14 +94,30 @@ class Policy(ABC):
         self.reset()
         return self._trained_in.decide(self, state)
 
-    def decide(self, states: Iterable[Hashable] | np.ndarray) -> np.ndarray:
-        """`policy[state]` for many states, as an array. With `Choices` its shape is (batch, choices)."""
-        listed = states.tolist() if isinstance(states, np.ndarray) else states
-        return np.array([self[tuple(each) if isinstance(each, list) else each] for each in listed])
+    def decide(
+        self, states: Iterable[Hashable] | np.ndarray, model: SMDP | Dynamics | None = None
+    ) -> np.ndarray:
+        """`policy[state]` for many states, as an array. With `Choices` its shape is (batch, choices).
+
+        Args:
+            states: A list of the model's states, or an array with a row for each.
+            model: The model that it was trained on, if its run was opened without that.
+        """
+        env, actions = self.env_of(model) if model else self._trained_in, []
+        for state in states.tolist() if isinstance(states, np.ndarray) else states:
+            self.reset()
+            actions.append(env.decide(self, tuple(state) if isinstance(state, list) else state))
+        return np.array(actions)
 
     @cached_property
     def _trained_in(self) -> ModelEnv:
-        if (model := self.find_model and self.find_model()) is None:
+        try:
+            model = self.find_model and self.find_model()
+        except InputError as error:
+            raise InputError(
+                "This run was opened without its model. Give that too: policy.decide(states, model)."
+            ) from error
+        if model is None:
             raise InputError("Only a policy trained on a model has policy[state]. Use policy.act.")
         return self.env_of(model)
 

@@ -15,6 +15,7 @@ from sojourn.policies.policy import Policy
 from sojourn.policies.rule import NEEDS_A_FUNCTION, FileRule, FunctionRule, MappingRule
 from sojourn.policies.sheet import actions_in_frame
 from sojourn.spaces.description import Action, Info, Observation
+from sojourn.usercode.scripts import attribute_named, file_of
 
 
 @runtime_checkable
@@ -38,6 +39,8 @@ def as_policy(given: PolicyLike, model: SMDP | None, reading: Reading = AS_IT_IS
             return given
         case Answer():
             return MappingRule(given.actions_by_state())
+        case str() | PathLike() if file_of(str(given))[1]:
+            return as_policy(attribute_named(str(given)), model, reading)
         case str() | PathLike():
             return FileRule(Path(given), reading)
         case pd.DataFrame():

@@ -20,6 +20,7 @@ from sojourn.environments.model_env import OwnTerms
 from sojourn.environments.task import EnvMaker, Task
 from sojourn.model.actions import Timed
 from sojourn.model.array_function import ArrayFunction
+from sojourn.model.array_states import given_arrays
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.following import following, shares_of
 from sojourn.model.smdp import SMDP
@@ -101,11 +102,8 @@ class FunctionRule(Rule):
         )
 
     def _coded(self, arrays: ArrayFunction, states: Ints) -> np.ndarray:
-        try:
-            given = self.function(arrays.states.shown(states))
-        except Exception as error:
-            error.add_note("The model is vectorized, so the policy was given an array of states.")
-            raise
+        with given_arrays("the policy", shown := arrays.states.shown(states)):
+            given = self.function(shown)
         return arrays.encode(given, states)
 
     def on_arrays(self, model: Dynamics) -> OnArrays | None:
@@ -142,6 +140,19 @@ class MappingRule(Rule):
 
     def by_index(self, model: SMDP) -> Mapping[int, object]:
         return {model.find(state): as_shares(action) for state, action in self.actions.items()}
+
+    def on_arrays(self, model: Dynamics) -> OnArrays | None:
+        if not (arrays := model.arrays):
+            return None
+        env, checked = OwnTerms(model), dict[tuple[Hashable, str], np.ndarray]()
+
+        def row_in(state: Hashable) -> np.ndarray:
+            action = self.act(state)
+            if (key := (state, str(action))) not in checked:
+                checked[key] = arrays.row_of(env.named_in(state, env.choices(state), action))
+            return checked[key]
+
+        return OnArrays(lambda states: np.array(list(map(row_in, arrays.states.decode(states)))))
 
     def chooser(self, task: Task) -> Chooser:
         if not (observations := describe(task.spaces[0])).is_finite:

@@ -38,7 +38,8 @@ def as_problem(
     if isinstance(subject, SMDP):
         return ListedModel(subject, terms)
     if terms.terminal:
-        raise InputError("Terminal states are for listed models. Anything else has its own ends.")
+        remedy = "Give its listed()." if isinstance(subject, Dynamics) else "This has its own ends."
+        raise InputError(f"Terminal states are for listed models. {remedy}")
     terms = terms.in_unit(time_unit)
     match subject:
         case Dynamics():

@@ -150,13 +150,14 @@ class UnlistedModel(Problem):
 
     def score(self, policy: Policy, seed: int = 0, trained_steps: int = STEPS) -> Score:
         steps = min(trained_steps, side_by_side.STEPS)
-        if estimate := self._on_arrays(policy, seed, steps, 2 * trained_steps):
+        if estimate := self._on_arrays(policy, seed, steps, 4 * trained_steps):
             return Score(estimate.score, estimate=estimate, find_measures=estimate.measures.copy)
         return super().score(policy, seed, trained_steps)
 
     def _on_arrays(self, policy: Policy, seed: int, steps: int, most_steps: int) -> Estimate | None:
         if not (self.dynamics.arrays and (acting := policy.on_arrays(self.dynamics))):
             return None
+        policy.reset(seed)
         most_steps = min(most_steps, max(side_by_side.MOST_STEPS, steps))
         return simulate_arrays(self, self.dynamics.arrays, acting, seed, steps, most_steps)
 

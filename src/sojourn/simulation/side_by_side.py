@@ -6,8 +6,8 @@ long-run mean is 0 for any w. The score is
 
     Σ (r + β u) / Σ h
 
-with the β that makes it vary least between the runs (Henderson and Glynn, 2002). Were w the policy's true
-potentials, r + u would be g h at every step, and there would be no error at all.
+with the β, from 0 to 2, that makes it vary least between the runs (Henderson and Glynn, 2002).
+Were w the policy's true potentials, r + u would be g h at every step, with no error at all.
 
 The first quarter of each run is its warm-up. The runs are doubled until they have settled, and then until
 the interval is narrow. They have settled if neither the reward nor any part of the state differs between
@@ -30,7 +30,7 @@ from sojourn.simulation.long_run import FEWEST_STEPS
 from sojourn.simulation.player import Runs
 
 STEPS, MOST_STEPS = 2_000_000, 66_000_000
-_RUNS, _FEWEST_RUNS, _SHORTEST_RUN = 256, 32, 2000
+_RUNS, _FEWEST_RUNS, _SHORTEST_RUN = 128, 32, 2000
 _BLOCKS, _WARM_UP = 16, 4
 _LOOKED_AT = 1 / 8
 _STEPS_BETWEEN_LOOKS = 256
@@ -150,9 +150,8 @@ class _Walk:
         if self.policy.potentials:
             origin = table.add(states)
             values = self.policy.potentials(table.rows)
-            control = (
-                group_sums(rows.probability * values[rows.target], rows.first) - values[origin]
-            )
+            changes = values[rows.target] - values[origin].repeat(np.diff(rows.first))
+            control = group_sums(rows.probability * changes, rows.first)
         parts = states.astype(float)
         seen = np.ones(len(run)), -means.cost, abs(means.cost), means.time, control, parts, parts**2
         present, first = np.unique(run, return_index=True)
@@ -170,7 +169,9 @@ def _residuals(amount: Floats, weight: Floats) -> Floats:
 
 def _controlled(reward: Floats, control: Floats, time: Floats) -> Floats:
     spread = _residuals(control, time)
-    return reward - control * (spread @ _residuals(reward, time)) / (spread @ spread or 1)
+    weight = -(spread @ _residuals(reward, time)) / (spread @ spread or 1)
+    # Far from 1, it would only be fitting noise, such as rounding where nothing varies.
+    return reward + control * np.clip(weight, 0, 2)
 
 
 def _means(amount: Floats, weight: Floats, blocks: slice) -> tuple[Floats, Floats]:

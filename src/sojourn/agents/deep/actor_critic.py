@@ -21,7 +21,7 @@ from sojourn.model.dynamics import Dynamics
 from sojourn.policies.policy import Policy
 from sojourn.policies.reader import as_policy
 from sojourn.problems.problem import Problem
-from sojourn.usercode.scripts import attribute_named, file_of, lasting_reference
+from sojourn.usercode.scripts import lasting_reference
 
 OWN_RULE = "(a Python object)"
 """Stands in the stored settings for a rule that was not given by name."""
@@ -59,7 +59,7 @@ class ActorCritic(OnPolicy):
     unbounded: bool | None = None
     """With expectations, whether the networks see logarithms too, and the critic adds a quadratic form."""
     start_rule: Any = None
-    """With expectations, a policy to start from: what `evaluate` takes, or file.py:name."""
+    """With expectations, a policy to start from: a function, mapping, solution, table or file.py:name."""
 
     @field_serializer("start_rule")
     def _rule_by_name(self, rule: object) -> str | None:
@@ -122,6 +122,4 @@ class ActorCritic(OnPolicy):
             raise InputError(
                 "This run stopped before it had learnt its start_rule, which it does not store. Train again."
             )
-        if isinstance(rule, str) and file_of(rule)[1]:
-            rule = attribute_named(rule)
         return as_policy(rule, problem.model)

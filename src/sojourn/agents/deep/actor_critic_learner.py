@@ -10,7 +10,7 @@ is fitted too, as in their Algorithm 3, to a target that `improvers` gives. The 
 chain, not the uniformized one.
 
 Three things keep it steady where queues are long. Errors count for less in costly states, whose potentials
-are large. Walkers go back to the start, ever more seldom, so that they do not stay where an early policy
+are large. Walkers go back to the start in the first half of a run, so that they do not stay where an early policy
 left them. And the potentials fade, as under a slight discount, so that they stay finite under a policy
 that is not yet stable.
 """
@@ -43,6 +43,7 @@ _MOST_FITTED, _MOST_OPTIONS_FITTED = 16_384, 1_000_000
 """States in each round. Neighbours on a path are so alike that more would add little."""
 _FADING_STEPS = 4000
 _WEIGHT_OF_STEPS = 100.0
+_ROUNDS_AT_A_STEP_OF_1, _FIRST_STEP_SIZES = 120, (0.4, 6.0)
 _ROUNDS_WITH_THE_RULE, _SHARE_WITH_THE_RULE = 20, 0.1
 _MOST_TO_SCORE = 30_000_000
 _ROUNDS_TO_THE_FIRST_RESTART, _HORIZONS_TO_A_RESTART = 5, 5
@@ -70,9 +71,10 @@ class ActorCriticLearner(NetworkLearner):
         build = partial(ActorAndCritic, unbounded=bool(agent.unbounded))
         coders = Encoder(describe(observations)), actor_decoder(actions)
         super().__init__(problem, agent, seed, budget, build, *coders)
-        rounds = budget.steps / (agent.envs * agent.rollout)
         self.improver: Improver = (
-            PointImprover() if self.decoder.continuous else OptionImprover(self.model, rounds)
+            PointImprover()
+            if self.decoder.continuous
+            else OptionImprover(self.model, self._step_size)
         )
         self.states = self._starts(agent.envs)
         self.of_the_rule: Checkpoint = {}
@@ -84,6 +86,12 @@ class ActorCriticLearner(NetworkLearner):
     def exploration(self) -> float:
         least = 0.1 if self.decoder.continuous else 0.0
         return self.agent.exploration * max(1 - self.elapsed, least)
+
+    def _step_size(self) -> float:
+        """Bolder in a run of few rounds. It grows as the learning rate falls, so that close calls get settled."""
+        rounds = self.budget.steps / (self.agent.envs * self.agent.rollout)
+        first = np.clip((_ROUNDS_AT_A_STEP_OF_1 / rounds) ** 2, *_FIRST_STEP_SIZES)
+        return float(first / max(1 - self.elapsed, 0.1))
 
     def cycle(self) -> None:
         if self.agent.start_rule and not self.steps:
@@ -160,7 +168,9 @@ class ActorCriticLearner(NetworkLearner):
         features = features.reshape(count, 2, -1)
         self._fit(rate, features, values / self.network.unit, weights, for_the_actor)
         self._count(appraisal, paths.ended)
-        if not problem.episodic:
+        if problem.episodic:
+            self._cut_long_episodes()
+        else:
             self._restart_some(self._by_step(appraisal.duration).sum(axis=0))
 
     def _returns(self, errors: Floats, appraisal: Appraisal, ended: Bools) -> Floats:
@@ -196,10 +206,17 @@ class ActorCriticLearner(NetworkLearner):
             if self.progress < 1:
                 self.count_step(reward, duration, np.flatnonzero(is_over).tolist())
 
+    def _cut_long_episodes(self) -> None:
+        """Or all could end up where there is no way out. Their limits differ, so some see the late ends."""
+        limits = self.agent.rollout << (1 + np.arange(self.agent.envs) % 8)
+        cut = np.flatnonzero(self.running[1] >= limits)
+        self.states[cut] = self._starts(len(cut))
+        self.end_episodes(cut.tolist())
+
     def _restart_some(self, time_walked: Floats) -> None:
         """Under a discount α, also after a few times 1 / α, since only what follows the start counts."""
         rounds = self.steps / (self.agent.envs * self.agent.rollout)
-        chance = 1 / (rounds + _ROUNDS_TO_THE_FIRST_RESTART)
+        chance = max(1 - 2 * self.elapsed, 0) / (rounds + _ROUNDS_TO_THE_FIRST_RESTART)
         discounted = -np.expm1(-self.problem.criterion.rate * time_walked / _HORIZONS_TO_A_RESTART)
         restarts = self.rng.random(len(self.states)) < chance + discounted
         self.states[restarts] = self._starts(int(restarts.sum()))

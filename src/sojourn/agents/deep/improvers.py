@@ -11,6 +11,7 @@ verdicts over many rounds. The cost grows with the sum of the choices' sizes, no
 A point of a box is moved along the slope of δ, which is measured between two mirrored random points.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -24,9 +25,7 @@ from sojourn.model.lookahead import Lookahead
 from sojourn.model.sampling import draw_options
 from sojourn.networks.acting import FORBIDDEN
 
-_STEPS_IN_ALL, _STEP_RANGE = 75, (0.5, 3.0)
-"""η times the rounds of a run, and the range of η."""
-_LARGEST_REGRET = 4.0
+_LARGEST_REGRET, _MOST_CHANGE = 4.0, 20.0
 _LEAST_SHARE = 0.01
 """Of π is spread evenly before each step, so that an option which was given up can come back."""
 _WIDEST_TIME_RATIO = 4.0
@@ -66,8 +65,9 @@ class Improver(Protocol):
 class OptionImprover:
     """Its tables are indexed by state, choice and option. A choice with fewer options is padded."""
 
-    def __init__(self, model: Lookahead, rounds: float) -> None:
-        self.step = np.clip(_STEPS_IN_ALL / rounds, *_STEP_RANGE)
+    def __init__(self, model: Lookahead, step: Callable[[], float]) -> None:
+        """`step` gives η."""
+        self.step = step
         self.model, self.choices = model, model.choices
         options = np.arange(max(self.choices.sizes))
         self.real = options < np.c_[self.choices.sizes]
@@ -108,7 +108,9 @@ class OptionImprover:
         errors *= np.clip(ratio, 1 / _WIDEST_TIME_RATIO, _WIDEST_TIME_RATIO)
         regrets = _in_typical_units(np.where(allowed, errors, -np.inf))
         target = (1 - _LEAST_SHARE) * actor + _LEAST_SHARE * even
-        target *= np.exp(-self.step * np.minimum(regrets, _LARGEST_REGRET))
+        target *= np.exp(
+            -np.minimum(self.step() * np.minimum(regrets, _LARGEST_REGRET), _MOST_CHANGE)
+        )
         return Lesson(target / target.sum(axis=2, keepdims=True), luck)
 
     def _of_each_option(

@@ -116,7 +116,10 @@ class NetworkLearner(Learner):
         self.running[2] += duration
         if not self.problem.episodic:
             ended = sorted({*ended, *np.flatnonzero(self.running[1] >= STRETCH).tolist()})
-        for copy in ended:
+        self.end_episodes(ended)
+
+    def end_episodes(self, copies: Iterable[int]) -> None:
+        for copy in copies:
             if self.episodes < self.budget.episodes:  # several may end in the last step
                 self.episodes += 1
                 self.finished.append((self.steps, self.episodes, *self.running[:, copy]))
