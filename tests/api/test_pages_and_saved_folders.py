@@ -93,10 +93,13 @@ def test_every_saved_checkpoint_gives_the_saved_policy(folder):
     before, after = (load_file(run.path / "policy.safetensors") for run in (saved, resumed))
     del before["json"], after["json"]
     stored, now = (Counter(a.tobytes() for a in each.values()) for each in (before, after))
-    # A network of several options now also stores the shares of their own parts.
-    added = {"deep-option-critic": 1, "actor-critic": 11}  # its options' shares; the critic
+    # Networks now also store the shares of their options' own parts, and the critic.
+    added = {"deep-option-critic": 1, "actor-critic": 11}
     assert stored <= now and (now - stored).total() == added.get(folder.name, 0)
-    assert resumed.score == pytest.approx(RESCORED.get(folder.name, saved.score), rel=1e-12)
+    rounding = (
+        1e-5 if folder.name == "choices" else 1e-12
+    )  # its critic, in float32, enters the score
+    assert resumed.score == pytest.approx(RESCORED.get(folder.name, saved.score), rel=rounding)
 
 
 def test_saved_options_to_landmarks_still_act_and_carry_over():

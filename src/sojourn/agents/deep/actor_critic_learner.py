@@ -10,9 +10,9 @@ is fitted too, as in their Algorithm 3, to a target that `improvers` gives. The 
 chain, not the uniformized one.
 
 Three things keep it steady where queues are long. Errors count for less in costly states, whose potentials
-are large. Walkers go back to the start in the first half of a run, so that they do not stay where an early policy
-left them. And the potentials fade, as under a slight discount, so that they stay finite under a policy
-that is not yet stable.
+are large. Walkers go back to the start in the first half of a run, so that none stays where an early policy
+left it. And the potentials fade, as under a slight discount, so that they stay finite under a policy that
+is not yet stable.
 """
 
 from collections.abc import Callable
@@ -88,7 +88,7 @@ class ActorCriticLearner(NetworkLearner):
         return self.agent.exploration * max(1 - self.elapsed, least)
 
     def _step_size(self) -> float:
-        """Bolder in a run of few rounds. It grows as the learning rate falls, so that close calls get settled."""
+        """Bolder in a run of few rounds. It grows as the learning rate falls, to settle close calls."""
         rounds = self.budget.steps / (self.agent.envs * self.agent.rollout)
         first = np.clip((_ROUNDS_AT_A_STEP_OF_1 / rounds) ** 2, *_FIRST_STEP_SIZES)
         return float(first / max(1 - self.elapsed, 0.1))
