@@ -1,4 +1,4 @@
-"""A preconditioner that corrects on a coarser chain, whose states are groups of about eight (Notay, 2010).
+"""A preconditioner that corrects on a coarser chain, whose states are groups of four or eight (Notay, 2010).
 
 Incomplete factors carry an error only a few states at a time, and a long queue needs it carried across the
 whole model. With P the matrix that gives each state its group's value, and R = Pᵀ diag(visits), a cycle for
@@ -24,13 +24,16 @@ from scipy.linalg.lapack import dgetrf, dgetrs
 from sojourn.core.activity import pause
 from sojourn.core.arrays import Floats, Ints
 from sojourn.core.jit import kernel, lean_kernel
+from sojourn.exact.graph import width_of
 from sojourn.exact.incomplete import Incomplete
 from sojourn.exact.krylov import Operator, sparse_rows
 
-_PAIRINGS, _COARSEST = 3, 300
+_COARSEST = 300
+_MOST_SQUARED_WIDTH_OF_A_PLANE = 8
+"""For each state."""
 _STRONG = 0.25
 """Of a state's strongest link."""
-_OVERCORRECTION = 1.25
+_OVERCORRECTION = 1.1
 _SWEEPS, _DAMPING, _FEWEST_VISITS = 30, 0.7, 1e-6
 
 
@@ -40,11 +43,14 @@ class Grouping(NamedTuple):
     visits: Floats
     groups: list[Ints]
     """For each level, each state's group."""
+    pairings: int
+    """Those that make a group: 2 in a model like a plane, and 3 in more dimensions."""
 
 
 def grouping_of(matrix: sparse.csr_array, earlier: Grouping | None) -> Grouping:
     """Only how visits differ between neighbours matters, and a few sweeps show that."""
     visits = earlier.visits.copy() if earlier else np.ones(matrix.shape[0])
+    pairings = earlier.pairings if earlier else _pairings_for(matrix)
     transposed = matrix.T.tocsr()
     backward, step, inflow = (
         Operator(transposed),
@@ -64,11 +70,15 @@ def grouping_of(matrix: sparse.csr_array, earlier: Grouping | None) -> Grouping:
     links, groups = sparse_rows(flows + transposed), []
     while (count := len(links[0]) - 1) > _COARSEST:
         group: Ints = np.arange(count, dtype=np.uint32)
-        for _ in range(_PAIRINGS):
+        for _ in range(pairings):
             pair, count = _pairs(*links)
             group, links = pair[group], _merged(*links, pair, count, np.ones(len(pair)))
         groups.append(group)
-    return Grouping(visits, groups)
+    return Grouping(visits, groups, pairings)
+
+
+def _pairings_for(matrix: sparse.csr_array) -> int:
+    return 2 if width_of(matrix) ** 2 < _MOST_SQUARED_WIDTH_OF_A_PLANE * matrix.shape[0] else 3
 
 
 class Level:
@@ -76,7 +86,7 @@ class Level:
         self, operator: Operator, smooth: Incomplete, pinned: int, grouping: Grouping
     ) -> None:
         self.operator, self.smooth, self.pinned = operator, smooth, pinned
-        self.visits, (self.group, *further) = grouping
+        self.visits, (self.group, *further), pairings = grouping
         self.size, count = len(self.group), int(self.group.max()) + 1
         self._residual, self._change = np.empty((2, self.size))
         first, column, entry = _merged(*operator.rows, self.group, count, self.visits)
@@ -89,7 +99,12 @@ class Level:
         )
         coarse, pinned = Operator(matrix, time), int(self.group[pinned]) if pinned >= 0 else pinned
         self.coarser = (
-            Level(coarse, Incomplete(coarse, pinned), pinned, Grouping(np.ones(count), further))
+            Level(
+                coarse,
+                Incomplete(coarse, pinned),
+                pinned,
+                Grouping(np.ones(count), further, pairings),
+            )
             if further
             else _Coarsest(coarse)
         )

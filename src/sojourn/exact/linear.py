@@ -125,7 +125,7 @@ class System:
         coarse = None
         if len(b) >= _FEWEST_TO_COARSEN and not (self.transposed or lessons.resists_coarsening):
             coarse = Bicgstab(self._operator, self._coarsened, b, plain.best if plain else None)
-            lessons.needs_coarsening = coarse.run(reduction, 2 * _iterations_for(reduction))
+            lessons.needs_coarsening = coarse.run(reduction, 3 * _iterations_for(reduction))
             if lessons.needs_coarsening:
                 return coarse
             lessons.resists_coarsening = True
