@@ -17,7 +17,7 @@ from sojourn.exact.incomplete import Incomplete
 from sojourn.exact.krylov import Bicgstab, Operator
 
 _STALE_ITERATIONS = 25
-_FEWEST_AFFORDABLE, _FEWEST_TO_COARSEN, _USES_OF_A_GROUPING = 100, 30_000, 4
+_FEWEST_AFFORDABLE, _FEWEST_TO_COARSEN, _USES_OF_A_GROUPING = 100, 30_000, 3
 _MOST_ITERATIONS = 5000
 _WIDEST_TO_FACTOR = 12_000
 
