@@ -10,7 +10,7 @@ from typing import Any, Self
 from gymnasium.spaces import Box, flatdim
 from pydantic import field_serializer
 
-from sojourn.agents.agent import Rate
+from sojourn.agents.agent import NonNegative, Rate
 from sojourn.agents.deep.agent import Defaults, at_most_envs, kind_of
 from sojourn.agents.deep.ppo import OnPolicy, ppo_learner
 from sojourn.agents.deep.settings import ActorCriticSettings
@@ -38,6 +38,7 @@ _SHORT: Defaults = {
     "epochs": 4,
     "learning_rate": 5e-3,
     "trace_decay": 0.97,
+    "change_weight": 3.0,
 }
 _LONG: Defaults = {
     "envs": _MOST_WALKERS,
@@ -46,6 +47,7 @@ _LONG: Defaults = {
     "epochs": 2,
     "learning_rate": 0.012,
     "trace_decay": 0.98,
+    "change_weight": 100.0,
 }
 
 
@@ -56,6 +58,8 @@ class ActorCritic(OnPolicy):
     """Whether to average over all successors, which needs a model, or to learn from samples alone."""
     exploration: Rate | None = None
     """With expectations, the first chance of a random action, or the noise in a box's half-widths."""
+    change_weight: NonNegative | None = None
+    """With expectations, of the critic's error from step to step. More is steadier, but slower to learn."""
     unbounded: bool | None = None
     """With expectations, whether the networks see logarithms too, and the critic adds a quadratic form."""
     start_rule: Any = None

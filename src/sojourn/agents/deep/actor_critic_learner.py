@@ -42,7 +42,6 @@ from sojourn.spaces.encoding import Encoder
 _MOST_FITTED, _MOST_OPTIONS_FITTED = 16_384, 1_000_000
 """States in each round. Neighbours on a path are so alike that more would add little."""
 _FADING_STEPS = 4000
-_WEIGHT_OF_STEPS = 100.0
 _ROUNDS_AT_A_STEP_OF_1, _FIRST_STEP_SIZES = 120, (0.4, 6.0)
 _ROUNDS_WITH_THE_RULE, _SHARE_WITH_THE_RULE = 20, 0.1
 _MOST_TO_SCORE = 30_000_000
@@ -184,6 +183,7 @@ class ActorCriticLearner(NetworkLearner):
 
     def _fit(self, rate: float, *columns: np.ndarray) -> None:
         network, count = self.network.train(), len(columns[0])
+        misfit = partial(_misfit, self.agent.change_weight)
         tensors = [self.tensor(column.astype(np.float32)) for column in columns]
         for _ in range(self.agent.epochs):
             order = self.tensor(self.rng.permutation(count))
@@ -191,14 +191,14 @@ class ActorCriticLearner(NetworkLearner):
             shuffled = (each[order].tensor_split(batches) for each in tensors)
             for rows, values, weights, for_the_actor in zip(*shuffled, strict=True):
                 errors = network.potentials(rows.flatten(0, 1)) - values.flatten()
-                critic = _misfit(weights, errors[:, None]).square().mean()
+                critic = misfit(weights, errors[:, None]).square().mean()
                 actor = self.improver.loss(network.actor(rows[:, 0]), for_the_actor)
                 self.optimiser.descend(critic + actor, rate)
         network.eval()
         self.optimiser.check()
         if self.agent.unbounded:
             rows, values, weights, _ = tensors
-            network.solve_outputs(rows.flatten(0, 1), values.flatten(), partial(_misfit, weights))
+            network.solve_outputs(rows.flatten(0, 1), values.flatten(), partial(misfit, weights))
 
     def _count(self, appraisal: Appraisal, ended: Bools) -> None:
         columns = map(self._by_step, (appraisal.plain_reward, appraisal.duration, ended))
@@ -244,10 +244,10 @@ class ActorCriticLearner(NetworkLearner):
         self.of_the_rule = saved.get("of_the_rule", {})
 
 
-def _misfit(weights: Tensor, errors: Tensor) -> Tensor:
+def _misfit(change_weight: float, weights: Tensor, errors: Tensor) -> Tensor:
     """From rows for each fitted state and then the next on its path: its error, and the change in that."""
     here, after, scale = errors[::2], errors[1::2], weights.sqrt()[:, None]
-    return torch.cat([scale * here, _WEIGHT_OF_STEPS**0.5 * scale * (after - here)])
+    return torch.cat([scale * here, change_weight**0.5 * scale * (after - here)])
 
 
 def _weights(values: Floats) -> Floats:

@@ -66,6 +66,7 @@ class ActorCriticSettings(DeepSettings):
     epochs: int
     trace_decay: float
     exploration: float
+    change_weight: float
     unbounded: bool | None
     start_rule: Callable[[], Policy] | None
     """Fetches the rule, which only a run's first steps need."""
