@@ -6,12 +6,14 @@ from itertools import count
 
 import pytest
 import safetensors.numpy
+from matplotlib.figure import Figure
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from sojourn import cli
-from sojourn.report import run_folder
 from sojourn.training import loop
+
+NOT_ABOUT_FIGURES = "actor", "comparison", "deep", "options", "problems", "tabular", "training"
 
 
 @pytest.fixture(autouse=True)
@@ -22,16 +24,11 @@ def _own_folder_and_one_thread(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _runs_figures_are_built_but_not_painted(request, monkeypatch):
-    """Painting them took a third of the time of a test that trains. The manual and the commands do paint."""
-    if request.path.parent.name not in ("tests", "api", "cli"):
-        monkeypatch.setattr(run_folder, "save_all", _save_blanks)
-
-
-def _save_blanks(figures, folder):
-    folder.mkdir(exist_ok=True)
-    for name, _ in figures:
-        Image.new("1", (1, 1)).save(folder / f"{name}.png")
+def _paint_only_where_it_is_tested(request, monkeypatch):
+    """Painting took a third of the time of a test that trains. The figures are still built."""
+    if request.path.parent.name in NOT_ABOUT_FIGURES:
+        blank = Image.new("1", (1, 1))
+        monkeypatch.setattr(Figure, "savefig", lambda _, file, **__: blank.save(file, "png"))
 
 
 class Command:

@@ -1,6 +1,7 @@
 """Comparisons: on local cores and on a real Dask cluster, which listens on 127.0.0.1 alone."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -97,9 +98,10 @@ def test_only_what_is_missing_is_run_and_a_failure_loses_nothing_else(command, e
     Path("broken").touch()
     assert "no fuel" in command("compare", experiment, "--jobs", 1, status=1).out
     Path("broken").unlink()
-    assert sojourn.compare(experiment, jobs=1).result["ran"] == 6
-    Path(experiment).write_text(EXPERIMENT.replace("[1, 2]", "[1, 3]"))
-    edited = sojourn.compare(experiment, jobs=1)
+    with ThreadPoolExecutor(1) as here:  # a new process would take longer than the trials
+        assert sojourn.compare(experiment, jobs=here).result["ran"] == 6
+        Path(experiment).write_text(EXPERIMENT.replace("[1, 2]", "[1, 3]"))
+        edited = sojourn.compare(experiment, jobs=here)
     assert (edited.result["ran"], len(edited.trials)) == (4, 12)
     alike = sojourn.train("four-rooms", "q-learning", episodes=30, seed=1).result["episode_length"]
     assert edited.result["problems"][0]["entries"][0]["scores"][1] == alike

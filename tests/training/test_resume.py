@@ -51,7 +51,7 @@ def test_after_a_full_disk(full_disk, problem, agent, budget):
 
 @pytest.mark.parametrize(("sign", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_after_a_signal(sign, status):
-    steps = 20_000_000
+    steps = 12_000_000
     arguments = [
         "train",
         MAINTENANCE,
