@@ -83,6 +83,7 @@ def ten_million():
     began = time.perf_counter()
     model = on_arrays(215)
     print(f"{model}, listed in {time.perf_counter() - began:.0f} s", flush=True)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
     for delay in (2, 7):
         threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT)).start()
         began = time.perf_counter()

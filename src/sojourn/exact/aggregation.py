@@ -48,26 +48,9 @@ class Grouping(NamedTuple):
 
 
 def grouping_of(matrix: sparse.csr_array, earlier: Grouping | None) -> Grouping:
-    """Only how visits differ between neighbours matters, and a few sweeps show that."""
-    visits = earlier.visits.copy() if earlier else np.ones(matrix.shape[0])
     pairings = earlier.pairings if earlier else _pairings_for(matrix)
-    transposed = matrix.T.tocsr()
-    backward, step, inflow = (
-        Operator(transposed),
-        _DAMPING / matrix.diagonal(),
-        np.empty(len(visits)),
-    )
-    for _ in range(_SWEEPS):
-        backward.multiply(visits, inflow, visits)
-        inflow *= step
-        visits -= inflow
-        pause()
-    visits = np.maximum(visits / visits.mean(), _FEWEST_VISITS)
-    transposed.data *= visits[transposed.indices]
-    flows = sparse.csr_array(
-        (matrix.data * visits.repeat(np.diff(matrix.indptr)), matrix.indices, matrix.indptr)
-    )
-    links, groups = sparse_rows(flows + transposed), []
+    visits = _rough_visits(matrix, earlier.visits if earlier else np.ones(matrix.shape[0]))
+    links, groups = sparse_rows(_flows_both_ways(matrix, visits)), []
     while (count := len(links[0]) - 1) > _COARSEST:
         group: Ints = np.arange(count, dtype=np.uint32)
         for _ in range(pairings):
@@ -75,6 +58,26 @@ def grouping_of(matrix: sparse.csr_array, earlier: Grouping | None) -> Grouping:
             group, links = pair[group], _merged(*links, pair, count, np.ones(len(pair)))
         groups.append(group)
     return Grouping(visits, groups, pairings)
+
+
+def _rough_visits(matrix: sparse.csr_array, guess: Floats) -> Floats:
+    """Only how they differ between neighbours matters, and a few sweeps show that."""
+    backward, step = Operator(matrix.T.tocsr()), _DAMPING / matrix.diagonal()
+    visits, inflow = guess.copy(), np.empty(len(guess))
+    for _ in range(_SWEEPS):
+        backward.multiply(visits, inflow, visits)
+        inflow *= step
+        visits -= inflow
+        pause()
+    return np.maximum(visits / visits.mean(), _FEWEST_VISITS)
+
+
+def _flows_both_ways(matrix: sparse.csr_array, visits: Floats) -> sparse.csr_array:
+    """In single precision, since they only rank neighbours, and are the solver's largest arrays."""
+    entries = visits.astype(np.float32).repeat(np.diff(matrix.indptr))
+    entries *= matrix.data
+    flows = sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
+    return flows + flows.T
 
 
 def _pairings_for(matrix: sparse.csr_array) -> int:
@@ -184,7 +187,7 @@ def _merged(
     for i in range(len(group)):
         following[i], head[group[i]] = head[group[i]], i
     new_first, place = np.zeros(count + 1, np.uint32), np.full(count, -1, np.int64)
-    new_column, new_entry, filled = np.empty(len(entry), np.uint32), np.empty(len(entry)), 0
+    new_column, new_entry, filled = np.empty(len(entry), np.uint32), np.empty_like(entry), 0
     for own in range(count):
         i, begin = head[own], filled
         while i >= 0:
