@@ -171,10 +171,8 @@ class PlainLookahead(Lookahead):
     def masks(self, states: np.ndarray) -> Bools:
         if self.outline.choices:
             return self.dynamics.masks(states.tolist())
-        masks = np.zeros((len(states), len(self.outline.actions)), bool)
-        for mask, state in zip(masks, states, strict=True):
-            mask[self.outline.codes(cast("list[Hashable]", self._actions_in(state)))] = True
-        return masks
+        action_sets = (cast("list[Hashable]", self._actions_in(state)) for state in states)
+        return np.array(list(map(self.outline.mask, action_sets)))
 
     def step(
         self, states: np.ndarray, actions: np.ndarray, rng: np.random.Generator
