@@ -1,14 +1,14 @@
 """Scores at equal wall time, beside Stable-Baselines3: `python benchmarks/atari_peer.py`.
 
 We train for a number of steps, and the peer then for as many seconds, each on one core. It has its
-CnnPolicy, its Atari wrappers and its default settings. Its PPO then makes only a few large updates, so that
-is also run with RL Zoo's settings. Its DQN's ε falls to ours, over a tenth of the steps that it is expected
+CnnPolicy, its Atari wrappers, one copy of the game and its default settings. Those are not meant for Atari, so
+its PPO is also run with RL Zoo's. Its DQN's ε falls to ours, over a tenth of the steps that it is expected
 to take. A score is the mean of the whole games that ended in the last fifth of the steps of training.
 """
 
 import time
+from contextlib import closing
 from itertools import product
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import stable_baselines3 as sb3
@@ -17,11 +17,15 @@ from stable_baselines3.common.env_util import make_atari_env
 from stable_baselines3.common.vec_env import VecFrameStack
 
 import sojourn
+from sojourn.core.blas import one_blas_thread
+from sojourn.core.budget import Budget
 from sojourn.core.parallel import local_pool
+from sojourn.training.plan import plan
 
 STEPS, SEED = 300_000, 0
-OURS = {"ppo": sojourn.PPO(threads=1), "dqn": sojourn.DQN(threads=1)}
+OURS = {"ppo": sojourn.PPO(threads=1, device="cpu"), "dqn": sojourn.DQN(threads=1, device="cpu")}
 ZOO = {
+    "copies": 8,
     "n_steps": 128,
     "n_epochs": 4,
     "batch_size": 256,
@@ -41,8 +45,16 @@ def late_score(steps, returns):
     return returns[steps > 0.8 * steps.max()].mean()
 
 
-def make_peer(name, agent, **settings):
-    kind, copies = (sb3.PPO, 8) if agent == "ppo" else (sb3.DQN, 1)
+@one_blas_thread()
+def ours(name, agent):
+    with closing(plan(sojourn.pose(name), OURS[agent], Budget(STEPS)).build(SEED)) as learner:
+        began = time.monotonic()
+        games = learner.advance(STEPS)
+        return time.monotonic() - began, late_score(games["step"], games["return"])
+
+
+def make_peer(name, agent, copies=1, **settings):
+    kind = sb3.PPO if agent == "ppo" else sb3.DQN
     games = VecFrameStack(make_atari_env(f"ale_py:{name}", copies, seed=SEED), 4)
     return kind("CnnPolicy", games, seed=SEED, device="cpu", **settings)
 
@@ -74,11 +86,7 @@ def theirs(name, agent, settings, seconds):
 
 def contest(game, agent):
     name = f"{game}NoFrameskip-v4"
-    with TemporaryDirectory() as out:
-        run = sojourn.train(
-            name, OURS[agent], steps=STEPS, seed=SEED, out=out, progress=False, figures=False
-        )
-        seconds, own = run.record.seconds, late_score(run.metrics["step"], run.metrics["return"])
+    seconds, own = ours(name, agent)
     lines = [f"{agent} on {game}, {seconds:.0f} s: {own:.1f} after {STEPS:,} steps"]
     for title, settings in PEERS[agent].items():
         steps, score = theirs(name, agent, settings, seconds)
