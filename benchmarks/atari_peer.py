@@ -1,9 +1,10 @@
 """Scores at equal wall time, beside Stable-Baselines3: `python benchmarks/atari_peer.py`.
 
 We train for a number of steps, and the peer then for as many seconds, each on one core. It has its
-CnnPolicy, its Atari wrappers, one copy of the game and its default settings. Those are not meant for Atari, so
-its PPO is also run with RL Zoo's. Its DQN's ε falls to ours, over a tenth of the steps that it is expected
-to take. A score is the mean of the whole games that ended in the last fifth of the steps of training.
+CnnPolicy, its Atari wrappers, one copy of the game and its default settings. Those are not meant for short
+runs on Atari. So its PPO is also run with RL Zoo's, whose rate would hardly fall in so few steps, and its DQN
+with ten times as many copies to the target. Its DQN's ε falls to ours, over a tenth of its expected steps.
+A score is the mean of the whole games that ended in the last fifth of the steps, and its standard error.
 """
 
 import time
@@ -13,6 +14,7 @@ from itertools import product
 import numpy as np
 import stable_baselines3 as sb3
 import torch
+from scipy.stats import sem
 from stable_baselines3.common.env_util import make_atari_env
 from stable_baselines3.common.vec_env import VecFrameStack
 
@@ -35,14 +37,19 @@ ZOO = {
 }
 PEERS = {
     "ppo": {"its defaults": {}, "RL Zoo's": ZOO},
-    "dqn": {"its defaults": {"exploration_final_eps": 0.01}},
+    "dqn": {"its defaults": {}, "a quicker target": {"target_update_interval": 1000}},
 }
-_PROBE_STEPS = 1500
+_PROBE_STEPS = 1000
+_ENDLESS = 10**9
 
 
-def late_score(steps, returns):
+def late_games(steps, returns):
     steps, returns = np.array(steps), np.array(returns)
-    return returns[steps > 0.8 * steps.max()].mean()
+    return returns[steps > 0.8 * steps.max()]
+
+
+def in_words(games, steps):
+    return f"{games.mean():.1f} ± {sem(games):.1f} in {len(games)} games, after {steps:,} steps"
 
 
 @one_blas_thread()
@@ -50,7 +57,7 @@ def ours(name, agent):
     with closing(plan(sojourn.pose(name), OURS[agent], Budget(STEPS)).build(SEED)) as learner:
         began = time.monotonic()
         games = learner.advance(STEPS)
-        return time.monotonic() - began, late_score(games["step"], games["return"])
+        return time.monotonic() - began, late_games(games["step"], games["return"])
 
 
 def make_peer(name, agent, copies=1, **settings):
@@ -70,8 +77,11 @@ def theirs(name, agent, settings, seconds):
     torch.set_flush_denormal(True)
     if agent == "dqn":
         expected = expected_dqn_steps(name, seconds)
-        fraction = 0.1 * expected / 10**9
-        settings = settings | {"buffer_size": 2 * expected, "exploration_fraction": fraction}
+        settings = settings | {
+            "buffer_size": 2 * expected,
+            "exploration_fraction": 0.1 * expected / _ENDLESS,
+            "exploration_final_eps": 0.01,
+        }
     peer = make_peer(name, agent, **settings)
     games, deadline = [], time.monotonic() + seconds
 
@@ -80,19 +90,18 @@ def theirs(name, agent, settings, seconds):
         games.extend((peer.num_timesteps, score) for score in ended)
         return time.monotonic() < deadline
 
-    peer.learn(10**9, callback=goes_on)
-    return peer.num_timesteps, late_score(*zip(*games, strict=True))
+    peer.learn(_ENDLESS, callback=goes_on)
+    return peer.num_timesteps, late_games(*zip(*games, strict=True))
 
 
 def contest(game, agent):
     name = f"{game}NoFrameskip-v4"
     seconds, own = ours(name, agent)
-    lines = [f"{agent} on {game}, {seconds:.0f} s: {own:.1f} after {STEPS:,} steps"]
+    lines = [f"{agent} on {game}, {seconds:.0f} s: {in_words(own, STEPS)}"]
     for title, settings in PEERS[agent].items():
-        steps, score = theirs(name, agent, settings, seconds)
-        lines.append(
-            f"  {title}: {score:.1f} after {steps:,}; ours is {own / score:.2f} times that"
-        )
+        steps, games = theirs(name, agent, settings, seconds)
+        ratio = own.mean() / games.mean()
+        lines.append(f"  {title}: {in_words(games, steps)}; ours is {ratio:.1f} times that")
     return "\n".join(lines)
 
 
