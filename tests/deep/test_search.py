@@ -1,10 +1,14 @@
 """How a deep OC-SQO follows its options, and where it searches."""
 
+from unittest.mock import Mock
+
 import gymnasium as gym
 import numpy as np
+import pytest
 from gymnasium import spaces
 
 import sojourn
+from sojourn.agents.deep.guide import Guide
 from sojourn.agents.deep.landmark_steps import LandmarkSteps
 from sojourn.agents.deep.reaching import ReachLearner
 from sojourn.agents.oc_sqo.exploration import Exploration
@@ -54,6 +58,19 @@ def test_an_explorer_knows_where_this_search_has_not_been():
     assert novelty(10) == [1, 1] and novelty(0) == [0, 1]  # the wall leads nowhere new
     walk(5, [RIGHT] * 5)
     assert novelty(10) == [0, 1] and novelty(6) == [1, 0]
+
+
+@pytest.mark.parametrize(("relied_on", "bursts"), [(True, 1000), (False, 200 + 800 // 16)])
+def test_endless_new_places_keep_only_options_in_use_learning_quickly(
+    relied_on, bursts, monkeypatch
+):
+    monkeypatch.setattr(Guide, "learner", learner := Mock())
+    guide = Guide(Mock(count=1), Mock(), np.arange(2), discount=0.99, seed=0)
+    for _ in range(1000):
+        guide.unlearnt_steps += 128
+        guide.quiet_bursts = 0  # as a new landmark does
+        guide.learn(relied_on=relied_on)
+    assert learner.learn.call_count == bursts
 
 
 class Stony(gym.Wrapper):
