@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy.stats import ttest_rel
 
 import sojourn
 from kept import HERE, Kept, as_cell, curves_of, markdown, scores_of
@@ -120,6 +121,27 @@ def table(title, rows, problems, agents, cell):
     print(f"\n{title}\n\n{markdown(['', *agents], lines)}")
 
 
+def paired_table(rows, agents, searching):
+    """Agents with the same seed have the same goal, so their own intervals hide how they differ."""
+    scores = rows.pivot(index=["problem", "seed"], columns="agent", values="score")
+    scores = scores.reindex(columns=agents)
+    others = [agent for agent in agents if agent not in searching]
+    lines = [
+        [agent, *(difference_cell(scores[[agent, other]].dropna()) for other in others)]
+        for agent in searching
+    ]
+    title = "The mean difference in steps on the same goal, and 95% intervals"
+    print(f"\n{title}\n\n{markdown(['', *others], lines)}")
+
+
+def difference_cell(pairs):
+    if len(pairs) < FEWEST_SEEDS:
+        return "Too few seeds"
+    own, other = pairs.to_numpy().T
+    low, high = ttest_rel(own, other).confidence_interval()
+    return f"{np.mean(own - other):.2f} ({low:.2f} to {high:.2f})"
+
+
 def draw(rows, experiment, agents, file):
     problems, on_a_map = experiment["problems"], "episodes" in experiment
     figure = Figure(figsize=(3.5 + 2.8 * len(problems), 4), layout="constrained")
@@ -158,13 +180,14 @@ def show(name):
     budget = experiment.get("steps") or experiment["episodes"]
     rows = rows[(rows["budget"] == budget) | (rows["agent"] == RANDOM)]
     trained = rows[rows["agent"].isin(agents)]
+    searching = [agent for agent in agents if agent.startswith("oc-sqo")]
     if "episodes" in experiment:
         title = f"Steps to the goal, and 95% intervals. The optimum is {iqm(rows['optimum']):.1f}"
         table(title, rows, problems, agents, map_cell)
+        paired_table(trained, agents, searching)
     else:
         title = "Table 1: the mean score ± its standard error (the best game)"
         table(title, rows, problems, [RANDOM, *agents], game_cell)
-    searching = [agent for agent in agents if agent.startswith("oc-sqo")]
     searched = rows[rows["agent"].isin(searching)]
     table(
         "Table 2: the options chosen, in so many seeds", searched, problems, searching, counts_cell

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from shutil import rmtree
 
+import pandas as pd
 import pytest
 
 import kept
@@ -33,6 +34,19 @@ def test_a_table_is_filled_in_over_several_sittings(monkeypatch, capsys):
     run = sojourn.train("four-rooms", "sarsa", episodes=60, seed=1, figures=False)
     assert len(rows) == 4
     assert rows.loc[("sarsa", 1), "score"] == pytest.approx(run.record.episode_length)
+
+
+def test_agents_are_compared_on_the_goals_that_both_have_had(capsys):
+    goals, gaps = [10, 50, 20, 80, 30, 40], [1, 2, 3, 4, 5]
+    scores = {"sarsa": goals, "oc-sqo": [g - gap for g, gap in zip(goals, gaps, strict=False)]}
+    rows = pd.DataFrame(
+        {"problem": "rooms", "agent": agent, "seed": seed, "score": score}
+        for agent, own in scores.items()
+        for seed, score in enumerate(own)
+    )
+    oc_sqo.paired_table(rows, ["sarsa", "q-learning", "oc-sqo"], ["oc-sqo"])
+    # 2.776 √(2.5 / 5) = 1.96 on either side
+    assert "| oc-sqo | -3.00 (-4.96 to -1.04) | Too few seeds |" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("name", ["atari", "minatar"])
