@@ -77,6 +77,53 @@ def test_a_speck_stands_out_from_the_scenery(agent):
     assert filters(run) == [16, 32] and run.score > 0.95
 
 
+class Mask(Speck):
+    """The same in a picture of 0s and 1s, which is blank after each step."""
+
+    observation_space = spaces.Box(0, 1, (41, 53), bool)
+    scenery = np.zeros((41, 53), bool)
+
+    def reset(self, *, seed=None, options=None):
+        gym.Env.reset(self, seed=seed)
+        self.corner, picture = int(self.np_random.integers(2)), self.scenery.copy()
+        picture[20 * self.corner : 20 * self.corner + 8, :8] = True
+        return picture, {}
+
+
+def test_a_mask_is_learnt_from_as_a_bright_picture_is():
+    def brightened():
+        space = spaces.Box(0, 255, (41, 53), np.uint8)
+        return gym.wrappers.TransformObservation(Mask(), lambda seen: np.uint8(255) * seen, space)
+
+    mask, bright = (
+        sojourn.train(each, PPO(**SMALL), steps=128, figures=False).policy.values(
+            each().reset(seed=0)[0]
+        )
+        for each in (Mask, brightened)
+    )
+    assert mask == pytest.approx(bright, abs=1e-4)
+
+
+def test_the_divisor_of_bytes_rises_to_255_and_stays():
+    encoder = Encoder(describe(Speck.observation_space))
+    trunk, peaks = Trunk(encoder, 8), []
+    for brightest in (0, 5, 2, 140, 5):
+        trunk.observe(torch.full((2, encoder.width), brightest, dtype=torch.uint8))
+        peaks.append(trunk.peak.item())
+    assert peaks == [1, 5, 5, 255, 255]
+
+
+def test_dqn_standardises_the_numbers_beside_a_picture():
+    def with_fuel():
+        space = spaces.Dict(picture=Speck.observation_space, fuel=spaces.Box(0, 900, (1,)))
+        return gym.wrappers.TransformObservation(
+            Speck(), lambda seen: {"picture": seen, "fuel": np.float32([700])}, space
+        )
+
+    run = sojourn.train(with_fuel, DQN(**SMALL), steps=64, figures=False)
+    assert run.policy.export()["weights"]["trunk.mean"] == pytest.approx([700])
+
+
 @pytest.mark.parametrize("agent", [DQN(), PPO(), OptionCritic(), OptionCritic(options="auto")])
 def test_the_default_follows_the_device(agent, monkeypatch):
     for has_gpu, expected in ((False, "compact"), (True, "paper")):
@@ -91,7 +138,7 @@ def test_the_default_follows_the_device(agent, monkeypatch):
 def test_as_published_has_the_papers_network_only_where_there_are_large_images():
     assert preset(OptionCritic.as_published()) == "paper"
     assert preset(OptionCritic.as_published(), sojourn.load("CartPole-v1")) is None
-    with pytest.raises(sojourn.InputError, match="'preset' has no effect"):
+    with pytest.raises(sojourn.InputError, match=r"'preset' has no effect .* 36×36"):
         preset(PPO(preset="compact"), sojourn.load("CartPole-v1"))
     with pytest.raises(sojourn.InputError, match="preset=compact"):
         preset(PPO(preset="compact", network=torch.nn.Flatten))
@@ -126,19 +173,21 @@ def test_bytes_and_floats_give_the_same_features():
     seen = spaces.Dict(image=image, speed=spaces.Box(0, 1, (3,)), seed=0)
     encoder = Encoder(describe(seen))
     rows, trunk = encoder.rows([seen.sample() for _ in range(5)]), Trunk(encoder, 8, compact=True)
+    trunk.gauge_bytes(torch.from_numpy(rows))
     trunk.take_as_background(torch.from_numpy(rows))
     with torch.no_grad():
         fast, plain = (trunk(torch.from_numpy(each)) for each in (rows, encoder.as_floats(rows)))
     assert fast.std(0).max() > 0.1 and fast.numpy() == pytest.approx(plain.numpy(), abs=1e-4)
 
 
-@pytest.mark.parametrize("shape", [(84, 84), (37, 45), (100, 64)])
-def test_leaving_out_the_patches_that_match_the_background_changes_no_value_or_gradient(shape):
-    space, rng = spaces.Box(0, 255, (4, *shape), np.uint8, seed=0), np.random.default_rng(0)
+@pytest.mark.parametrize(("shape", "top"), [((84, 84), 255), ((37, 45), 255), ((100, 64), 7)])
+def test_leaving_out_the_patches_that_match_the_background_changes_no_value_or_gradient(shape, top):
+    space, rng = spaces.Box(0, top, (4, *shape), np.uint8, seed=0), np.random.default_rng(0)
     encoder = Encoder(describe(space))
     rows, trunk = encoder.rows([space.sample()] * 6), Trunk(encoder, 8, compact=True)
+    trunk.gauge_bytes(torch.from_numpy(rows))
     trunk.take_as_background(torch.from_numpy(rows))
-    rows[1:, [0, -1, *rng.integers(rows.shape[1], size=20)]] = rng.integers(256, size=(5, 22))
+    rows[1:, [0, -1, *rng.integers(rows.shape[1], size=20)]] = rng.integers(top + 1, size=(5, 22))
     torch.nn.init.normal_(trunk.convolutions[0].bias, std=0.1)
     found = []
     for each in (rows, encoder.as_floats(rows)):

@@ -1,6 +1,6 @@
 """The compact network's first layer, with its ReLU, on a stack of four byte frames, on the CPU.
 
-Its input is (frames - background) / 255, which in most games is 0 nearly everywhere. So only the patches
+Its input is (frames - background) / peak, which in most games is 0 nearly everywhere. So only the patches
 that differ from the background are gathered and multiplied. The others give the bias.
 """
 
@@ -13,7 +13,7 @@ from sojourn.core.jit import kernel
 FRAMES = 4
 
 
-def rectified(rows: Tensor, background: Tensor, layer: nn.Conv2d) -> Tensor:
+def rectified(rows: Tensor, background: Tensor, peak: float, layer: nn.Conv2d) -> Tensor:
     """Each row starts with the frames, and the `background` has them last. So has the result, in memory."""
     size, stride, padding = layer.kernel_size, layer.stride, np.array(layer.padding)
     padded = np.pad(background.numpy(), [*zip(padding, padding, strict=True), (0, 0)])
@@ -24,6 +24,7 @@ def rectified(rows: Tensor, background: Tensor, layer: nn.Conv2d) -> Tensor:
     count = _gather(
         rows.contiguous().numpy(),
         padded,
+        np.float32(1 / peak),
         np.array(stride),
         padding,
         patches.numpy(),
@@ -43,6 +44,7 @@ def rectified(rows: Tensor, background: Tensor, layer: nn.Conv2d) -> Tensor:
 def _gather(
     rows: np.ndarray,
     background: np.ndarray,
+    scale: np.float32,
     stride: np.ndarray,
     padding: np.ndarray,
     patches: np.ndarray,
@@ -86,9 +88,7 @@ def _gather(
                             scenery[top + y, FRAMES * left :],
                         )
                         for x in range(len(patch)):
-                            patch[x] = (np.float32(own[x]) - np.float32(usual[x])) * np.float32(
-                                1 / 255
-                            )
+                            patch[x] = (np.float32(own[x]) - np.float32(usual[x])) * scale
                     changed[count] = place
                     count += 1
                 place += 1

@@ -15,6 +15,7 @@ from sojourn.spaces.encoding import Encoder
 
 _CLIP = 10.0
 """Standardised features are clipped at this many standard deviations."""
+_DIMMEST_PICTURE, _WHITE = 32, 255
 _WAVES, _MOST_CYCLES = 32, 4.0
 
 OwnNetwork = Callable[..., object]
@@ -25,8 +26,9 @@ class Trunk(nn.Module):
     """Convolutions for an image, dense layers for features, or the user's own module for both.
 
     It takes rows from the `Encoder`, in the encoder's dtype or as float32. Features are standardised by
-    their running mean and variance. A large image of bytes is divided by 255. Any other is divided by
-    the largest value seen in each channel, since its declared bound may be far above its real values.
+    their running mean and variance. An image is divided by the largest value seen in each channel, since
+    its declared bound may be far above its real values. A large image of bytes has one divisor, which is
+    255 unless all its values are small, as those of a mask are.
 
     The compact network sees only how an image differs from the first ones, so that a small moving object
     stands out from the scenery, and it normalises its dense layer (Ba et al., 2016).
@@ -65,9 +67,7 @@ class Trunk(nn.Module):
         self.register_buffer("mean", torch.zeros(encoder.features))
         self.register_buffer("variance", torch.ones(encoder.features))
         self.register_buffer("seen", torch.zeros(()))
-        self.register_buffer(
-            "peak", torch.tensor(255.0) if self.large_bytes else torch.ones(channels)
-        )
+        self.register_buffer("peak", torch.ones(() if self.large_bytes else channels))
         self.register_buffer("frequencies", None)
         self.register_buffer("background", None)
         self.own = None if own is None else _module(own)
@@ -188,7 +188,7 @@ class Trunk(nn.Module):
         if self.background is None or not self._is_a_stack_of_bytes(rows):
             return self.convolutions(self._image(rows))
         first, _, *others = self.convolutions
-        maps = frames.rectified(rows, self.background, cast("nn.Conv2d", first))
+        maps = frames.rectified(rows, self.background, float(self.peak), cast("nn.Conv2d", first))
         for layer in others:
             maps = layer(maps)
         return maps
@@ -198,9 +198,20 @@ class Trunk(nn.Module):
         if self.background is not None and not self.background.any():
             self.background.copy_(self._pixels(rows).median(0).values)
 
+    @property
+    def scales_are_final(self) -> bool:
+        """Whether `observe` would change nothing."""
+        return self.large_bytes and not self.encoder.features and float(self.peak) == _WHITE
+
+    def gauge_bytes(self, rows: Tensor) -> None:
+        if self.large_bytes and self.peak < _WHITE:
+            brightest = float(rows[:, : self.encoder.pixels].max())
+            self.peak.clamp_(min=brightest if brightest < _DIMMEST_PICTURE else _WHITE)
+
     @torch.no_grad()
     def observe(self, rows: Tensor) -> None:
         """Update the features' running mean and variance, and the image's peaks."""
+        self.gauge_bytes(rows)
         if self.kind != "vector" and not self.large_bytes:
             self.peak *= self._image(rows).float().abs().amax((0, 2, 3)).clamp(min=1)
         if self.encoder.features:

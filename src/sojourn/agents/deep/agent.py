@@ -16,7 +16,7 @@ from sojourn.core.parallel import cores
 from sojourn.policies.stored import OwnCode
 from sojourn.problems.problem import Problem
 from sojourn.spaces.description import describe
-from sojourn.spaces.encoding import Encoder, Kind
+from sojourn.spaces.encoding import LARGE_IMAGE, Encoder, Kind
 from sojourn.usercode.scripts import attribute_named, lasting_reference
 
 OWN_NETWORK = "(a Python object)"
@@ -71,6 +71,11 @@ class Deep(Agent):
     def _preset_for(self, problem: Problem) -> Preset | None:
         """None unless the observations are large images."""
         if kind_of(problem) != "image":
+            if self.preset:
+                raise InputError(
+                    "The setting 'preset' has no effect here. It is for images of at least "
+                    f"{LARGE_IMAGE}×{LARGE_IMAGE}."
+                )
             return None
         if self.preset == "compact" and self.network is not None:
             raise InputError("preset=compact is a network of Sojourn's. Leave it out, or your own.")

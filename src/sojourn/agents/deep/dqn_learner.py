@@ -82,7 +82,7 @@ class DQNLearner(DeepLearner):
         if self.steps < agent.warmup:
             return
         if self.copied_at is None or self.steps - self.copied_at >= agent.target_every:
-            if not self.network.trunk.large_bytes:
+            if not self.network.trunk.scales_are_final:
                 self.network.trunk.observe(
                     self.tensor(self.replay.sample(256, 1, self.rng).observation)
                 )

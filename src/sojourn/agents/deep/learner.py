@@ -56,6 +56,7 @@ class DeepLearner(NetworkLearner):
         if not self.envs_started:
             with computing(self.agent.threads):
                 self.batch.reset(self.rng)
+                self.network.trunk.gauge_bytes(self.tensor(self.batch.observations))
                 self.begin()
             self.envs_started = True
         return super().advance(steps)
