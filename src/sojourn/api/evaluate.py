@@ -10,6 +10,7 @@ import gymnasium as gym
 
 from sojourn.api.given_policy import for_a_horizon, out_of_its_run, priced
 from sojourn.api.origin import name_of, origin_of
+from sojourn.core.activity import displayed
 from sojourn.core.budget import Budget, check_seed
 from sojourn.core.criterion import Terminal, Terms
 from sojourn.core.errors import InputError
@@ -48,6 +49,7 @@ def evaluate(
     encoding: str | None = None,
     column: dict[str, str] | None = None,
     time_unit: str | None = None,
+    progress: bool = True,
 ) -> Solution | HorizonSolution | Estimate:
     """The worth of a policy, under the criteria of `solve`.
 
@@ -69,6 +71,7 @@ def evaluate(
         encoding: For a file that is neither Unicode nor Windows-1252.
         column: Maps Sojourn's names for columns to the table's headings.
         time_unit: The model's unit of time, such as `day`.
+        progress: Whether to show on a terminal how far a long simulation has come.
 
     Returns:
         An exact Solution on a listed model or a map. Otherwise an Estimate, as also for a policy that has
@@ -105,11 +108,12 @@ def evaluate(
         subject = listed(subject)
     posed = as_problem(subject, seed, terms, reading.time_unit, goal=goal, episodic=episodic)
     acting = as_policy(given, posed.model, reading)
-    try:
-        worth = posed.evaluate(acting, seed, steps, tolerance)
-    except EpisodeEnded:
-        posed = as_problem(subject, seed, terms, reading.time_unit, episodic=True)
-        worth = posed.evaluate(acting, seed, steps, tolerance)
+    with displayed(progress):
+        try:
+            worth = posed.evaluate(acting, seed, steps, tolerance)
+        except EpisodeEnded:
+            posed = as_problem(subject, seed, terms, reading.time_unit, episodic=True)
+            worth = posed.evaluate(acting, seed, steps, tolerance)
 
     origin = origin_of(problem, terms, reading, posed.time_unit)
     settings = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sojourn.core.activity import pause
 from sojourn.core.arrays import Floats
 from sojourn.environments.task import Task, checked_step, measured_step
 from sojourn.policies.policy import Policy
@@ -13,6 +14,7 @@ from sojourn.spaces.description import Env
 
 STEPS = 200_000
 """A simulation's default length. Fewer steps are not trusted to show that a reward never varies."""
+_STEPS_BETWEEN_PAUSES = 500
 LIFT_THE_LIMIT = (
     'Lift the limit, or to score whole episodes set metadata = {"episodic": True} in its class.'
 )
@@ -64,6 +66,8 @@ class Player:
         if terminated:
             self.task.check_end()
         self.steps += 1
+        if self.steps % _STEPS_BETWEEN_PAUSES == 0:
+            pause(f"Scoring the policy: {self.steps:,} steps")
         return discounted_reward, discount, duration, terminated, truncated
 
     def advance(self, steps: int) -> tuple[float, float, bool]:

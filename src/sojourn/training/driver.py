@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from sojourn.agents.agent import Agent
+from sojourn.core.activity import displayed
 from sojourn.core.budget import Budget
 from sojourn.core.errors import InputError, Interrupted, TrainingError
 from sojourn.core.formats import REPORT, RUN, is_report, write_versioned
@@ -117,7 +118,8 @@ def _drive(loop: Loop, optimum: Score) -> None:
     try:
         loop.learn()
         problem = loop.plan.problem
-        finish(loop, problem.best_score() if problem.changes_after else optimum)
+        with displayed(loop.sitting.shows_progress):
+            finish(loop, problem.best_score() if problem.changes_after else optimum)
     except KeyboardInterrupt:
         raise Interrupted(f"Stopped at step {loop.learner.steps:,}. {again}") from None
     except (TrainingError, OSError) as error:

@@ -96,7 +96,9 @@ class Loop:
             interrupted = stack.enter_context(_polite_interrupts())
             logs = run.path / TENSORBOARD
             self.board = stack.enter_context(closing(Board(logs))) if logs.is_dir() else None
-            task = bar.add_task(f"{run.manifest.agent} on {run.manifest.problem}", total=1, count=0)
+            title = f"{run.manifest.agent} on {run.manifest.problem}"
+            task = bar.add_task(title, total=1, count=learner.steps)
+            bar.update(task, completed=learner.progress)
             if learner.pauses_seldom and not learner.steps:
                 self._evaluate()
             while learner.progress < 1 and not self.stopped_early:
