@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from sojourn.core.errors import InputError
 from sojourn.environments.seeds import python_seed
 from sojourn.spaces.description import Env, Info
 
@@ -46,6 +47,13 @@ class Atari:
         return _OneGame(self.vector(1, 1))
 
 
+def checked_actions(actions: np.ndarray, count: int) -> np.ndarray:
+    """Given an action that the game lacks, ale-py waits for ever."""
+    if actions.min() < 0 or actions.max() >= count:
+        raise InputError(f"The game's actions are 0 to {count - 1}, not {actions.tolist()}.")
+    return actions
+
+
 class _OneGame(gym.Env[np.ndarray, int]):
     def __init__(self, games: Any) -> None:
         self.games = games
@@ -61,6 +69,7 @@ class _OneGame(gym.Env[np.ndarray, int]):
         return frames[0], {}
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, Info]:
-        frames, reward, terminated, truncated, info = self.games.step(np.array([action]))
+        actions = checked_actions(np.array([action]), self.games.single_action_space.n)
+        frames, reward, terminated, truncated, info = self.games.step(actions)
         frames = info["final_obs"] if terminated[0] or truncated[0] else frames
         return frames[0], float(reward[0]), bool(terminated[0]), bool(truncated[0]), {}

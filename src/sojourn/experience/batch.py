@@ -12,7 +12,7 @@ import numpy as np
 
 from sojourn.core.arrays import Bools, Floats
 from sojourn.core.storage import Checkpoint
-from sojourn.environments.atari import Atari
+from sojourn.environments.atari import Atari, checked_actions
 from sojourn.environments.copies import Copies
 from sojourn.environments.floor_env import FloorEnv
 from sojourn.environments.grid_env import GridEnv
@@ -158,7 +158,8 @@ class AtariBatch(Batch):
         self.observations, self.lives = frames.reshape(self.count, -1), info["lives"]
 
     def step(self, chosen: np.ndarray) -> Step:
-        frames, reward, terminated, truncated, info = self.games.step(chosen)
+        actions = checked_actions(chosen, self.decoder.size)
+        frames, reward, terminated, truncated, info = self.games.step(actions)
         over = terminated | truncated
         # `final_obs` has a row for every copy, which is meaningless for those that go on.
         last: dict[int, tuple[np.ndarray, Bools | None]] = {

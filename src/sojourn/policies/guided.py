@@ -8,6 +8,7 @@ import numpy as np
 from sojourn.core.arrays import Floats
 from sojourn.core.errors import InputError
 from sojourn.core.storage import Checkpoint
+from sojourn.environments.task import Task
 from sojourn.networks.hardware import computing, seeded
 from sojourn.networks.reach import ReachNetwork
 from sojourn.networks.trunks import OwnNetwork
@@ -41,6 +42,10 @@ class GuidedPolicy(Policy):
 
     def stored(self) -> Checkpoint:
         return self.flat.stored() | {"kind": GUIDED}
+
+    def in_environment(self, task: Task) -> Policy:
+        self.flat.in_environment(task)
+        return self
 
     def reset(self, seed: int | None = None) -> None:
         self.pilot, self._started = Pilot(), False

@@ -15,7 +15,7 @@ from sojourn.core.errors import InputError
 from sojourn.core.extras import require
 from sojourn.core.storage import Checkpoint
 from sojourn.environments.model_env import ModelEnv
-from sojourn.environments.task import EnvMaker
+from sojourn.environments.task import EnvMaker, Task
 from sojourn.model.dynamics import Dynamics
 from sojourn.model.smdp import SMDP
 from sojourn.networks.acting import NO_OPTION, choose_actions, choose_options
@@ -25,7 +25,7 @@ from sojourn.networks.heads import Heads, OptionNetwork, QNetwork, load_weights
 from sojourn.networks.trunks import OwnNetwork
 from sojourn.policies.policy import Policy
 from sojourn.policies.termination import Termination, chance_by
-from sojourn.spaces.description import Action, Info, Observation, Space
+from sojourn.spaces.description import Action, Info, Observation, Space, describe
 from sojourn.spaces.encoding import Decoder, Encoder
 from sojourn.spaces.masks import checked_mask
 
@@ -134,6 +134,16 @@ class NetworkPolicy(Policy):
         if self.has_own_network:  # it may have noise in it
             return super()._actions_in(env, states)
         return [env.decide(self, state) for state in states]
+
+    def in_environment(self, task: Task) -> Policy:
+        learnt = {"observations": self.encoder.space, "actions": self.decoder.space}
+        for (name, own), given in zip(learnt.items(), map(describe, task.spaces), strict=True):
+            if not own.fits_into(given):
+                raise InputError(
+                    f"The policy was trained on other {name}: {own.in_words():.200}, where this "
+                    f"environment has {given.in_words():.200}."
+                )
+        return self
 
     def on_model(
         self, model: SMDP | Dynamics, own_env: EnvMaker | None = None

@@ -60,6 +60,22 @@ class Space:
         )
         return repr(mine) == repr(theirs)
 
+    def fits_into(self, other: "Space") -> bool:
+        """Whether each of its parts is also the other's, in the same shape. Types and bounds may differ."""
+        mine, theirs = (
+            {keys: (leaf.shape, leaf.sizes, leaf.starts) for keys, leaf in each.leaves()}
+            for each in (self, other)
+        )
+        return mine.items() <= theirs.items()
+
+    def in_words(self) -> str:
+        if self.kind == "parts":
+            return "(" + ", ".join(f"{key}: {part.in_words()}" for key, part in self.parts) + ")"
+        if self.kind == "discrete":
+            starts = f" from {', '.join(map(str, self.starts))}" if any(self.starts) else ""
+            return f"{'×'.join(map(str, self.sizes))} values{starts}"
+        return self.name or f"a Box of shape {tuple(self.shape or ())}"
+
     def export(self) -> Checkpoint:
         blank = vars(Space("other"))
         given = {name: value for name, value in vars(self).items() if value is not None}
