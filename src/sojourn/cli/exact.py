@@ -103,7 +103,7 @@ def evaluate(
     horizon: flags.Horizon = None,
     agent: flags.AgentAgain = None,
     steps: Annotated[
-        int | None, Option(min=1, help="Simulate this many steps, even on a model.")
+        int | None, Option(min=1, help="Simulate at least this many steps, even on a model.")
     ] = None,
     arguments: flags.Arguments = None,
     encoding: flags.Encoding = None,

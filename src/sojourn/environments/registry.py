@@ -18,7 +18,7 @@ _ATARI_ARGUMENTS = "repeat_action_probability", "full_action_space"
 
 
 def env_maker(env_id: str, arguments: Mapping[str, object], hint: str = "") -> EnvMaker:
-    if re.match(r"ALE/|\w+NoFrameskip-v", env_id):
+    if re.match(r"ALE/|\w+NoFrameskip-v", env_id, re.IGNORECASE):
         require("atari", env_id)
         importlib.import_module("ale_py")
     try:

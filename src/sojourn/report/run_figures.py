@@ -122,7 +122,7 @@ def _evaluation_curve(
     name, values = evaluation_values(evaluations, manifest, result)
     figure, axes = chart(title, "steps", name)
     steps, marker = evaluations["step"], "." if len(evaluations) <= _POINTS else ""
-    axes.plot(steps, values, marker=marker, color=colour(0), label="the policy, without exploring")
+    axes.plot(steps, values, marker=marker, color=colour(0), label="the policy so far")
     kept = steps == (result.best and result.best.step)
     axes.plot(steps[kept], values[kept], "*", color=colour(1), markersize=13, label="best, kept")
     if manifest.changes_after:
