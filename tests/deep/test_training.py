@@ -154,6 +154,14 @@ def test_atari_scores_are_raw_and_for_whole_games():
     run = train("ALE/Asterix-v5", OptionCritic(envs=1, epochs=1, threads=1), steps=500)
     assert (run.metrics["return"] % 50 == 0).all() and run.metrics["return"].max() >= 50
     assert run.result["protocol"]["repeat_action_probability"] == 0.25
+    page = run.report().read_text("utf-8")
+    assert "repeat_action_probability=0.25" in page and "without the discount" in page
+    assert "no episode ended" not in page
+
+
+def test_a_run_says_why_it_has_no_learning_curve():
+    run = train("MountainCar-v0", PPO(envs=2), steps=128)
+    assert run.metrics.empty and "no episode ended" in run.report().read_text("utf-8")
 
 
 def test_exploration_and_replay_go_on_after_a_resume(full_disk):

@@ -20,6 +20,7 @@ _SETTINGS = (
     "criterion",
     "discount_rate",
     "arguments",
+    "protocol",
     "terminal",
     "subject_to",
     "horizon",

@@ -23,12 +23,12 @@ def draw_run(run: RunFolder, result: RunResult) -> None:
 def report_run(run: RunFolder, out: str | PathLike[str] | None) -> Path:
     with reading(run.path / RUN):
         manifest, result, gif = run.manifest, run.record, run.path / GIF
-        criterion = {"criterion": result.criterion, "discount_rate": result.discount_rate}
+        conditions = result.model_dump(include={"criterion", "discount_rate", "protocol"})
         return write_page(
             out or run.path,
             result.summary(manifest, MOST_ROWS),
             run_figures(run, result),
-            manifest.model_dump() | criterion,
+            manifest.model_dump() | conditions,
             gif.read_bytes() if gif.is_file() else None,
         )
 

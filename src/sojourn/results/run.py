@@ -148,8 +148,13 @@ class RunResult(BaseModel):
 
     def _facts(self, manifest: Manifest) -> Iterator[Fact]:
         if simulation := self.simulation:
-            yield "Scored on", f"{simulation.evaluation_episodes:,} fresh runs"
+            runs = f"{simulation.evaluation_episodes:,} fresh runs"
+            if self.discount_rate and self.measure == f"{self.objective} per episode":
+                runs += ", without the discount"
+            yield "Scored on", runs
             yield from simulation.warnings()
+            if self.episodes == 0 and self.episode_length:
+                yield "Learning curve", "none, since no episode ended in training"
         if "start_score" in self.model_fields_set:
             yield "Starting rule", self._of_the_start_rule()
         if self.episode_length and not manifest.map:
