@@ -10,6 +10,7 @@ import sojourn
 from sojourn import DQN, PPO, OptionCritic
 from sojourn.api.pose import pose
 from sojourn.core import extras
+from sojourn.core.budget import Budget
 from sojourn.core.storage import read_checkpoint
 from sojourn.training import loop
 from sojourn.training.plan import plan
@@ -162,6 +163,16 @@ def test_atari_scores_are_raw_and_for_whole_games():
 def test_a_run_says_why_it_has_no_learning_curve():
     run = train("MountainCar-v0", PPO(envs=2), steps=128)
     assert run.metrics.empty and "no episode ended" in run.report().read_text("utf-8")
+
+
+def test_dqn_replays_less_in_a_long_run_on_a_small_grid():
+    def replays_of_a_step(problem, steps):
+        agent = plan(pose(problem, 0), DQN(), Budget(steps)).agent
+        return agent.gradient_steps * agent.batch_size / agent.train_every
+
+    grid = "MiniGrid-Empty-5x5-v0"
+    assert [replays_of_a_step(grid, steps) for steps in (499_999, 500_000)] == [8, 2]
+    assert replays_of_a_step("CartPole-v1", 500_000) == replays_of_a_step("CartPole-v1", 1000)
 
 
 def test_exploration_and_replay_go_on_after_a_resume(full_disk):

@@ -68,6 +68,15 @@ _COMPACT = {
     "lookahead": 5,
     "hidden": 256,
 }
+_LONG_RUN = 500_000
+_LONG_RUN_ON_GRIDS = {
+    "envs": 32,
+    "buffer_size": 250_000,
+    "train_every": 256,
+    "gradient_steps": 8,
+    "batch_size": 64,
+}
+"""Each step is replayed twice and not eight times. More is quicker at first, but can stall a long run."""
 
 
 class DQN(Deep):
@@ -97,8 +106,12 @@ class DQN(Deep):
     def resolved(self, problem: Problem, budget: Budget) -> Self:
         kind = kind_of(problem)
         suits_waves = self.network is None and spans_of(problem) is not None
-        compact = _COMPACT if self._preset_for(problem) == "compact" else {}
-        defaults = at_most_envs(_BY_KIND[kind] | compact, budget.steps) | {
+        usual = _BY_KIND[kind]
+        if self._preset_for(problem) == "compact":
+            usual = usual | _COMPACT
+        elif kind == "grid" and budget.steps >= _LONG_RUN:
+            usual = usual | _LONG_RUN_ON_GRIDS
+        defaults = at_most_envs(usual, budget.steps) | {
             "max_gradient": 10.0,
             "double": True,
             "bonus": 0.0,
