@@ -52,9 +52,9 @@ def in_words(games, steps):
     return f"{games.mean():.1f} ± {sem(games):.1f} in {len(games)} games, after {steps:,} steps"
 
 
-@one_blas_thread()
 def ours(name, agent):
-    with closing(plan(sojourn.pose(name), OURS[agent], Budget(STEPS)).build(SEED)) as learner:
+    planned = plan(sojourn.pose(name), OURS[agent], Budget(STEPS))
+    with one_blas_thread(), closing(planned.build(SEED)) as learner:
         began = time.monotonic()
         games = learner.advance(STEPS)
         return time.monotonic() - began, late_games(games["step"], games["return"])
