@@ -171,8 +171,8 @@ def test_dqn_replays_less_in_a_long_run_on_a_small_grid():
         return agent.gradient_steps * agent.batch_size / agent.train_every
 
     grid = "MiniGrid-Empty-5x5-v0"
-    assert [replays_of_a_step(grid, steps) for steps in (499_999, 500_000)] == [8, 2]
-    assert replays_of_a_step("CartPole-v1", 500_000) == replays_of_a_step("CartPole-v1", 1000)
+    assert [replays_of_a_step(grid, steps) for steps in (999_999, 1_000_000)] == [8, 2]
+    assert replays_of_a_step("CartPole-v1", 10**6) == replays_of_a_step("CartPole-v1", 1000)
 
 
 def test_exploration_and_replay_go_on_after_a_resume(full_disk):

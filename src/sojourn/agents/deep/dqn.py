@@ -68,7 +68,7 @@ _COMPACT = {
     "lookahead": 5,
     "hidden": 256,
 }
-_LONG_RUN = 500_000
+_LONG_RUN = 1_000_000
 _LONG_RUN_ON_GRIDS = {
     "envs": 32,
     "buffer_size": 250_000,
